@@ -1,0 +1,49 @@
+"""Decide a claim numerically: checks against an oracle, controls, and a computed verdict.
+
+Nothing here knows about any one paper.
+"""
+
+from reprolib.checks.comparison import LEVEL
+from reprolib.checks.counts import bound, coverage, frequencies
+from reprolib.checks.display import literal, say, table
+from reprolib.checks.exact import at_most, exponent, identity
+from reprolib.checks.laws import covariance, distribution, normality, variance
+from reprolib.checks.means import estimate, fit_slope, mean, rate, slope
+from reprolib.checks.parameters import Choice, Count, Flag, ParameterError, Real, Text
+from reprolib.checks.records import Check, control, verdict
+from reprolib.checks.replication import replicate
+from reprolib.checks.run import Run, start
+
+__all__ = [
+    "LEVEL",
+    "Check",
+    "Choice",
+    "Count",
+    "Flag",
+    "ParameterError",
+    "Real",
+    "Run",
+    "Text",
+    "at_most",
+    "bound",
+    "control",
+    "covariance",
+    "coverage",
+    "distribution",
+    "estimate",
+    "exponent",
+    "fit_slope",
+    "frequencies",
+    "identity",
+    "literal",
+    "mean",
+    "normality",
+    "rate",
+    "replicate",
+    "say",
+    "slope",
+    "start",
+    "table",
+    "variance",
+    "verdict",
+]

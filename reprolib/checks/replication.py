@@ -1,0 +1,123 @@
+"""Seeded replication over joblib.
+
+A replicate's random stream derives from (seed, experiment, replicate index) alone, and every
+task runs on one BLAS thread. So the numbers do not depend on who computes them.
+"""
+
+import functools
+import hashlib
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import joblib
+import numpy as np
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+from reprolib.backend import active_backend, to_host, use_backend
+
+CONNECT_SECONDS = 5
+
+
+def stream(seed: int, experiment: str, index: int = 0) -> np.random.Generator:
+    """The random stream of one replicate."""
+    name = int.from_bytes(hashlib.sha256(experiment.encode()).digest()[:16], "little")
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(name, index)))
+
+
+def connect(scheduler: str) -> Any:
+    """A Dask client with at least one worker, or a ``ValueError`` that says what is missing."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ValueError("a scheduler needs Dask: install reprolib's dask extra") from None
+    try:
+        client = Client(scheduler, timeout=CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise ValueError(f"no Dask scheduler answers at {scheduler!r}: {error}") from None
+    try:
+        client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+    except TimeoutError:
+        client.close()
+        raise ValueError(f"the Dask scheduler at {scheduler!r} has no workers") from None
+    return client
+
+
+@contextmanager
+def _workers(jobs: int, scheduler: str | None) -> Iterator[joblib.Parallel]:
+    if scheduler is None:
+        yield joblib.Parallel(n_jobs=jobs, return_as="generator")
+        return
+    # Data that joblib scatters would be lost with its worker; data inside a task is sent again.
+    with connect(scheduler), joblib.parallel_config("dask", wait_for_workers_timeout=0):
+        yield joblib.Parallel(n_jobs=-1, return_as="generator")
+
+
+def _merge(results: list[Any], join: Callable[[list[Any]], np.ndarray]) -> Any:
+    """Join arrays on the host, or join tuples or dictionaries of arrays entry by entry."""
+    first = results[0]
+    if isinstance(first, dict):
+        return {key: _merge([result[key] for result in results], join) for key in first}
+    if isinstance(first, tuple):
+        return tuple(_merge(list(column), join) for column in zip(*results, strict=True))
+    return join([_on_host(result) for result in results])
+
+
+def _on_host(result: Any) -> Any:
+    return [_on_host(item) for item in result] if isinstance(result, list) else to_host(result)
+
+
+def _task(
+    simulate: Callable[[Any], Any],
+    seed: int,
+    experiment: str,
+    batched: bool,
+    backend: str,
+    indices: range,
+) -> Any:
+    streams = [stream(seed, experiment, index) for index in indices]
+    with use_backend(backend), threadpool_limits(1):
+        if batched:
+            return _merge([simulate(streams)], np.concatenate)
+        return _merge([simulate(rng) for rng in streams], np.stack)
+
+
+def replicate(
+    simulate: Callable[[Any], Any],
+    repeats: int,
+    *,
+    seed: int,
+    experiment: str,
+    batch: int | None = None,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    progress: bool = True,
+) -> Any:
+    """Run ``simulate(rng)`` for each replicate, and stack the results as host arrays.
+
+    ``simulate`` returns an array, or a tuple or dictionary of arrays. With ``batch``, it is
+    given a list of up to that many generators, and returns one row for each. ``jobs`` local
+    processes share the work, or the Dask cluster at the address ``scheduler``.
+
+    Examples
+    --------
+    >>> replicate(lambda rng: rng.normal(size=3), 10, seed=0, experiment="demo").shape
+    (10, 3)
+    """
+    if repeats < 1:
+        raise ValueError(f"repeats must be at least 1; got {repeats!r}")
+    step = batch or -(-repeats // 32)
+    blocks = [range(start, min(start + step, repeats)) for start in range(0, repeats, step)]
+    backend = active_backend()
+    task = functools.partial(_task, simulate, seed, experiment, batch is not None, backend)
+    jobs = 1 if backend == "cupy" else min(jobs, len(blocks))  # processes would share one GPU
+    results = []
+    bar = tqdm(total=repeats, desc=experiment, disable=not progress, leave=False, file=sys.stderr)
+    with bar, _workers(jobs, scheduler) as parallel:
+        finished = parallel(joblib.delayed(task)(block) for block in blocks)
+        for result, block in zip(finished, blocks, strict=True):
+            results.append(result)
+            bar.update(len(block))
+    return _merge(results, np.concatenate)

@@ -1,0 +1,118 @@
+"""A notebook's run: its checked parameters, its random streams and its verdicts."""
+
+import math
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import joblib
+import numpy as np
+import scipy.linalg  # noqa: F401  (loads SciPy's BLAS, so that start() can limit its threads)
+from threadpoolctl import threadpool_limits
+
+from reprolib.backend import set_backend
+from reprolib.checks import replication
+from reprolib.checks.display import checks_table, say
+from reprolib.checks.parameters import COMMON, Parameter, ParameterError, read_parameters
+from reprolib.checks.records import BAD_VERDICTS, Check, verdict
+
+FULL_PROFILE_FACTOR = 8
+_STARTED = "_reprolib_started"
+_SET_BY_THE_KERNEL = ("_", "PAPERMILL_")
+
+
+@dataclass
+class Run:
+    """What :func:`start` returns. ``verdicts`` holds those decided so far."""
+
+    seed: int = 0
+    profile: str = "quick"
+    jobs: int = 1
+    scheduler: str | None = None
+    progress: bool = True
+    verdicts: dict[str, str] = field(default_factory=dict)
+
+    def repeats(self, quick: int) -> int:
+        """``quick`` in the quick profile, and eight times as many in the full one."""
+        return quick * (FULL_PROFILE_FACTOR if self.profile == "full" else 1)
+
+    def rng(self, experiment: str) -> np.random.Generator:
+        """The random stream of an experiment that is run once."""
+        return replication.stream(self.seed, f"once: {experiment}")
+
+    def replicate(
+        self,
+        experiment: str,
+        simulate: Callable[[Any], Any],
+        repeats: int,
+        *,
+        batch: int | None = None,
+    ) -> Any:
+        """:func:`~reprolib.checks.replicate` with this run's seed and workers."""
+        return replication.replicate(
+            simulate,
+            repeats,
+            seed=self.seed,
+            experiment=experiment,
+            batch=batch,
+            jobs=self.jobs,
+            scheduler=self.scheduler,
+            progress=self.progress,
+        )
+
+    def decide(self, id: str, title: str, *checks: Check) -> None:
+        """Compute and show the verdict on a paper's claim."""
+        self._show("claim", "Verdict", id, title, checks)
+
+    def finding(self, id: str, title: str, *checks: Check) -> None:
+        """Compute and show the verdict on a numerical finding that no paper claims."""
+        self._show("finding", "Numerical finding", id, title, checks)
+
+    def record(self, markdown: str, **values: float) -> None:
+        """Show Markdown, and keep the numbers in it for ``results.json``."""
+        finite = {name: float(x) if math.isfinite(x) else None for name, x in values.items()}
+        say(markdown, {"type": "measurements", "values": finite})
+
+    def _show(self, type: str, label: str, id: str, title: str, checks: tuple[Check, ...]) -> None:
+        self.verdicts[id] = outcome = verdict(checks)
+        records = [check.to_json() for check in checks]
+        mark = "✗" if outcome in BAD_VERDICTS else "✓"
+        say(
+            f"**{label}: {mark} {outcome}.** {title} (`{id}`)\n\n{checks_table(records)}",
+            {"type": type, "id": id, "title": title, "verdict": outcome, "checks": records},
+        )
+
+
+def start(namespace: dict[str, Any], **declared: Parameter) -> Run:
+    """Check the parameters in a notebook's ``globals()``, and set its backend.
+
+    Call it just after the parameters cell, naming the type of each parameter other than
+    ``seed``, ``profile`` and ``backend``. Values are replaced by what was meant (``1e3`` by
+    1000). Any other plain value defined by then is taken for a misspelt parameter.
+
+    The environment variables ``REPROLIB_JOBS`` and ``REPROLIB_SCHEDULER`` say where replicates
+    run. They change no result, which is why they are not parameters.
+    """
+    declared = COMMON | declared
+    if missing := [name for name in declared if name not in namespace]:
+        raise ParameterError(f"the parameters cell does not define {', '.join(missing)}")
+    given = {name: namespace[name] for name in declared}
+    if not namespace.get(_STARTED):  # on a second pass, the notebook's own variables are there too
+        given |= {
+            name: value
+            for name, value in namespace.items()
+            if isinstance(value, int | float | str | list | dict | None)
+            and not name.startswith(_SET_BY_THE_KERNEL)
+            and name not in ("In", "Out")
+        }
+    namespace.update(read_parameters(given, declared), **{_STARTED: True})
+    set_backend(namespace["backend"])
+    threadpool_limits(1)  # the number of BLAS threads would change last digits
+    return Run(
+        namespace["seed"],
+        namespace["profile"],
+        jobs=int(os.environ.get("REPROLIB_JOBS") or joblib.cpu_count()),
+        scheduler=os.environ.get("REPROLIB_SCHEDULER") or None,
+        progress=os.environ.get("REPROLIB_PROGRESS") != "0",
+    )

@@ -1,0 +1,55 @@
+"""Fixtures that choose the backend. Nothing here needs Jupyter."""
+
+import importlib
+import json
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from reprolib import backend
+
+TESTS = Path(__file__).parent
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("seeded")
+
+
+def _take_cupy_modules():
+    names = [name for name in sys.modules if name.split(".")[0] in ("cupy", "cupyx")]
+    return {name: sys.modules.pop(name) for name in names}
+
+
+@pytest.fixture(autouse=True)
+def numpy_by_default():
+    with backend.use_backend("numpy"):
+        yield
+
+
+@pytest.fixture
+def standin(monkeypatch):
+    """The stand-in device, imported as ``cupy``. Its ``transfers`` counts copies."""
+    real = _take_cupy_modules()
+    monkeypatch.syspath_prepend(TESTS / "standin")
+    backend.gpu_problem.cache_clear()
+    yield importlib.import_module("cupy")
+    _take_cupy_modules()
+    sys.modules.update(real)
+    backend.gpu_problem.cache_clear()
+
+
+@pytest.fixture(params=["standin", pytest.param("gpu", marks=pytest.mark.gpu)])
+def cupy(request):
+    """The stand-in, and then real CuPy. Compute on it with ``use_backend("cupy")``."""
+    if request.param == "standin":
+        return request.getfixturevalue("standin")
+    if backend.gpu_problem():
+        pytest.skip(backend.gpu_problem())
+    return importlib.import_module("cupy")
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """``reference("clt")`` gives values that were computed independently of this library."""
+    return lambda paper: json.loads((TESTS / "reference" / f"{paper}.json").read_text())
