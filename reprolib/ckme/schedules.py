@@ -1,0 +1,87 @@
+"""Schedules. Each is a function from an array of counts n to the arrays (aₙ, rₙ, hₙ).
+
+Observation n moves the estimate at x by the fraction (aₙ / rₙ) K(d(x, Xₙ) / hₙ): a is the step
+size, h the bandwidth, and r stands for the probability of a ball of radius h.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from reprolib.validation import check_number
+
+Sequences: TypeAlias = tuple[np.ndarray, np.ndarray, np.ndarray]
+Schedule: TypeAlias = Callable[[np.ndarray], Any]
+
+
+class PaperSchedule(BaseEstimator):
+    """Corollary 12's schedule: aₙ = 1/n, rₙ = n^(−(1 − ε)/2) and hₙ = rₙ^(1/dim).
+
+    Parameters
+    ----------
+    epsilon : float
+        Between 0 and 1. A larger value shrinks the bandwidth more slowly.
+    dim : float
+        The dimension of the input space.
+
+    Examples
+    --------
+    >>> [float(value) for value in PaperSchedule(epsilon=0.5, dim=1)(16)]
+    [0.0625, 0.5, 0.5]
+    """
+
+    def __init__(self, epsilon: float = 0.5, dim: float = 1) -> None:
+        self.epsilon = epsilon
+        self.dim = dim
+
+    def __call__(self, n: Any) -> Sequences:
+        epsilon = check_number("epsilon", self.epsilon, above=0, below=1)
+        n = np.asarray(n, dtype=float)
+        r = n ** (-(1 - epsilon) / 2)
+        return 1 / n, r, r ** (1 / check_number("dim", self.dim, above=0))
+
+
+class PowerSchedule(BaseEstimator):
+    """aₙ = a0 · n^(−a), rₙ = r0 · n^(−r) and hₙ = h0 · n^(−h).
+
+    Parameters
+    ----------
+    a, r, h : float
+        The exponents. Theorem 11 needs ½ + r < a ≤ 1 and, in dimension p, 0 < p h ≤ r.
+    a0, r0, h0 : float
+        The first terms.
+    """
+
+    def __init__(
+        self, a: float, r: float, h: float, a0: float = 1.0, r0: float = 1.0, h0: float = 1.0
+    ) -> None:
+        self.a, self.r, self.h = a, r, h
+        self.a0, self.r0, self.h0 = a0, r0, h0
+
+    def __call__(self, n: Any) -> Sequences:
+        n = np.asarray(n, dtype=float)
+        return (
+            check_number("a0", self.a0, above=0) * n ** -check_number("a", self.a),
+            check_number("r0", self.r0, above=0) * n ** -check_number("r", self.r),
+            check_number("h0", self.h0, above=0) * n ** -check_number("h", self.h),
+        )
+
+
+def evaluate(schedule: Schedule, n: np.ndarray) -> Sequences:
+    """Call a schedule, and refuse anything but finite a ≥ 0, r > 0 and h > 0."""
+    if not callable(schedule):
+        raise TypeError(f"schedule must be 'auto' or a function of n; got {schedule!r}")
+    terms = schedule(n)
+    try:
+        a, r, h = (np.broadcast_to(np.asarray(term, dtype=float), n.shape) for term in terms)
+    except (TypeError, ValueError) as error:
+        raise TypeError(f"schedule must return three arrays (a, r, h) like n: {error}") from None
+    valid = (a >= 0) & (r > 0) & (h > 0) & np.isfinite(a + r + h)
+    if not valid.all():
+        raise ValueError(
+            f"schedule must give finite a >= 0, r > 0 and h > 0; at n = {n[~valid][0]:g} it does not"
+        )
+    return a, r, h
