@@ -1,0 +1,81 @@
+"""The classical local-averaging rules that Theorem 6 covers.
+
+Each gives probability weights (queries, n). A query with no neighbour weighs all points equally,
+because the theorem asks for weights that sum to one everywhere.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy.stats import binom
+
+from reprolib.ckme.theory.gaussian import embedding, noise_variance
+from reprolib.ckme.theory.inputs import Function
+from reprolib.integrate import gauss_legendre
+from reprolib.validation import check_count
+
+
+def _normalised(scores: np.ndarray) -> np.ndarray:
+    scores = np.where(scores.any(axis=-1, keepdims=True), scores, 1.0)
+    return scores / scores.sum(axis=-1, keepdims=True)
+
+
+def nearest_neighbour_weights(distances: np.ndarray, k: int) -> np.ndarray:
+    """1/k on the k nearest points, from ``distances`` (queries, n). Ties share their weight.
+
+    Examples
+    --------
+    >>> nearest_neighbour_weights(np.array([[0.1, 0.7, 0.4, 0.4]]), k=2)
+    array([[0.5 , 0.  , 0.25, 0.25]])
+    """
+    k = check_count("k", k, at_most=distances.shape[-1])
+    radius = np.partition(distances, k - 1, axis=-1)[..., k - 1, None]
+    inside, tied = distances < radius, distances == radius
+    share = (k - inside.sum(axis=-1, keepdims=True)) / tied.sum(axis=-1, keepdims=True)
+    return (inside + tied * share) / k
+
+
+def nadaraya_watson_weights(distances: np.ndarray, smoother: Function, h: float) -> np.ndarray:
+    """Weights in proportion to K(d / h), from ``distances`` (queries, n)."""
+    return _normalised(smoother(distances / h))
+
+
+def partition_weights(query_cells: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """Equal weights on the points in a query's cell, from cell labels (queries,) and (n,)."""
+    return _normalised(query_cells[:, None] == cells)
+
+
+def window_error(
+    regression: Function, queries: np.ndarray, low: Any, high: Any, n: int, *, noise: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The exact terms of Lemmas 7 and 8, for an average over the points in [low, high].
+
+    X is uniform on [0, 1], and each query has its own window inside that interval. This covers
+    partitions, and Nadaraya-Watson weights with a box. The count N in the window is binomial.
+    Given N > 0 its points are uniform there, so with g = μ*(X) − μ*(x) the bias term is
+    ‖Eg‖² + Var(g)/N and the variance term is σ²/N. Given N = 0, all n points lie outside it.
+
+    Returns
+    -------
+    bias_term, variance_term : ndarray of shape (queries,)
+    """
+    low, high, _ = np.broadcast_arrays(low, high, queries)
+    target = embedding(regression(queries), noise)[:, None]
+
+    def integrals(start: Any, stop: Any) -> np.ndarray:
+        """∫ g and, in the last column, ∫ ‖g‖²."""
+        points, weights = gauss_legendre(32, start, stop)
+        g = embedding(regression(points), noise) - target
+        return np.einsum("qj,qjk->qk", weights, np.dstack([g, np.square(g).sum(axis=-1)]))
+
+    def bias_term(averages: np.ndarray, chance: np.ndarray, inverse: np.ndarray) -> np.ndarray:
+        squared_mean = np.square(averages[:, :-1]).sum(axis=-1)
+        return chance * squared_mean + inverse * (averages[:, -1] - squared_mean)
+
+    width, counts = (high - low)[:, None], np.arange(1, n + 1)
+    empty = (1 - width[:, 0]) ** n
+    inverse = binom.pmf(counts, n, width) @ (1 / counts)  # E[1/N; N > 0]
+    inside = integrals(low, high) / width
+    outside = (integrals(0, low) + integrals(high, 1)) / np.where(width < 1, 1 - width, 1)
+    bias = bias_term(inside, 1 - empty, inverse) + bias_term(outside, empty, empty / n)
+    return bias, noise_variance(noise) * (inverse + empty / n)

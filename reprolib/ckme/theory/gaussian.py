@@ -1,0 +1,87 @@
+"""Normal laws embedded by the output kernel ℓ(y, y′) = exp(−(y − y′)² / 2), in closed form."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from reprolib.backend import to_host
+
+
+def inner_product(mean: Any, sd: Any, other_mean: Any, other_sd: Any) -> np.ndarray:
+    """The RKHS inner product of the embeddings of two normal laws. Arguments broadcast.
+
+    It is exp(−(m − m′)² / 2v) / √v, with v = 1 + s² + s′². A law with ``sd`` 0 is a point, whose
+    embedding is the feature ℓ(·, m).
+    """
+    v = 1 + np.square(sd) + np.square(other_sd)
+    return np.exp(-np.square(np.subtract(mean, other_mean)) / (2 * v)) / np.sqrt(v)
+
+
+def noise_variance(sd: Any) -> np.ndarray:
+    """E‖ℓ(·, Y) − μ‖² = 1 − ‖μ‖², for a normal Y with embedding μ. The mean does not matter."""
+    return 1 - inner_product(0, sd, 0, sd)
+
+
+def embedding(mean: Any, sd: Any = 0.0, terms: int = 16) -> np.ndarray:
+    """The embedding of a normal law, as coordinates in an orthonormal basis of the RKHS.
+
+    The basis is eₖ(y) = exp(−y² / 2) yᵏ / √k!, and coordinate k is E eₖ(Y). With ``sd`` 0 these
+    are the coordinates of the feature ℓ(·, y), so RKHS norms become Euclidean ones.
+
+    Parameters
+    ----------
+    mean, sd : array_like
+        Broadcast together, to any shape.
+    terms : int
+        How many coordinates to keep. The squared norm that a feature loses is the chance that a
+        Poisson variable of mean y² reaches ``terms``: under 10⁻⁵ for 16 terms and y within ±2.
+
+    Returns
+    -------
+    ndarray of shape (..., terms)
+
+    Examples
+    --------
+    >>> round(float(embedding(0.0) @ embedding(1.0)), 6)  # exp(−1/2)
+    0.606531
+    """
+    # exp(−y²/2) tilts N(m, s²) into N(m/v, s²/v), whose moments obey a three-term recurrence.
+    v = 1 + np.square(sd)
+    centre, spread = mean / v, 1 - 1 / v
+    coordinates = np.empty((terms, *np.shape(centre)))
+    coordinates[0] = np.exp(-centre * mean / 2) / np.sqrt(v)
+    for k in range(1, terms):
+        coordinates[k] = centre * coordinates[k - 1] / np.sqrt(k)
+        if k > 1 and spread.any():
+            coordinates[k] += np.sqrt(1 - 1 / k) * spread * coordinates[k - 2]
+    return np.moveaxis(coordinates, 0, -1)
+
+
+def path_errors(
+    stream: Any, X: np.ndarray, Y: np.ndarray, target: np.ndarray, sizes: Iterable[int]
+) -> np.ndarray:
+    """Feed one sample to a stream, and measure its squared RKHS error along the way.
+
+    Parameters
+    ----------
+    stream : EmbeddingStream
+        A fresh stream, or anything else with ``update(X, values)`` and ``estimate``.
+    X, Y : ndarray of shapes (n, p) and (n,)
+    target : ndarray of shape (queries, terms)
+        The true :func:`embedding` at the stream's queries.
+    sizes : increasing sample sizes, up to n
+
+    Returns
+    -------
+    ndarray of shape (sizes,)
+        The squared error after each number of observations, averaged over the queries.
+    """
+    errors, seen = [], 0
+    for size in sizes:
+        if not seen < size <= len(X):
+            raise ValueError(f"sizes must increase from 1 to at most {len(X)}; got {size}")
+        stream.update(X[seen:size], embedding(Y[seen:size], terms=target.shape[-1]))
+        errors.append(np.square(to_host(stream.estimate) - target).sum(axis=-1).mean())
+        seen = size
+    return np.array(errors)

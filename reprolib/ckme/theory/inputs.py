@@ -1,0 +1,124 @@
+"""Laws of the input, as quadrature rules around a query.
+
+Each law has a ``regression``, the conditional mean of the output. Its ``around(query, h)`` takes
+bandwidths (blocks, 1), and gives each node's distance from the query, probability and conditional
+mean, as arrays that broadcast to (blocks, nodes).
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from scipy.special import roots_gegenbauer
+
+from reprolib.integrate import gauss_legendre
+
+Function: TypeAlias = Callable[[Any], Any]
+Rule: TypeAlias = tuple[np.ndarray, np.ndarray, np.ndarray]
+
+
+def _rays(h: np.ndarray, reach: np.ndarray, nodes: int) -> tuple[np.ndarray, np.ndarray]:
+    """Nodes and weights (blocks, rays, nodes) on [0, reach] for each ray.
+
+    Panels end at h, 2h, …, 16h, where a smoother bends or jumps; then grow geometrically, for a
+    heavy tail; and never span over a quarter of the ray, for the regression function.
+    """
+    h, reach = np.broadcast_arrays(h[..., None], reach[:, None])
+    near = np.minimum(h * [1, 2, 4, 8, 16], reach)
+    last = np.maximum(near[..., -1:], np.finfo(float).tiny)
+    far = last * (reach / last) ** [0.25, 0.5, 0.75]
+    edges = np.sort(np.concatenate([near, far, reach * np.linspace(0, 1, 5)], axis=-1))
+    radii, weights = gauss_legendre(nodes, edges[..., :-1], edges[..., 1:])
+    return radii.reshape(*h.shape[:2], -1), weights.reshape(*h.shape[:2], -1)
+
+
+def _flat(*arrays: np.ndarray) -> Any:
+    return tuple(array.reshape(len(array), -1) for array in arrays)
+
+
+@dataclass(frozen=True)
+class Interval:
+    """X uniform on [0, ``length``]. A query is a number in that interval.
+
+    The rule follows the bandwidth, however small, with ``nodes`` Gauss nodes in each panel.
+    """
+
+    regression: Function
+    length: float = 1.0
+    nodes: int = 6
+
+    def around(self, query: float, h: np.ndarray) -> Rule:
+        if not 0 <= query <= self.length:
+            raise ValueError(f"query must lie between 0 and {self.length:g}; got {query:g}")
+        radii, weights = _rays(h, np.array([query, self.length - query]), self.nodes)
+        points = query + np.array([[-1], [1]]) * radii
+        return _flat(radii, weights / self.length, self.regression(points))
+
+
+@dataclass(frozen=True)
+class Isotropic:
+    """A law that is symmetric about a pole, in a space of constant curvature.
+
+    ``density`` (with respect to volume), ``regression`` and a query all refer to the geodesic
+    distance from the pole. The rule follows the bandwidth, however small.
+
+    Parameters
+    ----------
+    regression, density : callable
+    dim : int
+    radius : float
+        The largest distance from the query at which there is mass: π on the whole sphere. The
+        density must be smooth out to there, so query a uniform ball at its centre.
+    curvature : {0, 1, -1}
+        Euclidean space, the sphere or hyperbolic space.
+    nodes, directions : int
+        Gauss nodes in each radial panel, and in the angle to the pole.
+    """
+
+    regression: Function
+    density: Function
+    dim: int
+    radius: float
+    curvature: int = 0
+    nodes: int = 6
+    directions: int = 12
+
+    def around(self, query: float, h: np.ndarray) -> Rule:
+        if self.dim == 1 or query == 0:
+            cosines, shares = np.array([-1.0, 1.0]), np.ones(2)
+        else:
+            cosines, shares = roots_gegenbauer(self.directions, self.dim / 2 - 1)
+        r, weights = _rays(h, np.full(len(cosines), self.radius), self.nodes)
+        sine, arcsine = _TRIGONOMETRY[self.curvature]
+        # The law of cosines in its haversine form, which keeps small distances accurate.
+        half = sine((r - query) / 2) ** 2 + sine(r) * sine(query) * (1 - cosines[:, None]) / 2
+        from_pole = 2 * arcsine(np.sqrt(half))
+        area = 2 * math.pi ** (self.dim / 2) / math.gamma(self.dim / 2) * sine(r) ** (self.dim - 1)
+        masses = weights * area * shares[:, None] / shares.sum() * self.density(from_pole)
+        return _flat(r, masses, self.regression(from_pole))
+
+
+_TRIGONOMETRY: dict[int, tuple[Function, Function]] = {
+    0: (np.positive, np.positive),
+    1: (np.sin, lambda s: np.arcsin(np.minimum(s, 1))),
+    -1: (np.sinh, np.arcsinh),
+}
+
+
+@dataclass(frozen=True)
+class Atoms:
+    """X takes finitely many ``points`` (nodes, ...), with probabilities ``masses`` (nodes,).
+
+    This is exact for a discrete law. A fixed quadrature rule for any other law also fits here,
+    for as long as the bandwidth spans several nodes. ``distance(query, points)`` gives (nodes,).
+    """
+
+    regression: Function
+    points: np.ndarray
+    masses: np.ndarray
+    distance: Callable[[Any, Any], np.ndarray] = lambda query, points: np.abs(points - query)
+
+    def around(self, query: Any, h: np.ndarray) -> Rule:
+        return self.distance(query, self.points), self.masses, self.regression(self.points)

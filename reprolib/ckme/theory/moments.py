@@ -1,0 +1,175 @@
+"""The exact mean squared error of the recursive embedding, at any sample size.
+
+A step is μ ← (1 − w) μ + w ℓ(·, Y), with w = aₙ K(d(x, X) / hₙ) / rₙ. Write δ = ℓ(·, Y) − μ*(x).
+The new pair is independent of the past, so the mean error b and the mean squared error M obey
+
+    M ← E(1 − w)² M + 2⟨b, E[w(1 − w) δ]⟩ + E[w² ‖δ‖²],    b ← (1 − Ew) b + E[w δ].
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from reprolib.ckme.theory.gaussian import embedding, noise_variance
+from reprolib.ckme.theory.inputs import Atoms, Function, Interval, Isotropic
+
+Inputs: TypeAlias = Interval | Isotropic | Atoms
+Schedule: TypeAlias = Callable[[np.ndarray], tuple[Any, Any, Any]]
+
+NUMBERS_AT_ONCE = 2**16  # of (block, node) pairs, each with its RKHS coordinates
+
+
+def corollary_schedule(epsilon: float, dim: float) -> Schedule:
+    """Corollary 12's (aₙ, rₙ, hₙ) as a function of n: 1/n, n^(−(1 − ε)/2) and rₙ^(1/dim)."""
+    return lambda n: (1 / n, n ** ((epsilon - 1) / 2), n ** ((epsilon - 1) / (2 * dim)))
+
+
+def rate_exponents(epsilon: Any, dim: Any, mass: Any) -> np.ndarray:
+    """The decay exponents (3, ...) of start-up, variance and squared bias. The least one rules.
+
+    They are 2c, (1 + ε)/2 and 2(1 − ε)/p, under Corollary 12's schedule, at an interior point of
+    a twice differentiable model. ``mass`` is c = f(x) ∫ K(‖u‖) du, for the input density f.
+    """
+    return np.stack(np.broadcast_arrays(2 * mass, (1 + epsilon) / 2, 2 * (1 - epsilon) / dim))
+
+
+def expected_error(
+    inputs: Inputs,
+    queries: Any,
+    smoother: Function,
+    schedule: Schedule,
+    sizes: Any,
+    *,
+    noise: float,
+    blocks_per_decade: float = 100,
+    terms: int = 16,
+) -> np.ndarray:
+    """E‖μₙ(x) − μ*(x)‖² for the recursion (43), when Y given X is normal.
+
+    The expectations in each step are quadratures. Steps are grouped in blocks, within which the
+    schedule is frozen at the block's middle and the recursion is summed in closed form. So the
+    cost grows as log n. Blocks are single steps, and nothing is frozen, up to about
+    n = ``blocks_per_decade`` / 2.3. Rounding spoils errors below about 10⁻²⁸.
+
+    Parameters
+    ----------
+    inputs : Interval, Isotropic or Atoms
+        The law of X, and the conditional mean of Y. Raise ``terms`` if that goes beyond ±2.
+    queries : sequence
+        The points x, in the form that ``inputs`` takes.
+    smoother : callable
+        The mother kernel K, on arrays.
+    schedule : callable
+        Gives (aₙ, rₙ, hₙ) for an array of n, which need not be whole numbers.
+    sizes : array_like of shape (sizes,)
+    noise : float
+        The standard deviation of Y given X.
+    blocks_per_decade : float
+        The relative error from freezing is about its inverse square when n·Ew is of order one,
+        and at worst its inverse.
+    terms : int
+        Coordinates of the RKHS that are kept, as in :func:`embedding`.
+
+    Returns
+    -------
+    ndarray of shape (queries, sizes)
+
+    Examples
+    --------
+    >>> inputs = Interval(lambda x: np.sin(2 * np.pi * x))
+    >>> gaussian, schedule = lambda t: np.exp(-t**2), corollary_schedule(0.5, dim=1)
+    >>> expected_error(inputs, [0.25], gaussian, schedule, [1000], noise=0.3).round(4)
+    array([[0.0554]])
+    """
+    sizes = np.round(np.asarray(sizes, dtype=float))
+    if sizes.ndim != 1 or not (np.isfinite(sizes) & (sizes >= 1)).all():
+        raise ValueError("sizes must be a list of finite sample sizes, each at least 1")
+    decades = np.arange(0, np.log10(sizes.max()), 1 / blocks_per_decade)
+    ends = np.union1d(np.round(10**decades), sizes)
+    lengths = np.diff(ends, prepend=0)
+    middles = ends - (lengths - 1) / 2
+    a, r, h, _ = np.broadcast_arrays(*schedule(middles), middles)
+    moments = [_moments(inputs, x, smoother, a / r, h, noise, terms) for x in queries]
+    errors = _recur(lengths, *(np.stack(each, axis=1) for each in zip(*moments, strict=True)))
+    return errors[np.searchsorted(ends, sizes)].T
+
+
+def marginal_error(steps: Function, sizes: Any, *, sd: float) -> np.ndarray:
+    """E‖μₙ − μ‖² at each of ``sizes``, for the recursion (8) with aₙ = ``steps(n)``.
+
+    Y is normal with standard deviation ``sd``. This is the conditional recursion with a single
+    input, where M ← (1 − a)² M + a² (1 − ‖μ‖²).
+    """
+    point = Atoms(np.zeros_like, np.zeros(1), np.ones(1))
+    return expected_error(point, [0.0], np.ones_like, lambda n: (steps(n), 1, 1), sizes, noise=sd)[
+        0
+    ]
+
+
+def _moments(
+    inputs: Inputs,
+    query: Any,
+    smoother: Function,
+    gain: np.ndarray,
+    h: np.ndarray,
+    noise: float,
+    terms: int,
+) -> list[np.ndarray]:
+    """Ew, Ew², E[wδ], E[w²δ] and E[w²‖δ‖²], for each block."""
+    target = embedding(inputs.regression(query), noise, terms)
+    step = max(1, NUMBERS_AT_ONCE // inputs.around(query, h[:1, None])[0].size)
+    parts = []
+    for start in range(0, len(h), step):
+        rows = slice(start, start + step)
+        if start == 0 or not isinstance(inputs, Atoms):  # atoms do not move with h
+            distances, masses, means = inputs.around(query, h[rows, None])
+            gaps = embedding(means, noise, terms) - target
+            squares = np.einsum("...k,...k", gaps, gaps) + noise_variance(noise)
+        w = gain[rows, None] * smoother(distances / h[rows, None])
+        if start == 0:
+            w[0] = 1  # μ₁ = ℓ(·, Y₁), wherever X₁ lies
+        first = masses * w
+        second = first * w
+        pulls = np.stack([first, second], axis=1) @ gaps
+        parts.append(
+            (first.sum(1), second.sum(1), pulls[:, 0], pulls[:, 1], (second * squares).sum(1))
+        )
+    return [np.concatenate(each) for each in zip(*parts, strict=True)]
+
+
+def _geometric(decay: np.ndarray, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """qᴸ and 1 + q + … + qᴸ⁻¹ for q = 1 − decay, accurate when the decay is below rounding."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        log_power = steps * np.log1p(-decay)
+        power = np.where(decay < 1, np.exp(log_power), (1 - np.maximum(decay, 1)) ** steps)
+        total = np.where(decay < 1, -np.expm1(log_power), 1 - power) / decay
+    return power, np.where(decay == 0, steps, total)
+
+
+def _recur(lengths: np.ndarray, *moments: np.ndarray) -> np.ndarray:
+    """M at the end of each block (blocks, queries).
+
+    With ρ = 1 − Ew and λ = E(1 − w)², a block of L steps takes b to b∞ + ρᴸ (b − b∞), where
+    b∞ = E[wδ] / Ew. Summing M's recursion along that path gives geometric series in λ and λ/ρ.
+    """
+    w, w2, pull, pull2, spread = moments
+    L = lengths[:, None]
+    rho_power, _ = _geometric(w, L)
+    lambda_power, lambda_sum = _geometric(2 * w - w2, L)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        limit = np.where(w[..., None] > 0, pull / w[..., None], 0)
+        # Σ ρᵏ λᴸ⁻¹⁻ᵏ = ρᴸ⁻¹ Σ (λ/ρ)ᵏ. Where ρ = 0 only the term k = 0 is left.
+        mixed = rho_power / (1 - w) * _geometric((w - w2) / (1 - w), L)[1]
+    mixed = np.where((L == 1) | (w == 1), (1 - 2 * w + w2) ** (L - 1), mixed)
+    cross = 2 * (pull - pull2)
+    forcing = ((limit * cross).sum(axis=-1) + spread) * lambda_sum
+
+    errors = np.empty_like(w)
+    b, M = np.zeros_like(pull[0]), np.zeros_like(w[0])
+    for k in range(len(lengths)):
+        transient = b - limit[k]
+        M = lambda_power[k] * M + forcing[k] + mixed[k] * (transient * cross[k]).sum(axis=-1)
+        b = limit[k] + rho_power[k, :, None] * transient
+        errors[k] = M
+    return errors
