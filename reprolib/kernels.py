@@ -1,4 +1,4 @@
-"""Stationary kernels. Calling one on points (..., n, p) and (..., m, p) gives (..., n, m)."""
+"""Kernels. Calling one on points (..., n, p) and (..., m, p) gives (..., n, m)."""
 
 import math
 from typing import Any
@@ -7,7 +7,9 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from reprolib.backend import Array, fused, like, namespace
-from reprolib.validation import check_number
+from reprolib.memory import require_memory
+from reprolib.operators import Components, identity
+from reprolib.validation import check_count, check_flag, check_number, finite_array
 
 
 class Kernel(BaseEstimator):
@@ -77,12 +79,123 @@ class Matern(Kernel):
         self.length_scale = length_scale
         self.variance = variance
 
-    def profile(self, squared_distance: Array) -> Array:
+    def degree(self) -> int:
+        """s = ν − ½, the number of derivatives that the kernel's functions have."""
         if self.nu not in (0.5, 1.5, 2.5, 3.5, 4.5):
             raise ValueError(f"nu must be 0.5, 1.5, 2.5, 3.5 or 4.5; got {self.nu!r}")
-        xp, s = namespace(squared_distance), int(self.nu)
+        return int(self.nu)
+
+    def profile(self, squared_distance: Array) -> Array:
+        xp, s = namespace(squared_distance), self.degree()
         t = xp.sqrt(2 * self.nu * squared_distance)
         polynomial = 0.0
         for i in range(s, -1, -1):
             polynomial = polynomial * t + 2**i * math.comb(s, i) / math.perm(2 * s, i)
         return polynomial * xp.exp(-t)
+
+
+class PeriodicMatern(BaseEstimator):
+    """The Matérn kernel of a torus, on finitely many integer frequencies k.
+
+    k(x, x′) = variance · Σₖ μₖ cos(2π k·(x − x′) / period), with μₖ = (1 + ‖k‖²)^(−smoothness).
+    Its functions are those of the Sobolev space of that smoothness, cut to these frequencies.
+
+    Parameters
+    ----------
+    smoothness : float
+        The exponent s. Without the cut, an operator of order q on p inputs needs s > p/2 + q.
+    cutoff : int
+        The sum runs over every k whose entries are at most this in size.
+    frequencies : array of shape (F, p), optional
+        Replaces ``cutoff``: the sum runs over 0, and over k and −k for each row. A row that is
+        repeated counts again.
+    sines : bool
+        If false, the sine features are left out, so that each row adds
+        2μₖ cos(2π k·x) cos(2π k·x′). That kernel holds even functions only.
+    period : float or array of shape (p,)
+        The period of each input, in the data's own units.
+    variance : float
+        A factor on the whole kernel.
+
+    Examples
+    --------
+    >>> x = np.array([[0.1, 0.2], [1.1, -0.8]])
+    >>> gram = PeriodicMatern(smoothness=4)(x)
+    >>> bool(np.allclose(gram, gram[0, 0]))
+    True
+    """
+
+    def __init__(
+        self,
+        smoothness: float = 4.0,
+        cutoff: int = 7,
+        frequencies: Any = None,
+        sines: bool = True,
+        period: Any = 1.0,
+        variance: float = 1.0,
+    ) -> None:
+        self.smoothness = smoothness
+        self.cutoff = cutoff
+        self.frequencies = frequencies
+        self.sines = sines
+        self.period = period
+        self.variance = variance
+
+    def spectrum(self, dimension: int) -> tuple[np.ndarray, np.ndarray]:
+        """Frequencies (1 + F, p), zero and then one of each pair ±k, and their variance · μₖ."""
+        smoothness = check_number("smoothness", self.smoothness, above=0)
+        variance = check_number("variance", self.variance, above=0)
+        if self.frequencies is None:
+            cutoff = check_count("cutoff", self.cutoff)
+            side = 2 * cutoff + 1
+            require_memory(
+                3 * dimension * min(side**dimension, 10**30),
+                f"a lattice of {side}^{dimension} frequencies",
+                "lower cutoff, or list the frequencies",
+                host=True,
+            )
+            lattice = np.indices((side,) * dimension).reshape(dimension, -1).T - cutoff
+            k = lattice[len(lattice) // 2 :]
+        else:
+            k = finite_array("frequencies", self.frequencies)
+            if k.shape[1] != dimension or (k % 1).any() or not k.any(axis=1).all():
+                raise ValueError(f"frequencies must be non-zero rows of {dimension} whole numbers")
+            k = np.vstack([np.zeros(dimension), k])
+        return k, variance * (1.0 + (k * k).sum(axis=1)) ** -smoothness
+
+    def rank(self, dimension: int) -> int:
+        """The number of features."""
+        pairs = len(self.spectrum(dimension)[0]) - 1
+        return 1 + (2 if check_flag("sines", self.sines) else 1) * pairs
+
+    def features(self, X: Array, components: Components | None = None) -> Array:
+        """Dφ(X), of shape (components, ..., n, rank), where k(x, x′) = φ(x)·φ(x′).
+
+        The features are the constant, the cosines and then the sines. ``components`` comes from
+        :meth:`reprolib.operators.Operator.components`, and is the identity by default.
+        """
+        xp, dimension = namespace(X), X.shape[-1]
+        k, mu = self.spectrum(dimension)
+        period = np.asarray(self.period)
+        if period.shape not in ((), (dimension,)):
+            raise ValueError(f"period must be one number, or one for each of {dimension} inputs")
+        for length in period.ravel().tolist():
+            check_number("period", length, above=0)
+        omega = 2 * np.pi * k / period
+        amplitude = np.sqrt(np.where(k.any(axis=1), 2 * mu, mu))
+        phase = X @ like(omega.T, X)
+        cosine, sine = xp.cos(phase), xp.sin(phase)
+        rows = []
+        for component in components or identity(dimension):
+            # D multiplies exp(iω·x) by its symbol Σₐ cₐ (iω)ᵃ.
+            symbol = sum(c * 1j ** sum(a) * np.prod(omega**a, axis=1) for a, c in component)
+            real, imaginary = (like(amplitude * part(symbol), X) for part in (np.real, np.imag))
+            parts = [real * cosine - imaginary * sine]
+            if check_flag("sines", self.sines):
+                parts.append((real * sine + imaginary * cosine)[..., 1:])
+            rows.append(xp.concatenate(parts, axis=-1))
+        return xp.stack(rows)
+
+    def __call__(self, X: Array, Z: Array | None = None) -> Array:
+        left = self.features(X)[0]
+        return left @ (left if Z is None else self.features(Z)[0]).swapaxes(-1, -2)

@@ -1,0 +1,46 @@
+"""The regularisation under which the paper proves its rates."""
+
+import math
+
+from sklearn.base import BaseEstimator
+
+from reprolib.validation import check_flag, check_number
+
+
+class PaperSchedule(BaseEstimator):
+    """λ and γ from the proof of Corollary 3.1, with every constant set to 1.
+
+    With γ(λ) = (λ^(1−r) m/n)^(1/(3−r)) and λ₀ = max(n^(−1/(1+α)), m^(−(1−r)/4) n^(−1/2)),
+    it takes λ = max(λ₀, log n / n, γ(λ₀) log m / m) and γ = γ(λ).
+
+    Parameters
+    ----------
+    alpha, r : float in [0, 1]
+        The capacity exponents of assumption (A6).
+    consistent : bool
+        Keep γ at 1 or more, as Corollary 3.2 does to control the error of Du too.
+
+    Examples
+    --------
+    >>> ridge, derivative_weight = PaperSchedule(alpha=1, r=1)(n=100, m=400)
+    >>> round(ridge, 6), round(derivative_weight, 6)
+    (0.1, 2.0)
+    """
+
+    def __init__(self, alpha: float, r: float, consistent: bool = False) -> None:
+        self.alpha = alpha
+        self.r = r
+        self.consistent = consistent
+
+    def __call__(self, n: float, m: float) -> tuple[float, float]:
+        alpha = check_number("alpha", self.alpha, at_least=0, at_most=1)
+        r = check_number("r", self.r, at_least=0, at_most=1)
+        least_weight = float(check_flag("consistent", self.consistent))
+        m = max(m, 1)
+
+        def weight(ridge: float) -> float:
+            return max(least_weight, (ridge ** (1 - r) * m / n) ** (1 / (3 - r)))
+
+        ridge = max(n ** (-1 / (1 + alpha)), m ** (-(1 - r) / 4) / math.sqrt(n))
+        ridge = max(ridge, math.log(n) / n, weight(ridge) * math.log(m) / m)
+        return ridge, weight(ridge)

@@ -1,0 +1,180 @@
+"""The minimiser of (1/n) Σ (u(xᵢ) − yᵢ)² + (γ/m) Σ ‖Du(zⱼ) − dⱼ‖² + λ‖u‖²."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from reprolib.backend import Array, active_backend, chunks, namespace, to_device, to_host
+from reprolib.kernels import PeriodicMatern
+from reprolib.linalg import cholesky, cholesky_solve, solve_lower
+from reprolib.memory import require_memory
+from reprolib.operators import Components, identity
+from reprolib.piks.blocks import Functionals, fourier_features, gram, gram_product
+
+
+class Problem(NamedTuple):
+    """Values y (n,) at X (n, p), and observations d (m, components) of an operator at Z (m, p).
+
+    The arrays are on the host. Without derivative data, m is 0.
+    """
+
+    X: np.ndarray
+    y: np.ndarray
+    Z: np.ndarray
+    d: np.ndarray
+    components: Components
+
+    @property
+    def unknowns(self) -> int:
+        return self.y.size + self.d.size
+
+    def targets(self) -> np.ndarray:
+        return np.concatenate([self.y, self.d.T.ravel()])
+
+    def functionals(self) -> list[Functionals]:
+        """What was observed, in the order of the targets. Shared points share their distances."""
+        values = identity(self.X.shape[1])
+        if np.array_equal(self.X, self.Z):
+            return [Functionals(self.X, values + self.components)]
+        groups = [Functionals(self.X, values), Functionals(self.Z, self.components)]
+        return groups if len(self.Z) else groups[:1]
+
+
+@dataclass(frozen=True)
+class Solution:
+    """u = Σ coefficients · basis, held on the host.
+
+    The basis is the kernel under each of the functionals, or the features of a periodic kernel.
+    """
+
+    kernel: Any
+    functionals: list[Functionals]
+    coefficients: np.ndarray
+
+    def evaluate(self, X: Array, components: Components) -> Array:
+        """Each component of an operator applied to u at device points X, as (components, q)."""
+        query, coefficients = Functionals(X, components), to_device(self.coefficients)
+        if isinstance(self.kernel, PeriodicMatern):
+            parts = chunks(len(X), len(components) * len(coefficients))
+            values = [self.kernel.features(*query.select(part)) @ coefficients for part in parts]
+            return namespace(X).concatenate(values, axis=1)
+        total, start = 0.0, 0
+        for group in on_device(self.functionals):
+            weights = coefficients[start : start + group.size]
+            total = total + gram_product(self.kernel, query, group, weights)
+            start += group.size
+        return total
+
+
+def solve_exact(kernel: Any, problem: Problem, ridge: float, weight: float) -> Solution:
+    """Solve (K + diag(nλ, mλ/γ)) c = (y, d), with K the joint Gram matrix (Lemma A.2).
+
+    A periodic kernel with fewer features than observations is solved in its feature space,
+    which gives the same function.
+    """
+    size = problem.unknowns
+    rank = kernel.rank(problem.X.shape[1]) if isinstance(kernel, PeriodicMatern) else 0
+    if 0 < rank <= size:
+        require_memory(4 * rank**2, f"a solve with {rank:,} features", "lower the kernel's cutoff")
+        coefficients = _solve_features(
+            lambda group: fourier_features(kernel, [group]).T, rank, problem, ridge, weight
+        )
+        return Solution(kernel, [], to_host(coefficients))
+
+    require_exact_memory(size, rank)
+    groups = on_device(problem.functionals())
+    features = fourier_features(kernel, groups) if rank else None
+    system = gram(kernel, groups, groups) if features is None else features @ features.T
+    n, m = len(problem.X), len(problem.Z)
+    noise = np.repeat([n * ridge, m * ridge / weight if m else 0.0], [n, size - n])
+    coefficients = cholesky_solve(factorise(system, to_device(noise)), to_device(problem.targets()))
+    if features is not None:
+        return Solution(kernel, [], to_host(coefficients @ features))
+    return Solution(kernel, problem.functionals(), to_host(coefficients))
+
+
+def require_exact_memory(size: int, rank: int = 0) -> None:
+    """Refuse a Gram matrix that does not fit, beside ``rank`` features of a periodic kernel."""
+    copies = 1 if active_backend() == "numpy" else 3  # CuPy cannot factorise in place
+    require_memory(
+        copies * size**2 + 4 * size * rank,
+        f"the exact solver with {size:,} unknowns",
+        "lower the kernel's cutoff" if rank else "use solver='nystrom'",
+    )
+
+
+def solve_nystrom(
+    kernel: Any, problem: Problem, ridge: float, weight: float, centers: np.ndarray
+) -> Solution:
+    """Minimise the same risk over the span of k(·, c) for M centres c, in one pass of the data.
+
+    Each block is whitened by the centres' Cholesky factor before it is accumulated. Whitening
+    the sums afterwards would square the condition number, and fail at a small ridge.
+    """
+    count = len(centers)
+    basis = [Functionals(centers, identity(centers.shape[1]))]
+    rows = on_device(basis)
+    inner = gram(kernel, rows, rows)
+    factor = factorise(inner, 1e-12 * count * inner[0, 0])
+
+    def whitened(group: Functionals) -> Array:
+        return solve_lower(factor, gram(kernel, [group], rows).T)
+
+    coordinates = _solve_features(whitened, count, problem, ridge, weight)
+    return Solution(kernel, basis, to_host(solve_lower(factor, coordinates, transpose=True)))
+
+
+def farthest_points(points: np.ndarray, count: int) -> np.ndarray:
+    """Indices of up to ``count`` distinct points, each the farthest from those before it."""
+    columns = points.T.copy()
+    distance = ((points - points.mean(axis=0)) ** 2).sum(axis=1)
+    chosen: list[int] = []
+    while len(chosen) < count and (not chosen or distance.max() > 0):
+        # The first of the points that tie up to rounding, so that units cannot change the choice.
+        chosen.append(int(np.argmax(distance >= (1 - 1e-9) * distance.max())))
+        to_newest = ((columns - points[chosen[-1], :, None]) ** 2).sum(axis=0)
+        distance = np.minimum(distance, to_newest) if len(chosen) > 1 else to_newest
+    return np.array(chosen)
+
+
+def factorise(matrix: Array, diagonal: Array) -> Array:
+    """The Cholesky factor of matrix + diag(diagonal). The matrix is overwritten."""
+    index = namespace(matrix).arange(len(matrix))
+    matrix[index, index] += diagonal
+    try:
+        return cholesky(matrix, overwrite=True)
+    except np.linalg.LinAlgError:
+        raise ValueError(
+            "the system is singular to rounding, as it is when points nearly coincide and the "
+            "ridge is tiny: raise ridge, or lower derivative_weight"
+        ) from None
+
+
+def on_device(groups: list[Functionals]) -> list[Functionals]:
+    return [group._replace(points=to_device(group.points)) for group in groups]
+
+
+def _solve_features(
+    features: Callable[[Functionals], Array],
+    rank: int,
+    problem: Problem,
+    ridge: float,
+    weight: float,
+) -> Array:
+    """Solve (Σ̂ + γ Σ̂_D + λ) w = b̂ + γ b̂_D (Lemma A.1), given features of shape (rank, size)."""
+    xp = namespace()
+    covariance, moment = xp.zeros((rank, rank)), xp.zeros(rank)
+    sources = [(problem.X, problem.y[:, None], identity(problem.X.shape[1]), 1.0)]
+    if len(problem.Z):
+        sources.append((problem.Z, problem.d, problem.components, weight))
+    for points, data, components, share in sources:
+        group, observed = Functionals(to_device(points), components), to_device(data)
+        # On the CPU, blocks of at least a thousand rows keep the matrix products efficient.
+        row_size = len(components) * (min(rank, 256) if xp is np else rank)
+        for part in chunks(len(points), row_size):
+            block = features(group.select(part))
+            covariance += share / len(points) * (block @ block.T)
+            moment += share / len(points) * (block @ observed[part].T.ravel())
+    return cholesky_solve(factorise(covariance, ridge), moment)
