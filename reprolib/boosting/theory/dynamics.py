@@ -1,0 +1,144 @@
+"""The boosting flow (27), its linearisation (34), and the covariance of the Gaussian limit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from reprolib.backend import Array, chunks, like, namespace, to_device, to_host
+from reprolib.boosting.theory.forests import Forest
+from reprolib.boosting.theory.measures import Measure, Population
+from reprolib.integrate import rk4
+from reprolib.losses import Loss
+from reprolib.memory import require_memory
+from reprolib.validation import check_number
+
+
+def initial_value(loss: Loss, data: Measure) -> Array:
+    """Equation (21): the best constant, of shape (..., 1)."""
+    with np.errstate(divide="ignore"):
+        return loss.link(data.total.sum(axis=-1, keepdims=True))
+
+
+def _start(forest: Forest, data: Measure, batch: Measure, times: Sequence[float]) -> Array:
+    replicates = batch.total.size // forest.atoms
+    numbers = replicates * (16 * forest.width + 2 * len(times) * forest.atoms)
+    require_memory(numbers, "this batch of flows", "solve fewer replicates at a time")
+    xp, constant = namespace(data.total), initial_value(forest.loss, data)
+    if not bool(xp.isfinite(constant).all()):
+        raise ValueError("no finite constant minimises the risk: y holds one class, or a NaN")
+    return constant + xp.zeros(forest.atoms)
+
+
+def _finish(path: Array, template: Any) -> Array:
+    xp = namespace(path)
+    if not bool(xp.isfinite(path).all()):
+        raise ValueError("the flow is not finite: lower beta or step, or give Stumps more nodes")
+    return like(xp.moveaxis(path, 0, -2), template)
+
+
+def flow(forest: Forest, data: Measure, times: Sequence[float], *, step: float = 0.25) -> Array:
+    """Solve dF/dt = T(F) from the best constant, by Runge-Kutta steps of at most ``step``.
+
+    Returns F at the atoms, of shape (..., times, atoms) for a measure (..., atoms).
+
+    Examples
+    --------
+    >>> from reprolib.boosting.theory import Stumps, Trees
+    >>> stumps = Stumps(Trees(beta=0, alpha=1), [0.25, 0.75])
+    >>> flow(stumps, Measure.sample([-1.0, 1.0]), [0, 2]).round(3).tolist()  # 1 − exp(−t/2)
+    [[0.0, 0.0], [-0.632, 0.632]]
+    """
+    step, P = check_number("step", step, above=0), data.on_device()
+    path = rk4(lambda F: forest(F, P), _start(forest, P, P, times), times, step=step)
+    return _finish(path, data.total)
+
+
+def linearise(
+    forest: Forest,
+    data: Measure,
+    change: Measure,
+    times: Sequence[float],
+    *,
+    step: float = 0.25,
+    drop: str | None = None,
+) -> Array:
+    """Equation (34): the first-order change in :func:`flow` when the measure moves by ``change``.
+
+    ``change`` (..., atoms) is a difference of two laws, such as Pₙ − P, and the result is
+    (..., times, atoms). It is the exact derivative of the Runge-Kutta scheme. ``drop`` leaves
+    out the ``"softmax"``, the ``"mass"`` or the ``"initial"`` term, for use as a control.
+    """
+    step, P, dP = check_number("step", step, above=0), data.on_device(), change.on_device()
+    F = _start(forest, P, dP, times)
+    # The link's derivative is one over the curvature.
+    D = dP.total.sum(axis=-1, keepdims=True) / forest.loss.curvature(F) * (drop != "initial")
+
+    def field(state: tuple[Array, Array]) -> tuple[Array, Array]:
+        return forest(state[0], P), forest.derivative(state[0], P, state[1], dP, drop)
+
+    return _finish(rk4(field, (F, D), times, step=step)[1], change.total)
+
+
+@dataclass(frozen=True)
+class Influence:
+    """One observation (x, y) moves an estimate by ``slope(x) · (y − E[Y | x]) + level(x)``, over n.
+
+    Both are host arrays (atoms, ...), with the observation's atom first.
+    """
+
+    population: Population
+    slope: np.ndarray
+    level: np.ndarray
+
+    def __getitem__(self, index: Any) -> "Influence":
+        """The influence on part of the estimate."""
+        index = slice(None), *np.index_exp[index]
+        return Influence(self.population, self.slope[index], self.level[index])
+
+    def sd(self) -> np.ndarray:
+        """The standard deviation of the Gaussian limit, in the estimate's shape."""
+        P = self.population
+        noise = np.tensordot(P.mass * P.variance, self.slope**2, 1)
+        return np.sqrt(noise + np.tensordot(P.mass, self.level**2, 1))
+
+    def covariance(self) -> np.ndarray:
+        """The covariance matrix of the Gaussian limit, with the estimate flattened."""
+        P = self.population
+        slope, level = self.slope.reshape(len(P.mass), -1), self.level.reshape(len(P.mass), -1)
+        return (P.mass * P.variance * slope.T) @ slope + (P.mass * level.T) @ level
+
+
+def influence(
+    forest: Forest,
+    population: Population,
+    times: Sequence[float] | None = None,
+    *,
+    at: Any = None,
+    step: float = 0.25,
+    drop: str | None = None,
+) -> Influence:
+    """The influence function of the flow at ``times``, or of the operator ``at`` a function F.
+
+    The estimate has shape (times, atoms) for the flow, and (atoms,) for the operator. ``step``
+    and ``drop`` are as in :func:`linearise`.
+    """
+    if (times is None) == (at is None):
+        raise ValueError("give either times, for the flow, or at, for the operator")
+    P, atoms = population.measure, forest.atoms
+    outputs = atoms * (1 if times is None else len(times))
+    require_memory(8 * atoms * outputs, "this influence function", "use fewer atoms", host=True)
+    # One unit more of y at an atom; then mass moved from P to an atom, at that atom's mean.
+    unit = np.eye(atoms)
+    mass = np.concatenate([0 * unit, unit - P.mass])
+    total = np.concatenate([unit, unit * population.mean - P.total])
+    blocks = []
+    for rows in chunks(2 * atoms, forest.width):
+        change = Measure(mass[rows], total[rows])
+        if times is None:
+            blocks.append(forest.derivative(to_device(at), P, 0.0, change, drop))
+        else:
+            blocks.append(linearise(forest, P, change, times, step=step, drop=drop))
+    slope, level = np.split(np.concatenate([to_host(block) for block in blocks]), 2)
+    return Influence(population, slope, level)

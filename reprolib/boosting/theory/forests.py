@@ -1,0 +1,281 @@
+"""The gradient forest of equation (25) and its derivative, for a sample or a population.
+
+A level of cells has shape (..., 2, candidates, nodes), with the side of the split first. Its
+cells, flattened, are the nodes of the next level.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+from scipy.special import betainc
+
+from reprolib.backend import Array, chunks, like, namespace, to_device, to_host
+from reprolib.boosting.theory.measures import Measure
+from reprolib.boosting.theory.schemes import Boxes, Schemes, as_points, check_unit_cube
+from reprolib.boosting.theory.trees import Trees, cell_mean
+from reprolib.losses import Loss, Squared
+from reprolib.memory import require_memory
+from reprolib.validation import check_choice, check_count
+
+SQUARED = Squared()
+TERMS = ("softmax", "mass", "initial")  # what an incomplete linearisation can leave out
+
+
+def _both_sides(cells: Array) -> Array:
+    return cells[..., 0, :, :] + cells[..., 1, :, :]
+
+
+def _children(splits: Array) -> Array:
+    """Hand each split's value (..., candidates, nodes) to its two children, as (..., 1, nodes)."""
+    flat = splits.reshape(*splits.shape[:-2], 1, -1)
+    return namespace(flat).concatenate([flat, flat], axis=-1)
+
+
+class Forest(ABC):
+    """An average of softmax gradient trees, as a map between functions on a set of atoms.
+
+    A forest lives on the backend that is active when it is built. Functions are arrays
+    (..., atoms), whose leading axes broadcast with those of the :class:`Measure`. Results are
+    host arrays unless ``F`` is a CuPy array.
+    """
+
+    trees: Trees
+    loss: Loss
+    atoms: int
+    width: int  # numbers held for one replicate, up to a small factor
+
+    @abstractmethod
+    def _sums(self, values: Array) -> list[Array]:
+        """For each level, each cell's sum of ``values`` over its atoms."""
+
+    @abstractmethod
+    def _spread(self, leaves: Array) -> Array:
+        """For each atom, the sum of ``leaves`` over those that hold it, averaged over roots."""
+
+    @abstractmethod
+    def choice(self, score: Array) -> Array:
+        """The probability of each split, from the scores βΔ (..., candidates, nodes)."""
+
+    @abstractmethod
+    def _choice_derivative(self, score: Array, choice: Array, change: Array) -> Array:
+        """The derivative of :meth:`choice`, for a ``change`` in the scores."""
+
+    def _prepare(self, F: Any, data: Measure) -> tuple[Array, Array, Array]:
+        F, data = to_device(F), data.on_device()
+        if F.shape[-1:] != (self.atoms,) or data.mass.shape[-1] != self.atoms:
+            raise ValueError(f"F and the measure must end in an axis of {self.atoms} atoms")
+        return F, data.total - data.mass * self.loss.mean(F), data.mass
+
+    def __call__(self, F: Any, data: Measure) -> Array:
+        """T(F) = Σ over leaves of (chance of the leaf) · (its mean residual) · 1{z in leaf}."""
+        _, residual, mass = self._prepare(F, data)
+        reach = None
+        for S, M in zip(self._sums(residual), self._sums(mass), strict=True):
+            mean = cell_mean(S, M)
+            choice = self.choice(self.trees.beta * _both_sides(S * mean))
+            reach = choice if reach is None else _children(reach) * choice
+        assert reach is not None
+        return like(self._spread(reach[..., None, :, :] * mean), F)
+
+    def derivative(
+        self, F: Any, data: Measure, G: Any, change: Measure | None = None, drop: str | None = None
+    ) -> Array:
+        """The derivative of T, as F moves by ``G`` and the measure by ``change``.
+
+        A cell with residual sum S, mass M and mean m = S/M has dm = (dS − m dM)/M, and adds
+        2m dS − m² dM to its split's score. ``drop`` leaves a term out, for use as a control:
+        ``"softmax"`` freezes the choice of splits, and ``"mass"`` sets dM = 0.
+        """
+        if drop is not None:
+            check_choice("drop", drop, TERMS)
+        at, residual, mass = self._prepare(F, data)
+        xp, beta = namespace(at), self.trees.beta
+        d_residual, d_mass = -mass * self.loss.curvature(at) * to_device(G), xp.zeros(self.atoms)
+        if change is not None:
+            change = change.on_device()
+            d_residual = d_residual + change.total - change.mass * self.loss.mean(at)
+            d_mass = d_mass if drop == "mass" else change.mass
+        reach = d_reach = None
+        for S, M, dS, dM in zip(
+            *map(self._sums, (residual, mass, d_residual, d_mass)), strict=True
+        ):
+            mean = cell_mean(S, M)
+            score = beta * _both_sides(S * mean)
+            choice = self.choice(score)
+            if drop == "softmax":
+                d_choice = xp.zeros_like(choice)
+            else:
+                d_score = beta * _both_sides(mean * (2 * dS - mean * dM))
+                d_choice = self._choice_derivative(score, choice, d_score)
+            if reach is None:
+                reach, d_reach = choice, d_choice
+            else:
+                parent = _children(reach)
+                reach, d_reach = parent * choice, _children(d_reach) * choice + parent * d_choice
+        assert reach is not None and d_reach is not None
+        d_mean = cell_mean(dS - mean * dM, M)
+        leaves = reach[..., None, :, :] * d_mean + d_reach[..., None, :, :] * mean
+        return like(self._spread(leaves), F)
+
+
+class Bank(Forest):
+    """The forest of a fixed bank of candidate trees, of any depth and dimension.
+
+    Every softmax choice is averaged exactly, which gives (2K)ᵈ leaves for each member. Only the
+    proposals are frozen. So a bank is an unbiased estimate of the paper's operator, and is
+    smooth in F, but it jumps when an observation crosses one of its cuts.
+
+    Parameters
+    ----------
+    trees : Trees
+    schemes : Schemes
+        The members, from :meth:`Trees.propose`.
+    x : array of shape (atoms, dim)
+    loss : Squared or Logistic
+
+    Examples
+    --------
+    >>> trees, x = Trees(depth=2), np.array([[0.1, 0.9], [0.8, 0.3]])
+    >>> bank = Bank(trees, trees.propose(np.random.default_rng(0), 4, dim=2), x)
+    >>> bank(np.zeros(2), Measure.sample([3.0, 3.0])).round(12).tolist()
+    [3.0, 3.0]
+    """
+
+    def __init__(self, trees: Trees, schemes: Schemes, x: Any, loss: Loss = SQUARED) -> None:
+        x, K = as_points(to_host(x)), trees.n_candidates
+        if (schemes.depth, schemes.axis.shape[2]) != (trees.depth, K):
+            raise ValueError("schemes must have the depth and the n_candidates of trees")
+        self.trees, self.loss, self.atoms, self.members = trees, loss, len(x), len(schemes)
+        self.width = self.members * (2 * K) ** trees.depth + self.atoms
+        require_memory(3 * self.width * len(x), "this bank", "use fewer members, levels or atoms")
+        boxes = Boxes.cubes(self.members, schemes.dim).reshape(-1)
+        member, node = np.arange(self.members), np.zeros(self.members, dtype=int)
+        self._inside = []
+        for _ in range(trees.depth):
+            sides = boxes.split(schemes.axis[member, node], schemes.position[member, node])
+            boxes = Boxes(sides.lower.swapaxes(0, 2), sides.upper.swapaxes(0, 2)).reshape(-1)
+            self._inside.append(to_device(boxes.contains(x)))
+            member = np.tile(member, 2 * K)
+            node = np.concatenate([np.tile(2 * node + child, K) for child in (1, 2)])
+
+    def _sums(self, values: Array) -> list[Array]:
+        shape = *values.shape[:-1], 2, self.trees.n_candidates, -1
+        return [(values @ inside.T).reshape(shape) for inside in self._inside]
+
+    def _spread(self, leaves: Array) -> Array:
+        return leaves.reshape(*leaves.shape[:-3], -1) @ self._inside[-1] / self.members
+
+    def choice(self, score: Array) -> Array:
+        """The softmax over each node's K candidates."""
+        weight = namespace(score).exp(score - score.max(axis=-2, keepdims=True))
+        return weight / weight.sum(axis=-2, keepdims=True)
+
+    def _choice_derivative(self, score: Array, choice: Array, change: Array) -> Array:
+        return choice * (change - (choice * change).sum(axis=-2, keepdims=True))
+
+
+class Stumps(Forest):
+    """The paper's operator at depth 1 in dimension 1, averaged over all split positions.
+
+    A cut matters only through the gap between atoms in which it falls, and gap j is proposed
+    with a Beta probability qⱼ. With eⱼ = exp(βΔⱼ) and 1/a = ∫ exp(−sa) ds, the average over the
+    K − 1 rivals in equation (41) is one integral:
+
+    Pr(gap j) = K qⱼ ∫ eⱼ exp(−s eⱼ) φ(s)ᴷ⁻¹ ds, where φ(s) = Σₗ qₗ exp(−s eₗ).
+
+    Parameters
+    ----------
+    trees : Trees
+        Of depth 1.
+    x : array of shape (..., atoms)
+        In any order. Leading axes give each replicate its own inputs.
+    loss : Squared or Logistic
+    nodes : int
+        Of the rule for that integral. The error is below 1e-6 while the scores βΔ span less
+        than ``nodes / 2 − 6 − log K``. Past ``3 nodes / 4 − 6 − log K``, the result is NaN.
+
+    Examples
+    --------
+    >>> stumps = Stumps(Trees(alpha=1), [0.25, 0.75])
+    >>> stumps(np.zeros(2), Measure.sample([-1.0, 1.0])).round(3).tolist()
+    [-0.75, 0.75]
+    """
+
+    def __init__(self, trees: Trees, x: Any, loss: Loss = SQUARED, nodes: int = 32) -> None:
+        if trees.depth != 1:
+            raise ValueError(f"Stumps needs trees of depth 1; got {trees.depth}. Use a Bank")
+        x = check_unit_cube(np.asarray(to_host(x), dtype=float))
+        self.trees, self.loss, self.atoms = trees, loss, x.shape[-1]
+        self.nodes, self.width = check_count("nodes", nodes, at_least=12), 4 * self.atoms
+        order = np.argsort(x, axis=-1, kind="stable")
+        cdf = betainc(trees.alpha, trees.alpha, np.take_along_axis(x, order, axis=-1))
+        self._proposal = to_device(np.diff(cdf, prepend=0, append=1)[..., None])
+        self._order, self._rank = to_device(order, int), to_device(np.argsort(order, axis=-1), int)
+
+    @staticmethod
+    def _permute(values: Array, order: Array) -> Array:
+        if order.ndim == 1:
+            return values[..., order]
+        xp = namespace(values)
+        return xp.take_along_axis(*xp.broadcast_arrays(values, order), axis=-1)
+
+    def _sums(self, values: Array) -> list[Array]:
+        values, xp = self._permute(values, self._order), namespace(values)
+        cells = xp.zeros((*values.shape[:-1], 2, self.atoms + 1))
+        cells[..., 0, 1:] = values.cumsum(axis=-1)
+        cells[..., 1, :-1] = values[..., ::-1].cumsum(axis=-1)[..., ::-1]
+        return [cells[..., None]]
+
+    def _spread(self, leaves: Array) -> Array:
+        cut_above = leaves[..., 0, :0:-1, 0].cumsum(axis=-1)[..., ::-1]
+        return self._permute(cut_above + leaves[..., 1, :-1, 0].cumsum(axis=-1), self._rank)
+
+    def _rule(self, score: Array) -> tuple[Array, Array]:
+        """s·eⱼ (..., gaps, nodes) and weights in log s, by the trapezoid rule in u.
+
+        With log s = u − exp(−u) + constant, the integrand dies doubly exponentially at each end.
+        """
+        xp, shift = namespace(score), math.log(self.trees.n_candidates)
+        score = score - score.max(axis=-2, keepdims=True) - shift
+        step = (6 - score.min(axis=-2, keepdims=True)) / self.nodes
+        u = step * (xp.arange(self.nodes) + 0.5) - 3
+        weight = xp.where(step < 0.75, step, math.nan) * (1 + xp.exp(-u))
+        return xp.exp(xp.minimum(score + (u - xp.exp(-u)), 6.0)), weight
+
+    def _is_uniform(self) -> bool:
+        return self.trees.n_candidates == 1 or self.trees.beta == 0
+
+    def choice(self, score: Array) -> Array:
+        """The probability that the chosen cut falls in each gap."""
+        xp, K, shape = namespace(score), self.trees.n_candidates, score.shape
+        proposal = xp.broadcast_to(self._proposal, shape)
+        if self._is_uniform():
+            return proposal
+        score, proposal = score.reshape(-1, *shape[-2:]), proposal.reshape(-1, *shape[-2:])
+        density = xp.empty(score.shape)
+        for rows in chunks(len(score), 4 * shape[-2] * self.nodes):
+            rate, weight = self._rule(score[rows])
+            survival = xp.exp(-rate)
+            phi = proposal[rows].swapaxes(-1, -2) @ survival
+            density[rows] = (rate * survival) @ (K * weight * phi ** (K - 1)).swapaxes(-1, -2)
+        return (proposal * density).reshape(shape)
+
+    def _choice_derivative(self, score: Array, choice: Array, change: Array) -> Array:
+        xp, K, q = namespace(score), self.trees.n_candidates, self._proposal
+        if self._is_uniform():
+            return xp.zeros_like(choice)
+        rate, weight = self._rule(score)
+        survival = xp.exp(-rate)
+        win, phi = rate * survival, q.swapaxes(-1, -2) @ survival
+        own = (win * (1 - rate)) @ (weight * phi ** (K - 1)).swapaxes(-1, -2)
+        d_phi = -(q * change).swapaxes(-1, -2) @ win
+        rivals = win @ ((K - 1) * weight * phi ** (K - 2) * d_phi).swapaxes(-1, -2)
+        return K * q * (own * change + rivals)
+
+    def split_law(self, F: Any, data: Measure) -> Array:
+        """Proposition 5.2: the chance of a cut in each gap, left to right (..., atoms + 1)."""
+        _, residual, mass = self._prepare(F, data)
+        (S,), (M,) = self._sums(residual), self._sums(mass)
+        return like(self.choice(self.trees.beta * _both_sides(S * cell_mean(S, M)))[..., 0], F)

@@ -1,0 +1,118 @@
+"""The critical exponent γ_max of equation (32), measured by importance sampling.
+
+A scheme's weight is that of its smallest leaf, so it lies between the weight of a uniformly
+chosen leaf and 2ᵈ times that leaf's mean weight. Hence γ_max is the exponent with which
+Pr(P(A) < ε) vanishes, for the leaf A at the end of one random path. The leaves that matter are
+far too small for floating point, so everything here is a logarithm.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import betainc, betaln
+
+from reprolib.memory import require_memory
+from reprolib.validation import check_count, check_number
+
+
+def inverse_volume_moment(alpha: float, gamma: float, depth: int) -> float:
+    """E[V^(−γ)] = (B(α − γ, α) / B(α, α))ᵈ for a leaf's volume V, or infinity if γ ≥ α."""
+    if gamma >= alpha:
+        return math.inf
+    return math.exp(depth * (betaln(alpha - gamma, alpha) - betaln(alpha, alpha)))
+
+
+def _log_cdf(shape: float, log_x: np.ndarray) -> np.ndarray:
+    """The log of the Beta(shape, shape) distribution function, a pure power for tiny x."""
+    result = shape * log_x - math.log(shape) - betaln(shape, shape)
+    large = log_x > -30
+    result[large] = np.log(betainc(shape, shape, np.exp(np.minimum(log_x[large], 0))))
+    return result
+
+
+@dataclass(frozen=True)
+class Leaves:
+    """Leaves of random trees, with tiny ones oversampled and ``log_weight`` (size,) to undo that.
+
+    ``log_width`` and ``log_margin`` (size, dim) give each side's length and its distance to the
+    nearer face of the cube. Corners would lose both to rounding. ``scale`` is the mean of
+    −log(share) in an oversampled split.
+    """
+
+    log_weight: np.ndarray
+    log_width: np.ndarray
+    log_margin: np.ndarray
+    scale: float
+
+    @classmethod
+    def draw(
+        cls, rng: np.random.Generator, size: int, *, alpha: float, depth: int, dim: int
+    ) -> "Leaves":
+        """Follow ``size`` random root-to-leaf paths of trees with Beta(α, α) splits."""
+        scale = 80 / min(check_number("alpha", alpha, above=0), 1)
+        size, dim = check_count("size", size), check_count("dim", dim)
+        require_memory(10 * size * (dim + 1), "drawing these leaves", "draw fewer", host=True)
+        rows, log_weight = np.arange(size), np.zeros(size)
+        width, margins = np.zeros((size, dim)), np.full((2, size, dim), -np.inf)
+        for _ in range(check_count("depth", depth)):
+            # The child's share of its parent: half the time from its true law, else tiny.
+            usual = np.log(rng.beta(alpha, alpha, size).clip(1e-300, np.nextafter(1, 0)))
+            kept = np.where(rng.random(size) < 0.5, usual, -rng.exponential(scale, size))
+            lost = np.log(-np.expm1(kept))
+            true = alpha * kept + (alpha - 1) * lost - betaln(alpha, alpha)
+            log_weight += true - np.logaddexp(true, kept / scale - math.log(scale)) + math.log(2)
+            axis, side = rng.integers(dim, size=size), rng.integers(2, size=size)
+            at = side, rows, axis
+            margins[at] = np.logaddexp(margins[at], lost + width[rows, axis])
+            width[rows, axis] += kept
+        return cls(log_weight, width, margins.min(axis=0), scale)
+
+    def log_mass(self, shape: float = 1.0) -> np.ndarray:
+        """log P(A) for independent Beta(shape, shape) inputs: 1 is flat, ½ the arcsine law."""
+        if check_number("shape", shape, above=0) == 1:
+            return self.log_width.sum(axis=1)
+        sides, width, margin = np.empty_like(self.log_width), self.log_width, self.log_margin
+        thin = width < margin - 10  # a difference of two probabilities would cancel
+        middle = np.logaddexp(margin[thin], width[thin] - math.log(2))
+        density = (shape - 1) * (middle + np.log1p(-np.exp(middle))) - betaln(shape, shape)
+        sides[thin] = width[thin] + density
+        near = _log_cdf(shape, margin[~thin])
+        far = _log_cdf(shape, np.logaddexp(margin[~thin], width[~thin]))
+        sides[~thin] = far + np.log(-np.expm1(near - far))
+        return sides.sum(axis=1)
+
+    def log_tail(self, log_mass: np.ndarray, log_eps: np.ndarray) -> np.ndarray:
+        """log Pr(P(A) < ε), for a decreasing array of log ε."""
+        passed = np.searchsorted(-log_eps, -log_mass)  # how many thresholds a leaf is under
+        top = np.full(len(log_eps) + 1, -np.inf)
+        np.maximum.at(top, passed, self.log_weight)
+        totals = np.bincount(passed, np.exp(self.log_weight - top[passed]), minlength=len(top))
+        bands = top + np.log(np.maximum(totals, 1) / len(log_mass))
+        return np.logaddexp.accumulate(bands[:0:-1])[::-1]
+
+
+def tail_exponent(leaves: Leaves, shape: float = 1.0) -> tuple[float, float]:
+    """Estimate γ_max for Beta(shape, shape) inputs. Return it with its standard error.
+
+    The fit is log Pr(P(A) < ε) = γ log ε + k log log(1/ε) + c, for log(1/ε) from one to four
+    times ``leaves.scale``: from ε = 1e-35 to 1e-139 when α ≥ 1. The second term counts the ways
+    in which several splits can share the shrinking. The error is by the delta method.
+
+    Examples
+    --------
+    >>> leaves = Leaves.draw(np.random.default_rng(0), 50_000, alpha=2, depth=3, dim=2)
+    >>> round(tail_exponent(leaves)[0], 1)
+    2.0
+    """
+    log_mass, log_eps = leaves.log_mass(shape), -leaves.scale * np.linspace(1, 4, 33)
+    log_tail = leaves.log_tail(log_mass, log_eps)
+    if not np.isfinite(log_tail).all():
+        raise ValueError("no leaf is small enough to measure the tail: draw more leaves")
+    design = np.column_stack([log_eps, np.log(-log_eps), np.ones_like(log_eps)])
+    contrast = np.linalg.pinv(design)[0]
+    # A leaf moves each tail that it is in. Its effect is in units of the last of those tails.
+    effect = np.tril(np.exp(np.minimum(log_tail[:, None] - log_tail, 0))) @ contrast
+    last = np.searchsorted(-log_eps, -log_mass) - 1
+    shares = effect[last] * np.exp(np.where(last < 0, -np.inf, leaves.log_weight - log_tail[last]))
+    return float(contrast @ log_tail), float(shares.std() / math.sqrt(len(shares)))

@@ -1,0 +1,121 @@
+"""Single softmax trees, sampled as Section 4.1 describes them, and their boosting chain."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+
+from reprolib.backend import Array, namespace
+from reprolib.boosting.theory.schemes import Boxes, Schemes, as_points, level_nodes
+from reprolib.losses import Loss
+from reprolib.memory import require_memory
+from reprolib.validation import check_count, check_number
+
+
+def cell_mean(total: Array, mass: Array) -> Array:
+    """total / mass, with the paper's 0/0 = 0 for an empty cell."""
+    return total * namespace(mass).where(mass > 0, 1 / namespace(mass).maximum(mass, 1e-300), 0.0)
+
+
+@dataclass(frozen=True)
+class Trees:
+    """The hyperparameters of Definition 4.1.
+
+    Parameters
+    ----------
+    depth : int
+        d, the number of splits from the root to a leaf.
+    n_candidates : int
+        K, the number of splits proposed at each node.
+    beta : float
+        A candidate with score Δ is chosen with probability proportional to exp(βΔ).
+    alpha : float
+        A candidate's relative position is Beta(α, α), on a uniformly chosen axis.
+
+    Examples
+    --------
+    >>> Trees(depth=2, n_candidates=3).propose(np.random.default_rng(0), 5, dim=2).axis.shape
+    (5, 3, 3)
+    """
+
+    depth: int = 1
+    n_candidates: int = 2
+    beta: float = 10.0
+    alpha: float = 2.0
+
+    def __post_init__(self) -> None:
+        for name in ("depth", "n_candidates"):
+            object.__setattr__(self, name, check_count(name, getattr(self, name)))
+        check_number("beta", self.beta, at_least=0)
+        check_number("alpha", self.alpha, above=0)
+
+    def propose(self, rng: np.random.Generator, size: int, dim: int = 1) -> Schemes:
+        """Draw ``size`` K-tuples of schemes from the reference law Q₀."""
+        shape = size, 2**self.depth - 1, self.n_candidates
+        numbers = 10 * dim * shape[0] * shape[1] * shape[2]  # with their cells
+        require_memory(numbers, "drawing these trees", "draw fewer at a time", host=True)
+        return Schemes(rng.integers(dim, size=shape), rng.beta(self.alpha, self.alpha, shape), dim)
+
+    def grow(self, rng: np.random.Generator, size: int, x: Any, residual: np.ndarray) -> Schemes:
+        """Draw schemes from the softmax law, with each node's chosen candidate first.
+
+        ``x`` is (n, dim), and ``residual`` is (n,), or (size, n) with a row for each tree.
+        """
+        x = as_points(x)
+        schemes = self.propose(rng, size, x.shape[1])
+        parents = Boxes.cubes(size, schemes.dim)
+        for level in range(self.depth):
+            axis, position = (a[:, level_nodes(level)] for a in (schemes.axis, schemes.position))
+            sides = parents.split(axis, position)
+            count = sides.sums(x, np.ones(len(x)))
+            score = (sides.sums(x, residual) ** 2 / np.maximum(count, 1)).sum(axis=-1) / len(x)
+            # The largest of βΔ plus Gumbel noise is a draw from the softmax.
+            order = np.argsort(-(self.beta * score + rng.gumbel(size=score.shape)), axis=-1)
+            for view in (axis, position):
+                view[:] = np.take_along_axis(view, order, axis=-1)
+            parents = parents.split(axis[..., :1], position[..., :1]).reshape(size, -1)
+        return schemes
+
+    def fit(
+        self, rng: np.random.Generator, size: int, x: Any, residual: np.ndarray, z: Any
+    ) -> np.ndarray:
+        """Equation (24): ``size`` independent gradient trees at ``z``, of shape (size, points)."""
+        leaves = self.grow(rng, size, x, residual).leaves()
+        means = cell_mean(leaves.sums(x, residual), leaves.sums(x, np.ones(len(x))))
+        return leaves.step_function(means, z)
+
+    def boost(
+        self,
+        rng: np.random.Generator,
+        size: int,
+        x: Any,
+        y: np.ndarray,
+        loss: Loss,
+        *,
+        step: float,
+        n_trees: int,
+    ) -> np.ndarray:
+        """Run ``size`` independent chains F ← F + step · tree. Return F(x), of shape (size, n)."""
+        F = np.full((size, len(y)), loss.link(y.mean()))
+        for _ in range(n_trees):
+            F += step * self.fit(rng, size, x, -loss.gradient(F, y), x)
+        return F
+
+    def factors(self, residual: np.ndarray, mass: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Ψ₁ and Ψ₂ of equations (43) and (44), with the sign of equation (24).
+
+        Parameters
+        ----------
+        residual, mass : ndarray of shape (..., nodes, K, 2)
+            −P[∂ℓ · 1{x in A}] and P(A), for the boxes A of :meth:`Schemes.cells`.
+
+        Returns
+        -------
+        leaf_mean : ndarray of shape (..., leaves)
+        density : ndarray of shape (...)
+        """
+        mean = cell_mean(residual, mass)
+        chosen = softmax(self.beta * (residual * mean).sum(axis=-1), axis=-1)[..., 0]
+        leaf_mean = mean[..., level_nodes(self.depth - 1), 0, :].reshape(*mean.shape[:-3], -1)
+        return leaf_mean, (self.n_candidates * chosen).prod(axis=-1)
