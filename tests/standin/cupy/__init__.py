@@ -156,6 +156,7 @@ linalg = types.SimpleNamespace(
         for name in ("det", "eigh", "eigvalsh", "inv", "norm", "qr", "slogdet", "solve", "svd")
     },
 )
+fft = types.SimpleNamespace(fftn=on_device(numpy.fft.fftn))
 cuda = types.SimpleNamespace(runtime=types.SimpleNamespace(memGetInfo=lambda: (2**33, 2**33)))
 
 
