@@ -1,6 +1,7 @@
 """Recursive estimation of conditional kernel mean embeddings (Tamás and Csáji, 2024)."""
 
 from reprolib.ckme.conditions import broken_conditions
+from reprolib.ckme.estimator import RecursiveEmbedding
 from reprolib.ckme.metrics import (
     CurveL2,
     Euclidean,
@@ -18,12 +19,14 @@ from reprolib.ckme.recursion import (
     unconditional_weights,
     update_weights,
 )
-from reprolib.ckme.schedules import PaperSchedule, PowerSchedule
+from reprolib.ckme.schedules import PaperSchedule, PowerSchedule, TunedSchedule
 from reprolib.ckme.smoothers import SMOOTHERS, Smoother
+from reprolib.ckme.stream import EmbeddingStream
 
 __all__ = [
     "SMOOTHERS",
     "CurveL2",
+    "EmbeddingStream",
     "Euclidean",
     "GreatCircle",
     "Hyperbolic",
@@ -32,7 +35,9 @@ __all__ = [
     "PaperSchedule",
     "Poincare",
     "PowerSchedule",
+    "RecursiveEmbedding",
     "Smoother",
+    "TunedSchedule",
     "advance",
     "averaging_weights",
     "broken_conditions",

@@ -23,7 +23,7 @@ def broken_conditions(smoother: Any, schedule: Schedule) -> dict[str, str]:
     Returns
     -------
     dict
-        Keys are among ``"limits"`` (hₙ and rₙ tend to zero), ``"i"``, ``"ii"``, ``"iii"``, ``"iv"``.
+        Keys are among ``"i"`` to ``"iv"``, and ``"limits"`` (that hₙ and rₙ tend to zero).
 
     Examples
     --------

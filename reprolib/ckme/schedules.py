@@ -70,6 +70,49 @@ class PowerSchedule(BaseEstimator):
         )
 
 
+@dataclass(frozen=True, eq=False)
+class TunedSchedule:
+    """What ``schedule="auto"`` settles on.
+
+    The smoother covers the share rₙ = start_up / n + share · n^(−γ) of the inputs, where
+    γ = min(dim / (dim + 3), 0.45), and hₙ is the bandwidth at which it does. The step size is
+    aₙ = memory · rₙ / (memory + n rₙ) / sup K.
+
+    Theorem 11's conditions hold: aₙ is of order 1/n, γ < ½, sup K · aₙ / rₙ < 1, and in the end
+    rₙ is proportional to hₙ to the power of the space's full dimension.
+
+    Attributes
+    ----------
+    share, memory, start_up : float
+        The constants above. A larger ``memory`` forgets early observations sooner.
+    dim : float
+        The estimated intrinsic dimension.
+    peak : float
+        sup K.
+    log_shares, log_bandwidths : arrays
+        The measured relation between r and h, as increasing tables.
+    """
+
+    share: float
+    memory: float
+    start_up: float
+    dim: float
+    peak: float = field(repr=False)
+    log_shares: np.ndarray = field(repr=False)
+    log_bandwidths: np.ndarray = field(repr=False)
+
+    @property
+    def exponent(self) -> float:
+        """γ, which balances the variance against the bias at the edge of the data."""
+        return min(self.dim / (self.dim + 3), 0.45)
+
+    def __call__(self, n: Any) -> Sequences:
+        n = np.asarray(n, dtype=float)
+        r = np.minimum(self.start_up / n + self.share * n**-self.exponent, 1.0)
+        h = np.exp(np.interp(np.log(r), self.log_shares, self.log_bandwidths))
+        return self.memory / self.peak * r / (self.memory + n * r), r, h
+
+
 def evaluate(schedule: Schedule, n: np.ndarray) -> Sequences:
     """Call a schedule, and refuse anything but finite a ≥ 0, r > 0 and h > 0."""
     if not callable(schedule):
@@ -82,6 +125,6 @@ def evaluate(schedule: Schedule, n: np.ndarray) -> Sequences:
     valid = (a >= 0) & (r > 0) & (h > 0) & np.isfinite(a + r + h)
     if not valid.all():
         raise ValueError(
-            f"schedule must give finite a >= 0, r > 0 and h > 0; at n = {n[~valid][0]:g} it does not"
+            f"schedule must give finite a >= 0, r > 0 and h > 0, but fails at n = {n[~valid][0]:g}"
         )
     return a, r, h

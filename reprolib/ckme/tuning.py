@@ -1,0 +1,117 @@
+"""How ``schedule="auto"`` is chosen from a pilot sample. All of it runs on the host."""
+
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+
+from reprolib.ckme.loops import fold_candidates
+from reprolib.ckme.metrics import FunctionMetric, Metric
+from reprolib.ckme.schedules import TunedSchedule
+from reprolib.ckme.smoothers import Smoother
+from reprolib.validation import location_and_scale
+
+START_UP = 2.0  # observations in reach while the bandwidth is still closing in
+MEMORIES = (1.5, 4.0, 10.0)
+_COMPONENTS = 4  # of a vector output, that take part in the tuning
+_SLOW_HOLDOUTS = 256  # for a metric that costs a Python call for each pair
+
+
+def tune(
+    metric: Metric,
+    points: np.ndarray,
+    values: np.ndarray,
+    profile: np.ndarray,
+    smoother: Smoother,
+    dimension: int,
+) -> TunedSchedule:
+    """Choose a schedule's share and memory by leave-one-out error on the pilot.
+
+    ``profile`` holds the distances from a typical point to all the others, in increasing order,
+    and ``dimension`` is the full dimension of the space.
+    """
+    m = len(points)
+    dim = intrinsic_dimension(profile, dimension)
+    # The search uses the cheapest smoother. A share of the inputs means the same for any other.
+    search = _schedule(profile, Smoother("epanechnikov"), dim, dimension)
+    neighbours = m / 2.5 ** np.arange(np.log(4.1 * m) / np.log(2.5))
+    grid = np.array(list(product(neighbours * m ** (search.exponent - 1), MEMORIES)))
+
+    # Averaging the candidates by their likelihood, and not taking the best, keeps the choice
+    # continuous in the data. On a small pilot it stays near the prior's √m neighbours.
+    score = -0.5 * (np.log(grid[:, 0] * m ** (0.5 - search.exponent)) / 2) ** 2
+    if m > 2:
+        candidates = [replace(search, share=share, memory=memory) for share, memory in grid]
+        score += _log_likelihoods(metric, points, values, candidates)
+    share, memory = np.exp(np.average(np.log(grid), 0, np.exp(score - score.max()))).tolist()
+    return replace(_schedule(profile, smoother, dim, dimension), share=share, memory=memory)
+
+
+def intrinsic_dimension(profile: np.ndarray, dimension: int) -> float:
+    """The p for which the k-th nearest point lies at a distance like k^(1/p)."""
+    ranks = np.arange(1, len(profile) + 1)
+    used = (ranks >= len(profile) ** 0.25) & (ranks <= len(profile) / 4) & (profile > 0)
+    if used.sum() < 3:
+        return float(dimension)
+    slope = np.polyfit(np.log(ranks[used]), np.log(profile[used]), 1)[0]
+    return float(1 / np.clip(slope, 1 / dimension, 1))
+
+
+def _schedule(profile: np.ndarray, smoother: Smoother, dim: float, dimension: int) -> TunedSchedule:
+    """A schedule whose table gives the share of the inputs that each bandwidth covers."""
+    if not (profile > 0).any():
+        profile = np.ones(1)
+    h = np.geomspace(0.23 * profile[profile > 0][0], 7 * profile[-1], 96)
+    peak = smoother.peak()
+    if peak <= 0:
+        raise ValueError("smoother must be positive somewhere")
+    shares = np.maximum.accumulate(smoother(profile / h[:, None]).mean(axis=1) / peak)
+    resolved = shares >= min(0.49 / len(profile), shares[-1])
+    log_r, log_h = np.log(np.maximum(shares[resolved], 1e-300)), np.log(h[resolved])
+    # Below what the pilot resolves, r ∝ h^dim for three decades. From there on it follows the
+    # full dimension, which secures condition (v) even if the estimate is too low.
+    for drop, power in (np.log(1e3), dim), (200, dimension):
+        log_r, log_h = np.r_[log_r[0] - drop, log_r], np.r_[log_h[0] - drop / power, log_h]
+    return TunedSchedule(1.0, 1.0, START_UP, dim, peak, log_r, log_h)
+
+
+def _targets(values: np.ndarray) -> np.ndarray:
+    """The outputs' leading components, and last their Gaussian feature at the mean.
+
+    That feature responds to a change of spread, which leaves the conditional mean alone.
+    """
+    centre, scale = location_and_scale(values)
+    z = (values - centre) / scale
+    spread = np.exp(-0.5 * (z * z).mean(axis=1))
+    if z.shape[1] > _COMPONENTS:
+        left, sizes, _ = np.linalg.svd(z, full_matrices=False)
+        z = left[:, :_COMPONENTS] * sizes[:_COMPONENTS]
+    return np.ascontiguousarray(np.column_stack([z, spread]))
+
+
+def _log_likelihoods(
+    metric: Metric, points: np.ndarray, values: np.ndarray, candidates: list[TunedSchedule]
+) -> np.ndarray:
+    """Gaussian scores of the errors made at each point by a pass that skips it."""
+    m, targets = len(points), _targets(values)
+    a, r, h = np.stack([schedule(np.arange(1, m + 1)) for schedule in candidates], axis=1)
+    height = candidates[0].peak * a / r
+    slope = height / (h * h)
+    slow = isinstance(metric, FunctionMetric) and not metric.pairwise
+    holdouts = np.arange(1, min(m, _SLOW_HOLDOUTS) if slow else m)  # the first cannot be skipped
+    errors = np.zeros((len(candidates), targets.shape[1]))
+    for block in np.split(holdouts, range(64, len(holdouts), 64)):
+        d2 = metric.squared(points, points[block])
+        d2[block, np.arange(len(block))] = np.inf
+        estimates = fold_candidates(d2, targets, height, slope)
+        errors += ((estimates - targets[block].T) ** 2).sum(axis=2)
+    errors = errors / len(holdouts) + 1e-12  # a constant output has no error at all
+    return (
+        -0.5
+        * len(holdouts)
+        * TEMPER
+        * (np.log(errors[:, :-1].sum(axis=1)) + SPREAD * np.log(errors[:, -1]))
+    )
+
+
+TEMPER, SPREAD = 1.0, 0.25
