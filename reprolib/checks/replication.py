@@ -6,7 +6,10 @@ task runs on one BLAS thread. So the numbers do not depend on who computes them.
 
 import functools
 import hashlib
+import os
 import sys
+import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -45,10 +48,22 @@ def connect(scheduler: str) -> Any:
     return client
 
 
+def _exit_with(parent: int) -> None:
+    """Make this worker end when its parent does, even if the parent is killed outright."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
 @contextmanager
 def _workers(jobs: int, scheduler: str | None) -> Iterator[joblib.Parallel]:
     if scheduler is None:
-        yield joblib.Parallel(n_jobs=jobs, return_as="generator")
+        watchful = {"initializer": _exit_with, "initargs": (os.getpid(),)}
+        yield joblib.Parallel(jobs, backend="loky", return_as="generator", **watchful)
         return
     # Data that joblib scatters would be lost with its worker; data inside a task is sent again.
     with connect(scheduler), joblib.parallel_config("dask", wait_for_workers_timeout=0):

@@ -1,0 +1,3 @@
+from reprolib.suite.cli import main
+
+raise SystemExit(main())

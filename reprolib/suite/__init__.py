@@ -1,0 +1,1 @@
+"""The claim catalogue, the notebook runner, the book builder and the command line."""

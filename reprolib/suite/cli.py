@@ -1,0 +1,149 @@
+"""The ``reprolib`` command. It exits with 1 for a bad verdict, and with 2 for a bad call."""
+
+import argparse
+import json
+import signal
+import sys
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import reprolib
+from reprolib.backend import BACKENDS
+from reprolib.checks.display import number
+from reprolib.checks.records import BAD_VERDICTS
+from reprolib.suite import catalogue, results, runner
+from reprolib.suite.catalogue import UsageError
+from reprolib.suite.report import report
+from reprolib.suite.store import reserve
+
+
+def _jobs(text: str) -> int:
+    if not (text.isdecimal() and int(text) > 0):
+        raise argparse.ArgumentTypeError(f"must be a positive whole number; got {text!r}")
+    return int(text)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="reprolib", description=reprolib.__doc__)
+    parser.add_argument("--version", action="version", version=reprolib.__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, action: Any, summary: str) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=summary, description=summary)
+        added.set_defaults(action=action, parameters=[])
+        return added
+
+    listing = command("list", _list, "show the claims, and the notebook that decides each")
+    listing.add_argument("--json", action="store_true", help="print a list of JSON objects")
+    run = command("run", _run, "execute notebooks, and write DIR/results.json")
+    run.add_argument("wanted", nargs="*", metavar="CLAIM_OR_NOTEBOOK", help="default: all")
+    book = command("book", _book, "run every notebook, and build DIR/html/index.html")
+    own = command("report", _report, "try an estimator on your table, and write DIR/report.html")
+    own.add_argument("name", metavar="NAME", help="an application notebook, like flow_regression")
+    own.add_argument("table", metavar="FILE", type=Path, help="a CSV file")
+    own.add_argument("--target", metavar="COLUMN", help="the column to predict")
+    own.add_argument("--features", metavar="A,B", help="the inputs (default: all other columns)")
+
+    for each, out in ((run, "_build"), (book, "_build"), (own, "report")):
+        add = each.add_argument
+        add("--profile", choices=["quick", "full"], help="default: quick")
+        add("--seed", metavar="N", help="default: 0")
+        add("--backend", choices=BACKENDS, help="default: auto, a GPU when one works")
+        add("--jobs", metavar="N", type=_jobs, help="cores to use (default: all)")
+        add("--out", metavar="DIR", type=Path, default=Path(out), help=f"default: {out}")
+        if each is not own:
+            add("--scheduler", metavar="ADDRESS", help="spread replicates over this Dask cluster")
+        if each is not book:
+            pair = {"nargs": 2, "metavar": ("NAME", "VALUE"), "help": "set a notebook parameter"}
+            add("-p", dest="parameters", action="append", **pair)  # type: ignore[arg-type]
+    return parser
+
+
+def _given(call: argparse.Namespace) -> dict[str, Any]:
+    options = {name: getattr(call, name, None) for name in (*runner.DEFAULTS, "target", "features")}
+    given = {name: value for name, value in options.items() if value is not None}
+    return given | dict(call.parameters)
+
+
+def _print_columns(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def _print_verdicts(outcome: Mapping[str, Any]) -> None:
+    entries = outcome["claims"] + outcome["findings"]
+    _print_columns([[entry["id"], entry["verdict"], entry["title"]] for entry in entries])
+    for entry in (entry for entry in entries if entry["verdict"] in BAD_VERDICTS):
+        for check in (check for check in entry["checks"] if check["passed"] == check["control"]):
+            problem = "control not rejected" if check["control"] else "check failed"
+            values = (
+                f"{key} {number(check[key])}" for key in ("measured", "expected", "tolerance")
+            )
+            print(f"{entry['id']}: {problem}: {check['name']} ({', '.join(values)})")
+    for name, error in results.errors(outcome).items():
+        print(f"{name} raised {error}", file=sys.stderr)
+    for group in (group for group in ("claims", "findings") if outcome[group]):
+        counts = Counter(entry["verdict"] for entry in outcome[group])
+        print(f"{group.title()}: " + ", ".join(f"{n} {name}" for name, n in counts.most_common()))
+    if not outcome["complete"]:
+        print("This run is partial: it covers only some notebooks, or changes their parameters.")
+
+
+def _list(call: argparse.Namespace) -> int:
+    claims = [
+        {"id": id, "title": title, "notebook": notebook.name}
+        for notebook in catalogue.notebooks()
+        for id, title in notebook.claims.items()
+    ]
+    if call.json:
+        print(json.dumps(claims, indent=1))
+    else:
+        _print_columns([[claim["id"], claim["notebook"], claim["title"]] for claim in claims])
+    return 0
+
+
+def _run_suite(call: argparse.Namespace, wanted: Sequence[str]) -> dict[str, Any]:
+    outcome = runner.run(
+        wanted, _given(call), out=call.out, jobs=call.jobs, scheduler=call.scheduler
+    )
+    _print_verdicts(outcome)
+    print(f"Results: {call.out / 'results.json'}")
+    return outcome
+
+
+def _run(call: argparse.Namespace) -> int:
+    return 0 if results.succeeded(_run_suite(call, call.wanted)) else 1
+
+
+def _book(call: argparse.Namespace) -> int:
+    from reprolib.suite import book  # Sphinx is slow to import
+
+    reserve(call.out, [book.FRONT_PAGE])
+    outcome = _run_suite(call, [])
+    if results.errors(outcome) or not book.build(call.out):
+        print("The book was not built.", file=sys.stderr)
+        return 1
+    print(f"Book: {call.out / book.FRONT_PAGE}")
+    return 0 if results.succeeded(outcome) else 1
+
+
+def _report(call: argparse.Namespace) -> int:
+    page = report(call.name, call.table, _given(call), out=call.out, jobs=call.jobs)
+    print(f"Report: {page}\nPredictions: {page.with_name('predictions.csv')}")
+    return 0
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    call = _parser().parse_args(arguments)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as for Ctrl-C
+    try:
+        return call.action(call)
+    except UsageError as error:
+        print(f"reprolib: error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("Interrupted. The next run resumes from the finished notebooks.", file=sys.stderr)
+        return 130

@@ -1,0 +1,89 @@
+"""Execute one notebook through papermill, in a kernel of this environment."""
+
+import contextlib
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import papermill
+import psutil
+from ipykernel.kernelspec import get_kernel_dict
+from jupyter_client.kernelspec import KernelSpec
+from jupyter_client.manager import AsyncKernelManager
+from nbformat import NotebookNode
+
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+def kernel_manager(jobs: int, scheduler: str | None = None) -> type[AsyncKernelManager]:
+    """A manager for kernels that run this Python, whichever kernels Jupyter has installed."""
+    spec = get_kernel_dict(["--HistoryManager.enabled=False"])
+    spec["argv"][0] = sys.executable
+    environment = {
+        **dict.fromkeys(THREAD_VARIABLES, "1"),
+        "NUMBA_NUM_THREADS": str(jobs),
+        "PYTHONSAFEPATH": "1",  # a script in the user's folder must not stand in for a module
+        "REPROLIB_JOBS": str(jobs),
+        "REPROLIB_SCHEDULER": scheduler or "",
+        "REPROLIB_PROGRESS": "0",
+    }
+
+    class OwnKernelManager(AsyncKernelManager):
+        kernel_spec = property(lambda self: KernelSpec(**spec))
+
+        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
+            self.transport_encryption = "auto"
+            await super().start_kernel(**options | {"env": os.environ | environment})
+
+    return OwnKernelManager
+
+
+def _literal_path(path: Path) -> str:
+    """papermill treats a path as a format string."""
+    return str(path).replace("{", "{{").replace("}", "}}")
+
+
+def execute(
+    source: Path,
+    parameters: Mapping[str, Any],
+    manager: type[AsyncKernelManager],
+    on_cell: Callable[[], object] = lambda: None,
+) -> NotebookNode:
+    """The executed notebook. Its ``metadata.reprolib`` has the run time, and any error."""
+    began, error = time.perf_counter(), None
+    with tempfile.TemporaryDirectory() as scratch:
+        output = Path(scratch, "executed.ipynb")
+        try:
+            papermill.execute_notebook(
+                _literal_path(source),
+                _literal_path(output),
+                parameters=dict(parameters),
+                kernel_name="python3",
+                progress_bar=False,
+                request_save_on_cell_execute=False,
+                start_timeout=300,
+                kernel_manager_class=manager,
+                on_cell_executed=lambda **_: on_cell(),
+            )
+        except papermill.PapermillExecutionError as raised:
+            error = f"{raised.ename}: {raised.evalue}"
+        except RuntimeError as died:  # killed, most often for want of memory
+            error = f"{type(died).__name__}: {died}"
+        notebook = nbformat.read(output if output.exists() else source, as_version=4)
+    notebook.metadata.pop("papermill", None)  # holds this machine's paths
+    notebook.metadata["reprolib"] = {"seconds": time.perf_counter() - began, "error": error}
+    return notebook
+
+
+def kill_kernels() -> None:
+    """Kill the kernels that this process started, and their workers."""
+    for child in psutil.Process().children():
+        with contextlib.suppress(psutil.NoSuchProcess):
+            if "ipykernel_launcher" in child.cmdline():
+                for process in [child, *child.children(recursive=True)]:
+                    process.kill()

@@ -1,0 +1,87 @@
+"""Run an application notebook on a user's table, and render it as one HTML file."""
+
+import html
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from markdown_it import MarkdownIt
+from nbformat import NotebookNode
+
+from reprolib.checks.parameters import suggest
+from reprolib.files import write_atomically
+from reprolib.suite import catalogue, runner
+from reprolib.suite.catalogue import UsageError
+from reprolib.suite.execution import execute, kernel_manager
+from reprolib.suite.store import reserve
+
+PAGE = """<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{title}</title>
+<style>
+body {{ font: 16px/1.5 system-ui, sans-serif; max-width: 50em; margin: auto; padding: 1em }}
+img {{ max-width: 100% }}
+pre {{ white-space: pre-wrap }}
+table {{ border-collapse: collapse; display: block; overflow-x: auto }}
+th, td {{ border-bottom: 1px solid #ccc; padding: .3rem .8rem; text-align: left }}
+</style>
+{body}
+</html>
+"""
+
+
+def _blocks(executed: NotebookNode) -> Iterator[str]:
+    markdown = MarkdownIt("js-default")  # tables on, raw HTML off
+    for rule in ("link_open", "link_close"):  # links lead into the book, which is not here
+        markdown.add_render_rule(rule, lambda *_: "")
+    for cell in executed.cells:
+        if "book-only" in cell.metadata.get("tags", []):
+            continue
+        if cell.cell_type == "markdown":
+            yield markdown.render(cell.source)
+        for output in cell.get("outputs", []):
+            data = output.get("data", {})
+            if "image/png" in data:
+                alt = html.escape(data["text/plain"])
+                yield f'<img alt="{alt}" src="data:image/png;base64,{data["image/png"]}">'
+            elif "text/markdown" in data:
+                yield markdown.render(data["text/markdown"])
+            elif output.output_type == "stream":
+                yield f"<pre>{html.escape(output.text)}</pre>"
+
+
+def render(executed: NotebookNode, title: str) -> str:
+    """A notebook's prose and outputs, without its code, as a page that needs no other file."""
+    return PAGE.format(title=html.escape(title), body="\n".join(_blocks(executed)))
+
+
+def report(
+    name: str, table: Path, given: Mapping[str, Any], *, out: Path, jobs: int | None
+) -> Path:
+    """Write ``out/report.html`` and ``out/predictions.csv``, and return the page's path."""
+    applications = {
+        notebook.name.removeprefix("apply/"): notebook
+        for notebook in catalogue.notebooks()
+        if notebook.name.startswith("apply/")
+    }
+    if (notebook := applications.get(name.removeprefix("apply/"))) is None:
+        raise UsageError(
+            f"unknown report {name!r}. {suggest(name, applications)} "
+            f"The reports are: {', '.join(applications)}."
+        )
+    if not table.is_file():
+        raise UsageError(f"there is no file {str(table)!r}")
+    files = {"data": str(table), "predictions": str(out / "predictions.csv")}
+    if clash := sorted(files.keys() & given.keys()):
+        raise UsageError(f"parameter {clash[0]!r} follows from FILE and --out; leave it out")
+    parameters = runner.prepare([notebook], {**given, **files}, None)[notebook.name]
+    reserve(out, ["report.html", "predictions.csv"])
+    executed = execute(notebook.path, parameters, kernel_manager(runner.share_cores(jobs, 1)[1]))
+    if error := executed.metadata.reprolib["error"]:
+        kind, _, message = error.partition(": ")
+        bad_input = kind in ("TableError", "ParameterError", "ValueError")
+        raise UsageError(message) if bad_input else RuntimeError(error)
+    write_atomically(out / "report.html", render(executed, f"{table.name}: {name}"))
+    return out / "report.html"

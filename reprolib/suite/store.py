@@ -1,0 +1,73 @@
+"""The output folder: executed notebooks, kept for as long as nothing they depend on changes."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from nbformat import NotebookNode
+
+from reprolib import paths
+from reprolib.files import write_atomically
+from reprolib.suite.catalogue import Notebook, UsageError
+from reprolib.suite.results import versions
+
+LEDGER = ".reprolib-files"
+
+
+def _digest(files: Iterable[Path], *facts: Any) -> str:
+    digest = hashlib.sha256(json.dumps(facts, sort_keys=True).encode())
+    for file in files:
+        digest.update(file.name.encode() + hashlib.sha256(file.read_bytes()).digest())
+    return digest.hexdigest()
+
+
+def reserve(out: Path, names: Iterable[str]) -> None:
+    """Note that the suite writes these files, or refuse if one is someone else's."""
+    ledger, names = out / LEDGER, set(names)
+    try:
+        ours = set(ledger.read_text(encoding="utf-8").splitlines()) if ledger.exists() else set()
+        for path in (out / name for name in sorted(names - ours)):
+            if path.exists():
+                raise UsageError(
+                    f"{path} exists and reprolib did not write it; move it, or choose another --out"
+                )
+        write_atomically(ledger, "\n".join(sorted(ours | names)))
+    except OSError as error:
+        raise UsageError(f"cannot write to --out {out}: {error.strerror}") from None
+
+
+def executed_name(notebook: str) -> str:
+    return f"notebooks/{notebook}.ipynb"
+
+
+class Store:
+    """The executed notebooks under ``out``."""
+
+    def __init__(self, out: Path) -> None:
+        self.out = out
+        files = [*sorted(paths.PACKAGE.rglob("*.py")), *sorted(paths.DATA.rglob("*.csv"))]
+        self._library = _digest(files, versions("numpy"))
+
+    def fingerprint(self, notebook: Notebook, parameters: Mapping[str, Any]) -> str:
+        """A digest of the library, the data, the notebook, its parameters and the user's table."""
+        table = Path(parameters.get("data", ""))
+        return _digest([notebook.path, *[table] * table.is_file()], self._library, parameters)
+
+    def load(self, name: str) -> NotebookNode:
+        return nbformat.read(self.out / executed_name(name), as_version=4)
+
+    def fetch(self, name: str, fingerprint: str) -> NotebookNode | None:
+        """The stored notebook, if it ran to its end on the same inputs."""
+        try:
+            executed = self.load(name)
+        except (OSError, ValueError):
+            return None
+        stamp = executed.metadata.get("reprolib", {})
+        return executed if stamp.get("fingerprint") == fingerprint and not stamp["error"] else None
+
+    def save(self, name: str, executed: NotebookNode, fingerprint: str) -> None:
+        executed.metadata.reprolib["fingerprint"] = fingerprint
+        write_atomically(self.out / executed_name(name), nbformat.writes(executed))

@@ -1,0 +1,192 @@
+import json
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import joblib
+import psutil
+import pytest
+
+pytest.importorskip("papermill")
+
+from reprolib import paths
+from reprolib.suite import catalogue, results, runner
+from reprolib.suite.cli import main
+from reprolib.suite.store import Store
+
+
+def stored(out="_build"):
+    return results.read(Path(out, "results.json"))
+
+
+def verdicts():
+    return {claim["id"]: claim["verdict"] for claim in stored()["claims"]}
+
+
+def test_list_prints_the_claims(project, capsys):
+    assert main(["list", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out) == [
+        {"id": f"toy:{name}", "title": "The mean is zero", "notebook": f"toy/{name}"}
+        for name in ("first", "second")
+    ]
+
+
+@pytest.mark.parametrize("name", ["toy:first", "first", "toy/first", "notebooks/toy/first.ipynb"])
+def test_a_notebook_answers_to_its_claims_name_and_path(project, name):
+    assert [notebook.name for notebook in catalogue.select([name])] == ["toy/first"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["toy:frist"], "Did you mean 'toy:first'"),
+        (["-p", "shfit", "1"], "'shfit'. Did you mean 'shift'"),
+        (["-p", "n", "many"], "parameter 'n' must be a whole number"),
+        (["-p", "n", "1e12"], "from 2 to 10,000"),
+        (["--seed", "-1"], "parameter 'seed'"),
+        (["--out", "project/_toc.yml"], "cannot write to --out"),
+        (["--out", "project"], "reprolib did not write it"),
+    ],
+)
+def test_a_wrong_call_exits_with_2_and_writes_nothing(project, capsys, arguments, message):
+    before = sorted(Path().rglob("*"))
+    assert main(["run", *arguments]) == 2
+    assert message in capsys.readouterr().err
+    assert sorted(Path().rglob("*")) == before
+
+
+def test_a_run_is_kept_and_a_partial_one_says_so(project, capsys):
+    out = Path("o{u}t")
+    (out / "notebooks").mkdir(parents=True)
+    (out / "notebooks/mine.txt").write_text("mine")
+
+    def run(*arguments):
+        assert main(["run", "--out", str(out), *arguments]) == 0
+        return stored(out), capsys.readouterr().err
+
+    whole, log = run()
+    assert "2 to run" in log
+    assert whole["complete"] and (whole["seed"], whole["profile"]) == (0, "quick")
+    assert [claim["verdict"] for claim in whole["claims"]] == ["confirmed"] * 2
+
+    subset, log = run("toy:first")
+    assert "0 to run" in log and not subset["complete"]
+
+    changed, log = run("first", "-p", "n", "1e3")
+    assert "1 to run" in log and changed["notebooks"][0]["parameters"] == {"n": 1000}
+
+    again, log = run()  # one notebook, so on every core: --jobs changes no number
+    assert "1 to run" in log and again == whole
+    assert (out / "notebooks/mine.txt").read_text() == "mine"
+
+
+@pytest.mark.parametrize("file", ["library/code.py", "data/table.csv", "notebooks/toy/first.ipynb"])
+def test_the_fingerprint_follows_content_and_not_time(project, file):
+    def fingerprint():
+        return Store(Path()).fingerprint(catalogue.select(["first"])[0], {"seed": 0})
+
+    before, path = fingerprint(), paths.SOURCES / file
+    path.touch()
+    assert fingerprint() == before
+    path.write_text(path.read_text() + "\n")
+    assert fingerprint() != before
+
+
+def test_a_wrong_claim_fails_the_run(project, capsys):
+    assert main(["run", "-p", "shift", "3"]) == 1
+    assert set(verdicts().values()) == {"failed"} and not stored()["complete"]
+    assert "toy:first: check failed: zero" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("code", ["1 / 0", "os._exit(1)"])
+def test_a_notebook_that_raises_fails_the_build_every_time(project, capsys, code):
+    project("first", code)
+    for to_run in (2, 1):
+        assert main(["book"]) == 1
+        assert verdicts() == {"toy:first": "failed", "toy:second": "confirmed"}
+        log = capsys.readouterr().err
+        assert f"{to_run} to run" in log and "toy/first raised" in log
+    assert not Path("_build/html").exists()
+
+
+def test_cores_are_never_oversubscribed(monkeypatch):
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 8)
+    for jobs in (None, 1, 3, 8, 99):
+        for notebooks in (0, 1, 3, 30):
+            at_once, workers = runner.share_cores(jobs, notebooks)
+            assert 1 <= at_once * workers <= min(jobs or 8, 8)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_stopped_run_leaves_nothing_running_and_resumes(project, tmp_path, capsys, stop):
+    gate = ["-p", "gate", str(tmp_path)]
+    assert main(["run", "first", *gate]) == 0
+    before = stored()
+    folders = {
+        name: str(getattr(paths, name)) for name in ["SOURCES", "NOTEBOOKS", "DATA", "PACKAGE"]
+    }
+    code = f"""
+import pathlib, signal, sys
+from reprolib import paths
+from reprolib.suite.cli import main
+signal.signal(signal.SIGINT, signal.default_int_handler)
+vars(paths).update({{name: pathlib.Path(folder) for name, folder in {folders}.items()}})
+sys.exit(main(sys.argv[1:]))
+"""
+    with subprocess.Popen([sys.executable, "-c", code, "run", *gate]) as suite:
+        try:
+            wait_until(lambda: any(tmp_path.glob("*.pid")))
+            family = psutil.Process(suite.pid).children(recursive=True)
+            suite.send_signal(stop)
+            assert suite.wait(120) == (-stop if stop == signal.SIGKILL else 130)
+            wait_until(lambda: not any(map(is_alive, family)))
+        finally:
+            (tmp_path / "open").touch()
+    assert family and stored() == before
+    capsys.readouterr()
+    assert main(["run", *gate]) == 0
+    assert "1 to run, 1 up to date" in capsys.readouterr().err
+
+
+def test_a_dask_cluster_gives_the_serial_results(project):
+    distributed = pytest.importorskip("distributed")
+    assert main(["run", "first", "--jobs", "1", "--out", "serial"]) == 0
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster:
+        assert main(["run", "first", "--scheduler", cluster.scheduler_address]) == 0
+        assert cluster.scheduler.n_tasks > 0
+    assert stored() == stored("serial")
+
+
+def test_bare_papermill_reads_counts_and_refuses_misspellings(project):
+    def papermill(*parameter):
+        source = paths.NOTEBOOKS / "toy/first.ipynb"
+        command = [sys.executable, "-m", "papermill", source, "out.ipynb", "-p", *parameter]
+        return subprocess.run(command, capture_output=True, text=True)
+
+    assert papermill("n", "1e3").returncode == 0
+    assert "confirmed" in Path("out.ipynb").read_text(encoding="utf-8")
+    refused = papermill("sede", "3")
+    assert refused.returncode != 0 and "Did you mean 'seed'?" in refused.stderr
+
+
+def test_a_future_results_format_is_refused(tmp_path):
+    (tmp_path / "results.json").write_text('{"format": 2}')
+    with pytest.raises(ValueError, match="has format 2"):
+        stored(tmp_path)
