@@ -1,0 +1,76 @@
+import os
+import socket
+import time
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from reprolib.backend import to_device, use_backend
+from reprolib.checks import replicate
+from reprolib.checks.replication import connect
+
+
+def draw(repeats=40, simulate=lambda rng: rng.normal(size=2), **options):
+    return replicate(simulate, repeats, **{"seed": 3, "experiment": "a", **options})
+
+
+def test_numbers_do_not_depend_on_workers_batches_or_the_total():
+    serial = draw()
+    assert_array_equal(draw(jobs=2), serial)
+    assert_array_equal(draw(100)[:40], serial)
+    batched = draw(simulate=lambda rngs: np.stack([rng.normal(size=2) for rng in rngs]), batch=7)
+    assert_array_equal(batched, serial)
+
+
+def test_seeds_experiments_and_replicates_have_their_own_streams():
+    values = np.concatenate([draw(), draw(seed=4), draw(experiment="b")])
+    assert len(np.unique(values)) == values.size
+
+
+def test_tuples_and_dictionaries_come_back_on_the_host(cupy):
+    with use_backend("cupy"):
+        result = draw(simulate=lambda rng: {"pair": (to_device(rng.normal(size=2)), 1)}, jobs=2)
+    assert_array_equal(result["pair"][0], draw())
+    assert_array_equal(result["pair"][1], np.ones(40))
+
+
+def test_progress_is_shown_unless_turned_off(capsys):
+    draw(experiment="visible")
+    draw(experiment="hidden", progress=False)
+    shown = capsys.readouterr().err
+    assert "visible" in shown and "hidden" not in shown
+
+
+@pytest.fixture
+def cluster():
+    distributed = pytest.importorskip("distributed")
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as started:
+        yield started
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_serial_numbers(cluster, tmp_path):
+    fatal, flag = draw()[20, 0], str(tmp_path / "killed")
+
+    def simulate(rng):
+        values = rng.normal(size=2)
+        time.sleep(0.02)
+        if values[0] == fatal and not os.path.exists(flag):
+            os.mkdir(flag)
+            os.kill(os.getpid(), 9)
+        return values, os.getpid()
+
+    values, workers = draw(simulate=simulate, scheduler=cluster.scheduler_address)
+    assert_array_equal(values, draw())
+    assert os.path.exists(flag) and os.getpid() not in workers
+
+
+def test_an_unreachable_scheduler_is_named(monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr("reprolib.checks.replication.CONNECT_SECONDS", 0.5)
+    with socket.socket() as closed:  # bound and not listening, so it refuses connections
+        closed.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+        with pytest.raises(ValueError, match=f"no Dask scheduler answers at '{address}'"):
+            connect(address)

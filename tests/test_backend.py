@@ -1,0 +1,88 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from reprolib import backend, linalg, use_backend
+from reprolib.memory import require_memory
+
+
+def test_importing_the_estimators_loads_nothing_heavy():
+    heavy = ("IPython", "cupy", "matplotlib", "nbformat", "sphinx", "reprolib.checks")
+    code = f"import sys; from reprolib import *; print([m for m in {heavy} if m in sys.modules])"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_auto_takes_a_working_device_and_blocks_nest(cupy):
+    with use_backend("auto"):
+        assert backend.namespace() is cupy
+        with use_backend("numpy"):
+            assert backend.namespace() is np
+        assert isinstance(backend.to_device([1, 2]), cupy.ndarray)
+
+
+def test_real_cupy_without_a_gpu_falls_back_or_explains():
+    cupy = pytest.importorskip("cupy")
+    if cupy.cuda.is_available():
+        pytest.skip("there is a GPU")
+    assert backend.resolve("auto") == "numpy"
+    with pytest.raises(ValueError, match="CuPy is installed but finds no working GPU"):
+        backend.resolve("cupy")
+
+
+def test_an_unknown_backend_is_refused():
+    with pytest.raises(ValueError, match="backend must be one of"), use_backend("cuda"):
+        pass
+
+
+def test_the_device_refuses_to_mix_with_the_host(cupy):
+    device, host = cupy.ones(3), np.ones(3)
+    for mix in (lambda: device + host, lambda: host * device, lambda: np.asarray(device)):
+        with pytest.raises(TypeError):
+            mix()
+
+
+def test_a_fused_formula_equals_numpy(cupy):
+    @backend.fused
+    def formula(xp, x, y, scale):
+        return xp.exp(-scale * (x - y) ** 2)
+
+    x = np.linspace(0, 1, 7)
+    on_device = formula(cupy.asarray(x[:, None]), cupy.asarray(x), 0.3)
+    assert_allclose(on_device.get(), np.exp(-0.3 * np.subtract.outer(x, x) ** 2), rtol=1e-14)
+
+
+def test_cholesky_solves_equal_lu(cupy):
+    root = np.random.default_rng(0).normal(size=(6, 6))
+    matrix, right = root @ root.T + np.eye(6), root[:, :2]
+    for put in (np.array, cupy.asarray):
+        solution = linalg.cholesky_solve(linalg.cholesky(put(matrix), overwrite=True), put(right))
+        assert_allclose(backend.to_host(solution), np.linalg.solve(matrix, right), atol=1e-12)
+
+
+@pytest.mark.parametrize("corner", [-1.0, np.nan])
+def test_an_indefinite_matrix_raises_the_same_on_both_backends(cupy, corner):
+    for put in (np.array, cupy.asarray):
+        with pytest.raises(np.linalg.LinAlgError, match="not positive definite"):
+            linalg.cholesky(put(np.diag([1.0, corner])))
+
+
+def test_work_beyond_the_memory_is_refused_on_both_backends(cupy):
+    for name, memory in (("numpy", "memory"), ("cupy", "GPU memory")):
+        with use_backend(name), pytest.raises(ValueError, match=f"8,000.00 GB of {memory}.*less"):
+            require_memory(1e12, "this", "ask for less")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs an address-space limit")
+def test_a_memory_cap_is_respected():
+    code = """
+import resource, psutil
+from reprolib.memory import require_memory
+resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + 2**28,) * 2)
+require_memory(2**23, "a little", "", host=True)
+require_memory(2**26, "too much", "", host=True)
+"""
+    finished = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert "ValueError: too much needs about 0.54 GB" in finished.stderr

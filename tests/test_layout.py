@@ -1,0 +1,62 @@
+"""Rules about the source as a whole: which way imports run, and that CuPy has what is used."""
+
+import ast
+import functools
+import inspect
+import json
+
+import pytest
+
+from reprolib import paths
+
+METHODS = {"flow", "boosting", "piks", "ckme"}
+MODULES = sorted(paths.PACKAGE.rglob("*.py"))
+
+
+def code_trees():
+    for path in MODULES:
+        yield path, ast.parse(path.read_text(encoding="utf-8"))
+    for path in paths.NOTEBOOKS.glob("*/*.ipynb"):
+        for cell in json.loads(path.read_text(encoding="utf-8"))["cells"]:
+            if cell["cell_type"] == "code":
+                yield path, ast.parse("".join(cell["source"]))
+
+
+def test_imports_run_one_way():
+    for path in MODULES:
+        part = path.relative_to(paths.PACKAGE).parts[0]
+        if part in ("suite", "reports", "__init__.py", "__main__.py"):
+            continue
+        forbidden = (METHODS | {"checks", "suite", "reports"}) - {part}
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("reprolib"):
+                imported = {f"{node.module}.{alias.name}".split(".")[1] for alias in node.names}
+                assert not imported & forbidden, path
+
+
+def test_every_array_function_and_keyword_exists_in_real_cupy():
+    cupy = pytest.importorskip("cupy")
+    seen, missing = set(), []
+    for path, tree in code_trees():
+        keywords = {
+            node.func: [word.arg for word in node.keywords if word.arg]
+            for node in ast.walk(tree)
+            if isinstance(node, ast.Call)
+        }
+        for node in (node for node in ast.walk(tree) if isinstance(node, ast.Attribute)):
+            root, *names = ast.unparse(node).split(".")
+            if root.startswith("namespace(") and root.endswith(")") or root in ("xp", "cupy"):
+                if not all(name.isidentifier() for name in names):
+                    continue
+                seen.add(names[-1])
+                try:
+                    found = functools.reduce(getattr, names, cupy)
+                    used = dict.fromkeys(keywords.get(node, ()))
+                    if isinstance(found, cupy.ufunc):
+                        assert set(used) <= {"out", "dtype", "casting"}
+                    elif inspect.isfunction(found):
+                        inspect.signature(found).bind_partial(**used)
+                except (AttributeError, TypeError, AssertionError):
+                    missing.append(f"{path.name}: {ast.unparse(node)} {keywords.get(node, '')}")
+    assert {"cholesky", "exp", "memGetInfo"} <= seen
+    assert not missing
