@@ -71,13 +71,13 @@ class PIKSRegressor(RegressorMixin, BaseEstimator):
     ----------
     kernel_, ridge_, derivative_weight_, solver_
         What was used, in standardised units if ``standardize`` is set.
-    n_centers_ : int or None
-        The number of Nyström centres.
+    n_centers_, centers_ : int and array of shape (M, p), or None
+        The Nyström centres, in the data's units.
 
     Notes
     -----
-    With N = n + m · components unknowns, the exact solver takes 8N² bytes and N³/3 operations.
-    Nyström's takes about 40M² bytes beside the data, and 2NM² operations. Work that does not
+    With N = n + m · components unknowns, the exact solver takes about 11N² bytes and at most
+    N³/3 operations. Nyström's takes about 40M² bytes beside the data, and 2NM² operations. Work that does not
     fit in memory is refused before it starts.
 
     Examples
@@ -155,7 +155,9 @@ class PIKSRegressor(RegressorMixin, BaseEstimator):
             raise ValueError("the solution overflows: raise ridge, or use standardize=True")
 
         self.kernel_, self.ridge_, self.derivative_weight_ = kernel, ridge, weight
-        self.solver_, self.n_centers_ = solver, None if solver == "exact" else len(centers)
+        self.solver_, self.n_centers_, self.centers_ = solver, None, None
+        if solver == "nystrom":
+            self.n_centers_, self.centers_ = len(centers), scaling.centre + scaling.scale * centers
         self._components, self._scaling, self._solution = components, scaling, solution
         return self
 

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from reprolib.compiled import compiled
-from reprolib.piks.terms import COEFFICIENTS, FARTHEST, NEAREST, Radials, Terms
+from reprolib.piks.terms import FARTHEST, NEAREST, Radials, Terms
 
 _TILE = 256
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # k · high is exact
@@ -19,7 +19,7 @@ _compiled = compiled(fastmath={"contract"}, error_model="numpy")
 @_compiled
 def _decay(t: float) -> float:
     """e⁻ᵗ = 2⁻ᵏ exp(k ln 2 − t) to the last digit. The C library's exp would not vectorise."""
-    k = np.floor(min(t, 700.0) / math.log(2.0) + 0.5)
+    k = np.floor(min(t, 700.0) * (1 / math.log(2.0)) + 0.5)
     rest = (k * _LN2_HIGH - min(t, 700.0)) + k * _LN2_LOW
     series = 0.0
     for i in range(len(_TAYLOR)):
@@ -45,12 +45,15 @@ def _fill_radials(F: np.ndarray, t: np.ndarray, size: int, radials: Radials) -> 
             for i in range(size):
                 t[i] = 1.0 / t[i]
         c = radials.polynomials[j]
-        low, high = (c[0], c[1], c[2], c[3], c[4]), (c[5], c[6], c[7], c[8], c[COEFFICIENTS - 1])
-        for i in range(size):
-            polynomial = 0.0
-            for power in range(COEFFICIENTS - 1, -1, -1):
-                polynomial = polynomial * t[i] + (low + high)[power]
-            F[j, i] = polynomial * decay[i]
+        c0, c1, c2, c3, c4 = c[0], c[1], c[2], c[3], c[4]
+        if j < radials.first_pole:  # of degree at most 4
+            for i in range(size):
+                F[j, i] = ((((c4 * t[i] + c3) * t[i] + c2) * t[i] + c1) * t[i] + c0) * decay[i]
+        else:
+            F[j] = 0.0
+            for coefficient in c[::-1]:
+                for i in range(size):
+                    F[j, i] = F[j, i] * t[i] + coefficient * decay[i]
 
 
 @_compiled

@@ -18,7 +18,7 @@ class PaperSchedule(BaseEstimator):
     alpha, r : float in [0, 1]
         The capacity exponents of assumption (A6).
     consistent : bool
-        Keep γ at 1 or more, as Corollary 3.2 does to control the error of Du too.
+        Keep γ ≥ 1 and λ₀ ≥ m^(−1/2), as Corollary 3.2 does to control the error of Du too.
 
     Examples
     --------
@@ -42,5 +42,6 @@ class PaperSchedule(BaseEstimator):
             return max(least_weight, (ridge ** (1 - r) * m / n) ** (1 / (3 - r)))
 
         ridge = max(n ** (-1 / (1 + alpha)), m ** (-(1 - r) / 4) / math.sqrt(n))
+        ridge = max(ridge, least_weight / math.sqrt(m))
         ridge = max(ridge, math.log(n) / n, weight(ridge) * math.log(m) / m)
         return ridge, weight(ridge)

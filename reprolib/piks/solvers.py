@@ -12,6 +12,7 @@ from reprolib.linalg import cholesky, cholesky_solve, solve_lower
 from reprolib.memory import require_memory
 from reprolib.operators import Components, identity
 from reprolib.piks.blocks import Functionals, fourier_features, gram, gram_product
+from reprolib.piks.iterative import SMALLEST, conjugate_gradients
 
 
 class Problem(NamedTuple):
@@ -89,7 +90,11 @@ def solve_exact(kernel: Any, problem: Problem, ridge: float, weight: float) -> S
     system = gram(kernel, groups, groups) if features is None else features @ features.T
     n, m = len(problem.X), len(problem.Z)
     noise = np.repeat([n * ridge, m * ridge / weight if m else 0.0], [n, size - n])
-    coefficients = cholesky_solve(factorise(system, to_device(noise)), to_device(problem.targets()))
+    targets, coefficients = to_device(problem.targets()), None
+    if size >= SMALLEST and not rank and active_backend() == "numpy":
+        coefficients = conjugate_gradients(system, noise, targets, _pivots(kernel, groups))
+    if coefficients is None:
+        coefficients = cholesky_solve(factorise(system, to_device(noise)), targets)
     if features is not None:
         return Solution(kernel, [], to_host(coefficients @ features))
     return Solution(kernel, problem.functionals(), to_host(coefficients))
@@ -97,7 +102,7 @@ def solve_exact(kernel: Any, problem: Problem, ridge: float, weight: float) -> S
 
 def require_exact_memory(size: int, rank: int = 0) -> None:
     """Refuse a Gram matrix that does not fit, beside ``rank`` features of a periodic kernel."""
-    copies = 1 if active_backend() == "numpy" else 3  # CuPy cannot factorise in place
+    copies = 1.4 if active_backend() == "numpy" else 3  # CuPy cannot factorise in place
     require_memory(
         copies * size**2 + 4 * size * rank,
         f"the exact solver with {size:,} unknowns",
@@ -154,6 +159,17 @@ def factorise(matrix: Array, diagonal: Array) -> Array:
 
 def on_device(groups: list[Functionals]) -> list[Functionals]:
     return [group._replace(points=to_device(group.points)) for group in groups]
+
+
+def _pivots(kernel: Any, groups: list[Functionals]) -> np.ndarray:
+    """Rows of the Gram matrix at a seventh of each group's points, the most widely spread first."""
+    rows, ranks, start = [], [], 0
+    for points, components in groups:
+        chosen = farthest_points(points / kernel.scales(points.shape[1]), len(points) // 7 + 1)
+        rows.append((start + chosen[:, None] + len(points) * np.arange(len(components))).ravel())
+        ranks.append(np.arange(len(rows[-1])) / len(rows[-1]))
+        start += len(points) * len(components)
+    return np.concatenate(rows)[np.argsort(np.concatenate(ranks), kind="stable")]
 
 
 def _solve_features(
