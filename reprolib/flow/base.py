@@ -92,7 +92,7 @@ class KernelFlow(BaseEstimator):
             check_number("time", self.time, above=0, at_most=MAX_TIME)
         if not (is_auto(self.kernel) or isinstance(self.kernel, Kernel)):
             raise TypeError(
-                f"kernel must be 'auto' or a kernel from reprolib.kernels; got {self.kernel!r}"
+                f"kernel must be 'auto', a Gaussian or a Matern kernel; got {self.kernel!r}"
             )
         centers = self._count_centers(len(y), n_draws)
 

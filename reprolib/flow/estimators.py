@@ -30,7 +30,7 @@ class KernelFlowRegressor(RegressorMixin, KernelFlow):
     Parameters
     ----------
     kernel : Kernel or "auto", default="auto"
-        From :mod:`reprolib.kernels`. It acts on the standardised inputs if ``standardize`` is
+        A Gaussian or Matérn kernel. It acts on the standardised inputs if ``standardize`` is
         set. "auto" is Matérn 5/2, with one length scale for each input chosen from the data.
     time : float or "auto", default="auto"
         When to stop. "auto" minimises an approximate leave-one-out error.

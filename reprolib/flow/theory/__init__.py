@@ -1,0 +1,20 @@
+"""Oracles for Sections 2 and 3 of Dombry and Duchamps. They share no code with the estimators."""
+
+from reprolib.flow.theory.perturbation import LinearisedPath, linearised_path
+from reprolib.flow.theory.population import (
+    GaussianLimit,
+    Population,
+    covariance,
+    moment_constants,
+    population_flow,
+)
+
+__all__ = [
+    "GaussianLimit",
+    "LinearisedPath",
+    "Population",
+    "covariance",
+    "linearised_path",
+    "moment_constants",
+    "population_flow",
+]

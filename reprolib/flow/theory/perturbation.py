@@ -1,0 +1,51 @@
+"""The solution of an ODE, and its first-order response to perturbations."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.integrate import solve_ivp
+
+Field = Callable[[np.ndarray], Any]
+
+
+class LinearisedPath(NamedTuple):
+    """x and x′, of shape (times, d), with y and y′, of shape (times, d, perturbations)."""
+
+    x: np.ndarray
+    x_velocity: np.ndarray
+    y: np.ndarray
+    y_velocity: np.ndarray
+
+
+def linearised_path(
+    field: Field, jacobian: Field, forcing: Field, x0: Any, y0: Any, times: Any
+) -> LinearisedPath:
+    """Solve x′ = g(x) with y′ = dg(x) y + h(x), the equation of Proposition 2.2.
+
+    Parameters
+    ----------
+    field, jacobian, forcing : callable
+        g, dg and h. They map x (d,) to shapes (d,), (d, d) and (d, perturbations).
+    x0 : array-like of shape (d,)
+    y0 : array-like of shape (d, perturbations)
+    times : array-like
+        Increasing times, from zero on.
+
+    Examples
+    --------
+    >>> path = linearised_path(lambda x: -x, lambda x: [[-1]], lambda x: [[1]], [1], [[0]], [1])
+    >>> round(path.y.item(), 6)  # 1 − 1/e
+    0.632121
+    """
+    d = len(x0)
+
+    def velocity(_: float, flat: np.ndarray) -> np.ndarray:
+        x, y = flat[:d], flat[d:].reshape(d, -1)
+        return np.append(field(x), np.asarray(jacobian(x)) @ y + forcing(x))
+
+    start = np.append(x0, y0).astype(float)
+    states = solve_ivp(velocity, (0, times[-1]), start, "DOP853", times, rtol=1e-11, atol=1e-12).y.T
+    velocities = np.array([velocity(0, state) for state in states])
+    y, y_velocity = (a[:, d:].reshape(len(times), d, -1) for a in (states, velocities))
+    return LinearisedPath(states[:, :d], velocities[:, :d], y, y_velocity)
