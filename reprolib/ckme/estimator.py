@@ -21,6 +21,7 @@ from reprolib.validation import (
 )
 
 MAX_DISTANCE_ROWS = 200_000
+_FEWER = "pass fewer rows at once"
 
 
 class RecursiveEmbedding(MultiOutputMixin, RegressorMixin, BaseEstimator):
@@ -46,8 +47,9 @@ class RecursiveEmbedding(MultiOutputMixin, RegressorMixin, BaseEstimator):
         ℓ, used by :meth:`embed` and :meth:`embedding_distance`. ``"auto"`` is Gaussian, scaled by
         the outputs' standard deviations.
     standardize : bool
-        Remove the data's units. Euclidean inputs become 1.25 asinh of their z-scores, other
-        distances are divided by their typical size, and ℓ sees z-scores.
+        Remove the data's units. Euclidean inputs become z-scores, whose density the automatic
+        schedule also evens out. Other distances are divided by their typical size, and ℓ sees
+        z-scores.
     shuffle : bool
         Whether :meth:`fit` takes the rows in random order, which the recursion assumes.
     random_state : int, Generator or None
@@ -141,27 +143,24 @@ class RecursiveEmbedding(MultiOutputMixin, RegressorMixin, BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "rule_")
 
-    def _coordinates(self, X: Any, name: str = "X") -> tuple[np.ndarray, np.ndarray]:
-        """Check the queries, and give their coordinates and those of the observations."""
-        X = query_data(self, X)
-        self.rule_.metric.check(X, name)
-        queries, points = self.rule_.coordinates(X), self.rule_.coordinates(self.X_fit_)
-        warn_if_far(self.rule_.unreached(queries, points), stacklevel=3)
-        return queries, points
+    def _queries(self, X: Any, name: str = "X") -> np.ndarray:
+        queries = query_data(self, X)
+        self.rule_.metric.check(queries, name)
+        warn_if_far(self.rule_.unreached(queries, self.X_fit_), stacklevel=3)
+        return queries
 
-    def _average(self, values: np.ndarray, queries: np.ndarray, points: np.ndarray) -> np.ndarray:
-        require_memory(3 * len(queries) * values[0].size, "the result", "pass fewer rows at once")
-        state = self.rule_.advance(None, queries, points, values.reshape(len(values), -1))
+    def _average(self, queries: np.ndarray, values: np.ndarray) -> np.ndarray:
+        require_memory(3 * len(queries) * values[0].size, "the result", _FEWER, host=True)
+        state = self.rule_.advance(None, queries, self.X_fit_, values.reshape(len(values), -1))
         return np.ascontiguousarray(state.T).reshape(len(queries), *values.shape[1:])
 
     def predict(self, X: Any) -> Array:
         """Conditional means, of shape (q,) or (q, k) as the outputs were."""
-        queries, points = self._coordinates(X)
-        return like(self._average(self.y_fit_, queries, points), X)
+        return like(self._average(self._queries(X), self.y_fit_), X)
 
     def expect(self, g: Callable[[np.ndarray], Any], X: Any) -> Array:
         """E[g(Y) | x]. ``g`` maps all n outputs at once to (n, ...); the result is (q, ...)."""
-        queries, points = self._coordinates(X)
+        queries, points = self._queries(X), self.X_fit_
         if not callable(g):
             raise TypeError(f"g must be a function of the outputs; got {type(g).__name__}")
         values = np.asarray(g(self.y_fit_.copy()))
@@ -171,11 +170,11 @@ class RecursiveEmbedding(MultiOutputMixin, RegressorMixin, BaseEstimator):
                 f"got shape {values.shape}"
             )
         values = finite_array("g(Y)", values, ensure_2d=False, allow_nd=True)
-        return like(self._average(values, queries, points), X)
+        return like(self._average(queries, values), X)
 
     def weights(self, X: Any) -> Array:
         """The weights W, of shape (q, n), with columns in the order the data were given."""
-        queries, points = self._coordinates(X)
+        queries, points = self._queries(X), self.X_fit_
         shape = len(queries), len(points)
         advice = "use predict, expect or predict_quantiles, or pass fewer rows at once"
         require_memory(shape[0] * shape[1], "the weight matrix", advice, host=namespace(X) is np)
@@ -190,12 +189,12 @@ class RecursiveEmbedding(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
         The shape is (q, levels), or (q, levels, k) with each output taken on its own.
         """
-        queries, points = self._coordinates(X)
+        queries, points = self._queries(X), self.X_fit_
         levels = finite_array("quantiles", np.atleast_1d(to_host(quantiles)), ensure_2d=False)
         if levels.ndim != 1 or levels.min() < 0 or levels.max() > 1:
             raise ValueError(f"quantiles must be a list of levels from 0 to 1; got {quantiles!r}")
         size = len(queries) * len(levels) * self.y_fit_[0].size
-        require_memory(2 * size, "the result", "pass fewer rows at once")
+        require_memory(2 * size, "the result", _FEWER)
         xp, outputs = namespace(), to_device(self.y_fit_.reshape(len(points), -1).T)
         ranks, blocks = xp.argsort(outputs, axis=1), chunks(len(queries), len(points))
         result = xp.empty((len(queries), len(levels), len(outputs)))
@@ -224,11 +223,11 @@ class RecursiveEmbedding(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     def embed(self, X: Any, outputs: Any) -> Array:
         """The function μₙ(x) at each of m ``outputs``, of shape (q, m)."""
-        queries, points = self._coordinates(X)
+        queries, points = self._queries(X), self.X_fit_
         outputs = finite_array("outputs", outputs, ensure_2d=False)
         if outputs[0].size != self.y_fit_[0].size:
             raise ValueError(f"outputs must have {self.y_fit_[0].size} columns, as y had")
-        require_memory(2 * len(queries) * len(outputs), "the result", "pass fewer rows at once")
+        require_memory(2 * len(queries) * len(outputs), "the result", _FEWER)
         kernel, Y, outputs = self._output_space(self.y_fit_, outputs)
         blocks = chunks(len(queries), len(points) // 16)
         parts = [
@@ -241,7 +240,7 @@ class RecursiveEmbedding(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
         Rows of X and Z are paired in order. A single row is paired with every row of the other.
         """
-        (first, points), (second, _) = self._coordinates(X), self._coordinates(Z, "Z")
+        first, second, points = self._queries(X), self._queries(Z, "Z"), self.X_fit_
         if len(first) != len(second) and min(len(first), len(second)) > 1:
             raise ValueError(f"X has {len(first)} rows and Z has {len(second)}; they must pair up")
         if len(points) > MAX_DISTANCE_ROWS:

@@ -14,7 +14,7 @@ from reprolib.ckme.metrics import Euclidean, FunctionMetric, Metric, make_metric
 from reprolib.ckme.recursion import averaging_weights
 from reprolib.ckme.schedules import Schedule, evaluate
 from reprolib.ckme.smoothers import Smoother
-from reprolib.ckme.tuning import tune
+from reprolib.ckme.tuning import Warp, tune
 from reprolib.validation import ExtrapolationWarning, check_flag, is_auto, location_and_scale
 
 PILOT = 2048
@@ -32,22 +32,25 @@ def pilot_size(n: int) -> int:
 
 @dataclass(frozen=True, eq=False)
 class Rule:
-    """All that the recursion needs besides data. Its methods take host arrays."""
+    """All that the recursion needs besides data. Its methods take rows as the user gave them."""
 
     metric: Metric
     smoother: Smoother
     schedule: Schedule
     pilot: int  # the number of observations it was fixed from
     scaling: tuple[np.ndarray, np.ndarray] | None = None  # each column's centre and scale
+    warp: Warp | None = None
     unit: float = 1.0  # of distance
     reach: float = np.inf  # a query with no observation this near is extrapolating
 
-    def coordinates(self, X: np.ndarray) -> np.ndarray:
-        """Rows of X as the other methods take them."""
+    def _unwarped(self, X: np.ndarray) -> np.ndarray:
         if self.scaling is None:
             return self.metric.coordinates(X)
-        # asinh pulls in the tails, where the recursion would otherwise learn slowly.
-        return 1.25 * np.arcsinh((X - self.scaling[0]) / self.scaling[1])
+        return (X - self.scaling[0]) / self.scaling[1]
+
+    def coordinates(self, X: np.ndarray) -> np.ndarray:
+        """The points between which the smoother measures distances."""
+        return self._unwarped(X) if self.warp is None else self.warp(self._unwarped(X))
 
     def _steps(self, start: int, count: int) -> tuple[np.ndarray, np.ndarray]:
         """aₙ / rₙ and hₙ for ``count`` observations after the first ``start``."""
@@ -59,12 +62,11 @@ class Rule:
         on_host = self.smoother.name is None or isinstance(self.metric, FunctionMetric)
         return array if on_host else to_device(array)
 
-    def weights(
-        self, queries: np.ndarray, points: np.ndarray, blocks: list[slice]
-    ) -> Iterator[Array]:
+    def weights(self, queries: np.ndarray, X: np.ndarray, blocks: list[slice]) -> Iterator[Array]:
         """The weights (rows, n) for each block of queries in turn, left on the backend."""
-        gain, h = self._steps(0, len(points))
-        queries, points, h2, gain = map(self._place, (queries, points, h * h, gain))
+        gain, h = self._steps(0, len(X))
+        arrays = self.coordinates(queries), self.coordinates(X), h * h, gain
+        queries, points, h2, gain = map(self._place, arrays)
         for rows in blocks:
             w = self.smoother.weigh(self.metric.squared(queries[rows], points), h2, gain)
             w[:, 0] = 1.0
@@ -74,22 +76,23 @@ class Rule:
         self,
         state: np.ndarray | None,
         queries: np.ndarray,
-        points: np.ndarray,
+        X: np.ndarray,
         values: np.ndarray,
         start: int = 0,
     ) -> np.ndarray:
         """The estimates (k, q) after ``values`` (n, k), which follow ``start`` observations."""
         if state is None:
             state = np.repeat(values[0][:, None], len(queries), axis=1)
-            points, values, start = points[1:], values[1:], 1
-        state, queries = self._place(state.copy()), self._place(queries)
+            X, values, start = X[1:], values[1:], 1
+        state, queries = self._place(state.copy()), self._place(self.coordinates(queries))
         sparse = self.metric.flat and self.smoother.name == "epanechnikov"
-        for rows in chunks(len(points), 8):
+        for rows in chunks(len(X), 4 + X.shape[1]):
+            points = self.coordinates(X[rows])
             gain, h = self._steps(start + rows.start, rows.stop - rows.start)
             if sparse and active_backend() == "numpy":
-                sweep(state, queries, points[rows], values[rows], 0.75 * gain, h)
+                sweep(state, queries, points, values[rows], 0.75 * gain, h)
             else:
-                batch = points[rows], np.ascontiguousarray(values[rows]), h * h, gain
+                batch = points, np.ascontiguousarray(values[rows]), h * h, gain
                 self._advance_densely(state, queries, *map(self._place, batch))
         return to_host(state)
 
@@ -104,12 +107,12 @@ class Rule:
                 fold(part, self.smoother.weigh(d2, h2[rows, None], gain[rows, None]), values[rows])
             state[:, some] = part
 
-    def unreached(self, queries: np.ndarray, points: np.ndarray) -> np.ndarray:
-        """Whether each query is far from all these points. Most are settled by the first few."""
+    def unreached(self, queries: np.ndarray, X: np.ndarray) -> np.ndarray:
+        """Whether each query is far from all the rows of X. Most are settled by the first few."""
         far = np.ones(len(queries), dtype=bool)
-        for stage in points[:32], points[32:PILOT], points[PILOT:]:
+        for stage in X[:32], X[32:PILOT], X[PILOT:]:
             if far.any() and len(stage):
-                A, B = self._place(queries[far]), self._place(stage)
+                A, B = (self._place(self._unwarped(side)) for side in (queries[far], stage))
                 xp = namespace(A)
                 nearest = xp.full(len(A), np.inf)
                 for rows in chunks(len(B), len(A)):
@@ -160,20 +163,24 @@ def fix_rule(
     points = rule.coordinates(X)
 
     # A repeated point counts as one centre, so that an atom does not set everyone's bandwidth.
-    firsts = {row.tobytes(): i for i, row in reversed(list(enumerate(points)))}
-    centres = points[sorted(firsts.values())[:_CENTRES]]
-    d2 = np.sort(metric.squared(centres, points), axis=1)
-    if not np.isfinite(d2.sum()):
-        raise ValueError("the distances between rows of X overflow; rescale X")
+    firsts = {row.tobytes(): i for i, row in reversed(list(enumerate(X)))}
+    centres = sorted(firsts.values())[:_CENTRES]
+    d2 = metric.squared(points[centres], points)
     spread = float(np.sqrt(d2.mean()))
-    gap = float(np.sqrt(np.where(d2 > 0, d2, d2.max()).min(axis=1).max()))
-    unit = spread / np.sqrt(2) if owner.standardize and not by_column and spread > 0 else 1.0
-    rule = replace(rule, unit=unit, reach=max(spread / 2, 2 * gap))
+    if not np.isfinite(spread):
+        raise ValueError("the distances between rows of X overflow; rescale X")
+    widest_gap = float(np.sqrt(np.where(d2 > 0, d2, d2.max()).min(axis=1).max()))
+    rule = replace(rule, reach=max(spread, 2 * widest_gap))
     if not is_auto(owner.schedule):
-        return rule
+        rescale = owner.standardize and not by_column and spread > 0
+        return replace(rule, unit=spread / np.sqrt(2)) if rescale else rule
 
-    profile = np.sqrt(np.median(d2[:, 1:], axis=0))
+    if by_column:
+        warp = Warp.evening(points)
+        rule, points = replace(rule, warp=warp), warp(points)
+        d2 = metric.squared(points[centres], points)
+    profile = np.sqrt(np.median(np.sort(d2, axis=1)[:, 1:], axis=0))
     schedule = tune(metric, points, values, profile, smoother, metric.dimension(X.shape[1]))
     if owner.check_conditions and smoother.name is None:
         require_conditions(smoother, schedule)
-    return replace(rule, schedule=schedule, unit=1.0)  # its bandwidths are measured distances
+    return replace(rule, schedule=schedule)

@@ -72,7 +72,6 @@ class EmbeddingStream:
         self._held: tuple[np.ndarray, np.ndarray] | None = None  # until the pilot is complete
         self._value_shape: tuple[int, ...] = ()
         self._state: np.ndarray | None = None
-        self._targets = self.queries  # as coordinates, once there is a rule
         self._far = np.ones(len(self.queries), dtype=bool)
 
     def update(self, X: Any, values: Any) -> Self:
@@ -83,7 +82,7 @@ class EmbeddingStream:
             return self
         shape, values = values.shape[1:], values.reshape(len(X), -1)
         total, start, held = self.n_seen + len(X), self.n_seen, None
-        rule, targets, state, far = self.rule, self._targets, self._state, self._far.copy()
+        rule, state, far = self.rule, self._state, self._far.copy()
 
         if start < PILOT:
             held = X, values
@@ -93,17 +92,13 @@ class EmbeddingStream:
             assert held is not None
             (X, values), start, state, far[:] = held, 0, None, True
             rule = fix_rule(self, self._metric, self._smoother, X, values)
-            targets = rule.coordinates(self.queries)
-
-        points = rule.coordinates(X)
-        state = rule.advance(state, targets, points, values, start)
-        far[far] = rule.unreached(targets[far], points)
+        state = rule.advance(state, self.queries, X, values, start)
+        far[far] = rule.unreached(self.queries[far], X)
 
         self._held = (held[0].copy(), held[1].copy()) if held and total < PILOT else None
         self._value_shape = self._value_shape if self.n_seen else shape
         self._columns = self._columns or columns
-        self.rule, self._targets, self._state, self._far = rule, targets, state, far
-        self.n_seen = total
+        self.rule, self._state, self._far, self.n_seen = rule, state, far, total
         return self
 
     def _checked(self, X: Any, values: Any, columns: list[Any]) -> tuple[np.ndarray, np.ndarray]:

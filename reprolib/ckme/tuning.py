@@ -1,7 +1,8 @@
 """How ``schedule="auto"`` is chosen from a pilot sample. All of it runs on the host."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import product
+from typing import Self
 
 import numpy as np
 
@@ -15,6 +16,37 @@ START_UP = 2.0  # observations in reach while the bandwidth is still closing in
 MEMORIES = (1.5, 4.0, 10.0)
 _COMPONENTS = 4  # of a vector output, that take part in the tuning
 _SLOW_HOLDOUTS = 256  # for a metric that costs a Python call for each pair
+
+
+@dataclass(frozen=True, eq=False)
+class Warp:
+    """An increasing map of each column of z-scores, which evens out the density f.
+
+    A schedule gives every query the same step size, so the recursion learns slowly where data are
+    sparse. The map's slope is proportional to f^α, with α = 0.5 + 0.4/p for p columns: close to
+    ranks for one column, and milder for several, whose ranks would blur the corners.
+    """
+
+    knots: np.ndarray  # (p, levels)
+    images: np.ndarray
+
+    @classmethod
+    def evening(cls, z: np.ndarray) -> Self:
+        count = int(np.clip(np.sqrt(len(z)) / 1.5, 1, 24))
+        levels = (1 - np.cos(np.linspace(0, np.pi, count + 1))) / 2  # finer in the tails
+        knots = np.maximum.accumulate(np.quantile(z, levels, axis=0)).T
+        alpha = 0.5 + 0.4 / z.shape[1]
+        rises = np.diff(levels) ** alpha * np.diff(knots) ** (1 - alpha)
+        images = np.cumsum(np.pad(rises, ((0, 0), (1, 0))), axis=1)
+        _, scale = location_and_scale(cls(knots, images)._interpolate(z))
+        return cls(knots, images / scale[:, None])
+
+    def _interpolate(self, z: np.ndarray) -> np.ndarray:
+        columns = zip(z.T, self.knots, self.images, strict=True)
+        return np.column_stack([np.interp(*column) for column in columns])
+
+    def __call__(self, z: np.ndarray) -> np.ndarray:
+        return self._interpolate(z) + 0.05 * np.arcsinh(z)  # still increasing beyond the knots
 
 
 def tune(
