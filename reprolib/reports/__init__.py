@@ -1,6 +1,11 @@
 """What a report on someone's table needs: reading, held-out errors, baselines and output."""
 
-from reprolib.reports.baselines import nearest_neighbours, ridge_embedding, unit_vectors
+from reprolib.reports.baselines import (
+    best_differences,
+    nearest_neighbours,
+    ridge_embedding,
+    unit_vectors,
+)
 from reprolib.reports.figures import (
     NOT_FOR_OBSERVATIONS,
     label,
@@ -27,6 +32,7 @@ __all__ = [
     "NOT_FOR_OBSERVATIONS",
     "Table",
     "TableError",
+    "best_differences",
     "cautions",
     "compare",
     "compare_quantiles",

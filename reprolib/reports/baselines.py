@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from scipy.spatial import KDTree
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import pdist, squareform
 
 from reprolib.kernels import Matern
 from reprolib.linalg import cholesky, cholesky_solve
@@ -69,6 +69,21 @@ def ridge_forecasts(
         yield np.vstack([part[:, 0], grid[np.array(below)]])
 
 
+def best_differences(X: np.ndarray, y: np.ndarray) -> int:
+    """How often to difference curves (0, 1 or 2 times) so that near curves have near targets.
+
+    Each distinct curve, of at most 2,000, is predicted by its three nearest others.
+    """
+    rows = np.unique(X, axis=0, return_index=True)[1]
+    rows = rows[:: len(rows) // 2001 + 1]
+    errors = []
+    for order in range(min(3, X.shape[1])):
+        distances = squareform(pdist(np.diff(X[rows], order))) + np.diag([np.inf] * len(rows))
+        nearest = np.argsort(distances, axis=1, kind="stable")[:, :3]
+        errors.append(np.mean((y[rows] - y[rows][nearest].mean(axis=1)) ** 2))
+    return int(np.argmin(errors))
+
+
 def _tuned(
     forecasts: Callable[..., Iterator[np.ndarray]],
     grid: Sequence[float],
@@ -116,5 +131,5 @@ def ridge_embedding(
     The result is (1 + levels, queries).
     """
     rows = rng.permutation(len(y))[:RIDGE_ROWS]
-    ridges = [10.0**power for power in range(-5, 2)]
+    ridges = [10.0**power for power in range(-6, 2)]
     return _tuned(ridge_forecasts, ridges, X[rows], y[rows], queries, levels, rng)

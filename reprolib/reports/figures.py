@@ -26,11 +26,9 @@ def _evenly(order: np.ndarray, most: int) -> np.ndarray:
     return order[np.linspace(0, len(order) - 1, min(most, len(order))).round().astype(int)]
 
 
-def show_agreement(
-    table: Table, predictions: Mapping[str, np.ndarray], rows: np.ndarray | None = None
-) -> None:
-    """Observed against predicted, with a panel for each method; ``rows`` are those predicted."""
-    y = table.y if rows is None else table.y[rows]
+def show_agreement(table: Table, predictions: Mapping[str, np.ndarray]) -> None:
+    """Observed against predicted, with a panel for each method."""
+    y = table.y
     shown = _evenly(np.arange(len(y)), 5000)
     fig, axes = plots.figure(len(predictions), height=3.0, sharex=True, sharey=True, squeeze=False)
     for ax, colour, (name, predicted) in zip(

@@ -101,16 +101,16 @@ def pinball_loss(y: np.ndarray, quantiles: np.ndarray, levels: Sequence[float]) 
     return ((np.asarray(levels)[:, None] - (excess < 0)) * excess).mean(axis=0)
 
 
-def conformal_half_widths(errors: np.ndarray, half: np.ndarray, level: float) -> np.ndarray:
-    """Half-widths of prediction intervals: the rows where ``half`` is true calibrate the rest.
+def conformal_half_widths(errors: np.ndarray, fold: np.ndarray, level: float) -> np.ndarray:
+    """Half-widths of prediction intervals, each fold's from the other folds' held-out errors.
 
-    And the other way round. The ⌈level (m + 1)⌉-th smallest of m absolute errors is exceeded by
-    one more exchangeable error with probability at most 1 − level. Too few give infinity.
+    The ⌈level (m + 1)⌉-th smallest of m absolute errors is exceeded by one more exchangeable
+    error with probability at most 1 − level. Too few errors give infinity.
     """
     widths = np.empty(len(errors))
-    for rows in (half, ~half):
-        sizes = np.append(np.sort(np.abs(errors[~rows])), np.inf)
-        widths[rows] = sizes[int(np.ceil(level * len(sizes) - 1e-9)) - 1]
+    for k in np.unique(fold):
+        sizes = np.append(np.sort(np.abs(errors[fold != k])), np.inf)
+        widths[fold == k] = sizes[int(np.ceil(level * len(sizes) - 1e-9)) - 1]
     return widths
 
 
@@ -135,7 +135,8 @@ def compare(
         if abs(gap.mean()) > 2 * std_error:
             outcome = "wins" if gap.mean() < 0 else "**loses**"
         if scores[name] > 0:
-            outcome += f" ({scores[ours] / scores[name]:.3g} times its error)"
+            ratio = f"{scores[ours] / scores[name]:#.3g}".rstrip(".")
+            outcome += f" ({ratio} times its error)"
         rows.append([name, scores[name], outcome])
     run.record(
         markdown_table(["Method", f"Held-out {measure}", f"{ours} against it"], rows),

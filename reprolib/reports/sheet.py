@@ -1,6 +1,7 @@
 """A delimited text file as named columns of text cells, or a message that says what is wrong."""
 
 import csv
+import io
 import re
 import unicodedata
 from collections import Counter
@@ -10,6 +11,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
+from reprolib.memory import require_memory
 
 MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
 _WAYS_OUT = (
@@ -93,25 +96,11 @@ def _repeated(names: Sequence[str]) -> list[str]:
     return [name for name, count in Counter(names).items() if count > 1]
 
 
-def _read_cells(path: Path, separator: str, skip_rows: int, encoding: str) -> np.ndarray:
-    """Every cell as text, with None where a row ends early."""
-    separator = {"tab": "\t", r"\t": "\t", "space": " "}.get(separator, separator)
-    if len(separator) > 1:
-        raise TableError(f"separator must be one character, 'tab' or 'space'; got {separator!r}.")
+def _read_text(path: Path, encoding: str) -> str:
     try:
-        return pd.read_csv(
-            path,
-            sep=separator or None,
-            skiprows=skip_rows,
-            encoding=encoding,
-            header=None,
-            dtype=object,
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-            compression=None,
-            engine="python",
-        ).to_numpy()
+        # As Python strings, cells take up to about 24 times their size on disk.
+        require_memory(3 * path.stat().st_size, "reading it", "save fewer rows", host=True)
+        return path.read_text(encoding=encoding).removeprefix("\N{BOM}")
     except OSError as error:
         raise TableError(f"Cannot read {str(path)!r}: {error.strerror}.") from None
     except UnicodeError:
@@ -121,22 +110,57 @@ def _read_cells(path: Path, separator: str, skip_rows: int, encoding: str) -> np
         ) from None
     except LookupError:
         raise TableError(f"encoding: {encoding!r} is not the name of a text encoding.") from None
+    except ValueError as error:
+        raise TableError(f"Cannot read {str(path)!r}: {error}.") from None
+
+
+def _likely_separator(lines: list[str]) -> str:
+    """A mark that is on every line, or else the commonest.
+
+    The comma comes last, since it also occurs in names and numbers.
+    """
+    on_every_line = [mark for mark in "\t;," if all(mark in line for line in lines)]
+    return on_every_line[0] if on_every_line else max(",;\t", key="".join(lines).count)
+
+
+def _read_cells(path: Path, separator: str, skip_rows: int, encoding: str) -> pd.DataFrame:
+    """Every cell as text, or missing where a row ends early, indexed by the row's number."""
+    separator = {"tab": "\t", r"\t": "\t", "space": " "}.get(separator, separator)
+    if len(separator) > 1:
+        raise TableError(f"separator must be one character, 'tab' or 'space'; got {separator!r}.")
+    lines = _read_text(path, encoding).split("\n")
+    top = next((k for k, line in enumerate(lines) if k >= skip_rows and line.strip()), None)
+    if top is None:
+        raise TableError(f"{path.name!r} is empty, with skip_rows={skip_rows}.")
+    try:
+        cells = pd.read_csv(
+            io.StringIO("\n" * top + "\n".join(lines[top:])),  # keeps pandas' line numbers true
+            sep=separator or _likely_separator([s for s in lines[top : top + 20] if s.strip()]),
+            skiprows=top,
+            header=None,
+            dtype=object,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            engine="python",  # the other engine pads a short row with empty cells
+        )
     except (ValueError, csv.Error) as error:
-        cause = "it is empty" if path.stat().st_size == 0 else str(error).rstrip(".\n")
+        cause = str(error).rstrip(".\n")
         raise TableError(f"{path.name!r} is not one table: {cause}. {_WAYS_OUT}") from None
+    return cells.set_axis(cells.index + top + 1)
 
 
 def read_sheet(
     path: Path, *, separator: str = "", skip_rows: int = 0, encoding: str = "utf-8-sig"
 ) -> Sheet:
-    """Read a file with one header row. An empty ``separator`` is told from the header."""
-    raw = _read_cells(path.absolute(), separator, skip_rows, encoding)
-    present = ~pd.isna(raw)
+    """Read a file with one header row. An empty ``separator`` is told from the first lines."""
+    frame = _read_cells(path, separator, skip_rows, encoding)
+    raw, present = frame.to_numpy(), frame.notna().to_numpy()
     cells = np.frompyfunc(tidy, 1, 1)(np.where(present, raw, ""))
     kept = np.flatnonzero((cells != "").any(axis=1))
     if len(kept) < 2:
         raise TableError(f"{path.name!r} has no rows below a header, with skip_rows={skip_rows}.")
-    cells, present, rows = cells[kept], present[kept], kept + skip_rows + 1
+    cells, present, rows = cells[kept], present[kept], frame.index.to_numpy()[kept]
     filled = (cells != "").any(axis=0)
     cells, present, positions = cells[:, filled], present[:, filled], np.flatnonzero(filled) + 1
     header = f"row {rows[0]}, taken as the header,"
@@ -166,7 +190,4 @@ def read_sheet(
         )
     if twice := _repeated(names):
         raise TableError(f"More than one column is named {listing(twice)}; rename them.")
-    for name, below in columns:
-        if not separator and ";" in name and all(";" in cell for cell in below):
-            raise TableError(f"Every cell of {name!r} holds a ';'. Set separator to ';' or ','.")
     return Sheet(dict(columns), rows[1:], has_row_labels)

@@ -1,6 +1,7 @@
 """The inputs and the target of a report, with an account of how they were read."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -59,6 +60,25 @@ class Table:
         """The target, with two classes as 0 and 1."""
         return self.target.values
 
+    def coordinates(self) -> tuple[Column, Column]:
+        """The two inputs as latitude and longitude: in that order, unless their names differ."""
+        names = [column.name for column in self.inputs]
+        if len(names) != 2:
+            raise TableError(
+                "This report needs two inputs, latitude and longitude in degrees, and the table "
+                f"gives {listing(names, 10)}. Name the two in features."
+            )
+        first, second = self.inputs
+        if re.search("lon|lng|^x$", names[0].lower()) and re.search("lat|^y$", names[1].lower()):
+            first, second = second, first
+        for column, role, limit in ((first, "latitude", 90), (second, "longitude", 360)):
+            if abs(column.values[worst := np.abs(column.values).argmax()]) > limit:
+                raise TableError(
+                    f"Column {column.name!r}, row {self.rows[worst]}: {column.values[worst]:g} is "
+                    f"not a {role} in degrees. Name latitude and then longitude in features."
+                )
+        return first, second
+
     def sweep(self, column: Column, points: int = 25) -> tuple[np.ndarray, np.ndarray]:
         """Values of one input, and rows like ``X`` in which only that input varies.
 
@@ -111,7 +131,7 @@ def load_table(
         The columns of the target's partial derivatives, in the order of the inputs. Empty for
         ``d_`` followed by each input's name, and None for no derivatives.
     separator, decimal, skip_rows, encoding
-        How the file was saved. An empty separator is told from the header.
+        How the file was saved. An empty separator is told from the first lines.
 
     Examples
     --------

@@ -5,13 +5,13 @@ import io
 import os
 import unicodedata
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from reprolib.checks.display import literal, say
+from reprolib.files import write_atomically
 from reprolib.reports.sheet import TableError
 from reprolib.reports.table import Table
 
@@ -24,25 +24,21 @@ def _inert(cell: Any) -> Any:
 
 
 def write_predictions(
-    path: str | os.PathLike[str],
-    table: Table,
-    results: Mapping[str, Any],
-    rows: np.ndarray | None = None,
+    path: str | os.PathLike[str], table: Table, results: Mapping[str, Any]
 ) -> None:
     """Write each row's number, inputs and target beside ``results``, and say so.
 
-    ``rows`` are the positions in the table that the results belong to, by default all. An empty
-    ``path`` writes nothing. The file appears whole or not at all, and never replaces the table.
+    An empty ``path`` writes nothing. The file appears whole or not at all, and never replaces
+    the table.
     """
     if not path:
         return
-    rows = np.arange(len(table.y)) if rows is None else rows
-    columns = {"row": table.rows[rows].tolist()}
+    columns: dict[str, Any] = {"row": table.rows.tolist()}
     for column in [*table.inputs, table.target]:
-        name, cells = column.name, column.cells()
+        name = column.name
         while name in columns or name in results:
             name += " (input)"
-        columns[name] = [cells[row] for row in rows]
+        columns[name] = column.cells()
     columns |= {name: np.asarray(values).tolist() for name, values in results.items()}
     lines = [list(columns), *zip(*columns.values(), strict=True)]
     buffer = io.StringIO()
@@ -50,19 +46,13 @@ def write_predictions(
     text = buffer.getvalue()
 
     destination = Path(os.path.realpath(os.path.expanduser(path)))
-    draft = destination.parent / f".predictions-{os.getpid()}.tmp"
     try:
         if destination.exists() and destination.samefile(table.path):
             raise TableError(f"predictions: {str(path)!r} is the input file. Choose another path.")
         if destination.exists() and not destination.is_file():
             raise TableError(f"predictions: {str(path)!r} is not a file. Give a file's path.")
-        destination.parent.mkdir(parents=True, exist_ok=True)
         # Excel reads anything but ASCII correctly only after a byte-order mark.
-        draft.write_bytes(text.encode("ascii" if text.isascii() else "utf-8-sig"))
-        draft.replace(destination)
+        write_atomically(destination, text if text.isascii() else "\N{BOM}" + text)
     except OSError as error:
         raise TableError(f"predictions: cannot write {str(path)!r}: {error.strerror}.") from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()
-    say(f"The predictions for {len(rows):,} rows are in **{literal(destination.name)}**.")
+    say(f"The predictions for {len(table.y):,} rows are in **{literal(destination.name)}**.")
