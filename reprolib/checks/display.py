@@ -31,15 +31,15 @@ def markdown_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
 
 def checks_table(checks: Sequence[Mapping[str, Any]]) -> str:
     """The records of a claim's checks and controls, as a table."""
-    relation = {"both": "± ", "at_most": "+ ", "at_least": "− "}
+    relation = {"both": "±", "at_most": "+", "at_least": "−"}
     rows = []
     for check in checks:
-        role, outcome = "", "✓ passes" if check["passed"] else "✗ **fails**"
+        role, outcome = "", "✓\u00a0passes" if check["passed"] else "✗\u00a0**fails**"
         if check["control"]:
             published = "as printed" if check.get("printed") else "as reported"
             is_published = check.get("printed") or check.get("experiment")
             role = f"*Control, {published}:* " if is_published else "*Control:* "
-            outcome = "✗ **not rejected**" if check["passed"] else "✓ rejected"
+            outcome = "✗ **not rejected**" if check["passed"] else "✓\u00a0rejected"
         note = f" ({check['note']})" if check.get("note") else ""
         tolerance = "not finite" if check["tolerance"] is None else f"{check['tolerance']:.2g}"
         rows.append(

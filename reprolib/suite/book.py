@@ -18,6 +18,7 @@ def build(out: Path) -> bool:
         path_config=paths.SOURCES / "_config.yml",
         confoverrides={
             "external_toc_path": (paths.SOURCES / "_toc.yml").as_posix(),
+            "latex_individualpages": False,
             "reprolib_has_run": True,
         },
         freshenv=True,

@@ -13,8 +13,7 @@ from typing import Any
 
 import yaml
 
-from reprolib import paths
-from reprolib.checks import parameters
+from reprolib import checks, paths
 from reprolib.checks.parameters import COMMON, Parameter, ParameterError, read_parameters, suggest
 
 
@@ -47,11 +46,8 @@ def _calls(path: Path) -> Iterable[tuple[str, ast.Call]]:
 
 
 def _declared_type(node: ast.expr) -> Parameter:
-    """``Count(1, 10)`` as written in a notebook, built from its literal arguments."""
-    if not isinstance(node, ast.Call):
-        raise ValueError(f"{ast.unparse(node)} is not a parameter type")
-    kind = getattr(parameters, ast.unparse(node.func).rpartition(".")[2])
-    return kind(*map(ast.literal_eval, node.args))
+    """``Count(1, 10**4)`` as written in a notebook, evaluated with none of its variables."""
+    return eval(ast.unparse(node), {**vars(checks), "checks": checks, "__builtins__": {}})
 
 
 def read_notebook(name: str, path: Path) -> Notebook:
@@ -66,7 +62,7 @@ def read_notebook(name: str, path: Path) -> Notebook:
                 notebook.parameters.update(
                     {str(word.arg): _declared_type(word.value) for word in call.keywords}
                 )
-    except (ValueError, AttributeError) as error:
+    except (ValueError, NameError) as error:
         raise UsageError(
             f"cannot read {name}: it must be a notebook whose claim ids, titles and parameter "
             f"limits are literals ({error})"
