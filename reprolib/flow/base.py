@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, clone
 
 from reprolib.backend import Array, chunks, namespace, to_device, to_host
 from reprolib.bands import Band, check_request, simultaneous_quantile, studentised_maxima
-from reprolib.flow.features import FeatureMap
+from reprolib.flow.features import principal_features
 from reprolib.flow.kernel_choice import choose_kernel, spread_order
 from reprolib.flow.uncertainty import Linearisation, error_law
 from reprolib.kernels import Kernel
@@ -100,9 +100,7 @@ class KernelFlow(BaseEstimator):
         location, scale = location_and_scale(X) if standardize else (0.0, 1.0)
         X, y = (X[order] - location) / scale, y[order]
         kernel = choose_kernel(X, y) if is_auto(self.kernel) else clone(self.kernel)
-        feature_map, features, spectrum = FeatureMap.spanning(kernel, X[:centers]).principal(
-            to_device(X)
-        )
+        feature_map, features, spectrum = principal_features(kernel, X, centers)
         offset = float(self._loss.link(y.mean())) if standardize else 0.0
         rate = self._loss.max_curvature * kernel.variance
         time, weights, linearisation = self._solve(
@@ -117,10 +115,8 @@ class KernelFlow(BaseEstimator):
         self.solver_ = "exact" if centers == len(y) else "nystrom"
         self._location, self._scale, self._range = location, scale, (X.min(axis=0), X.max(axis=0))
         self._origin, self._unit, self._n_samples = origin + unit * offset, unit, len(y)
-        self._feature_map, self._coefficients = (
-            feature_map,
-            feature_map.projection @ to_host(weights),
-        )
+        self._feature_map = feature_map
+        self._coefficients = feature_map.projection @ to_host(weights)
         self._covariance, self._draws = to_host(covariance), to_host(draws)
 
     def _similarities(self, X: np.ndarray, row_size: int = 0) -> Iterator[Array]:

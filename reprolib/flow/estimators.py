@@ -43,10 +43,10 @@ class KernelFlowRegressor(RegressorMixin, KernelFlow):
         Draws of the linearised error, for simultaneous bands. 0 fits without any band.
     solver : {"auto", "exact", "nystrom"}, default="auto"
         "nystrom" confines the flow to the span of ``n_centers`` rows. With ``n_centers="auto"``,
-        "auto" is exact up to 1,500 rows, or up to 2,000 if the kernel and the time are given
+        "auto" is exact up to 1,200 rows, or up to 2,000 if the kernel and the time are given
         and ``standardize`` is off.
     n_centers : int or "auto", default="auto"
-        "auto" is 1,000.
+        "auto" is 800.
 
     Attributes
     ----------
@@ -75,7 +75,7 @@ class KernelFlowRegressor(RegressorMixin, KernelFlow):
     """
 
     _loss = Squared()
-    _default_centers = 1000
+    _default_centers = 800
 
     def fit(self, X: Any, y: Any) -> Self:
         """Run the flow on inputs ``X`` (n, p) and targets ``y`` (n,)."""
@@ -121,7 +121,7 @@ class KernelFlowClassifier(ClassifierMixin, KernelFlow):
     n_draws : int, default=500
         Draws of the linearised error, for simultaneous bands. 0 fits without any band.
     solver : {"auto", "exact", "nystrom"}, default="auto"
-        As in :class:`KernelFlowRegressor`, with 600 rows in place of 1,500.
+        As in :class:`KernelFlowRegressor`, with 600 rows in place of 1,200.
     n_centers : int or "auto", default="auto"
         "auto" is 400.
 

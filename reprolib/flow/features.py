@@ -3,12 +3,12 @@
 With F(x) = φ(x) · w, the norm of F is that of w, and the gradient flow of F is that of w.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg.lapack import dpstrf, dtrtri
 
-from reprolib.backend import Array, chunks, like, namespace, to_host
+from reprolib.backend import Array, chunks, like, namespace, to_device, to_host
 from reprolib.kernels import Kernel
 
 # A centre is dropped when its squared distance from the span of the others, relative to
@@ -27,9 +27,7 @@ class FeatureMap:
     @classmethod
     def spanning(cls, kernel: Kernel, points: np.ndarray) -> "FeatureMap":
         """The span of k(x, ·) over host ``points`` (m, p), by pivoted Cholesky factorisation."""
-        gram = np.empty((len(points), len(points)))
-        for rows in chunks(*gram.shape):
-            gram[rows] = kernel(points[rows], points)
+        gram = _gram(kernel, points)
         factor, pivots, rank, _ = dpstrf(gram.T, tol=REDUNDANT * gram[0, 0], overwrite_a=True)
         return cls(kernel, points[pivots[:rank] - 1], dtrtri(np.triu(factor[:rank, :rank]))[0])
 
@@ -42,14 +40,37 @@ class FeatureMap:
             features[rows] = self.kernel(points[rows], centers) @ projection
         return features.reshape(*X.shape[:-1], -1)
 
-    def principal(self, X: Array) -> tuple["FeatureMap", Array, Array]:
-        """Turn the basis so that Bₙ = Pₙ[φ φᵀ] is diagonal on the sample ``X`` (n, p).
 
-        Returns the new map, the sample's features in it, and the eigenvalues of Bₙ.
-        """
-        xp, features = namespace(X), self(X)
-        spectrum, axes = xp.linalg.eigh(features.T @ features / len(X))
-        for rows in chunks(*features.shape):
-            features[rows] = features[rows] @ axes
-        turned = replace(self, projection=to_host(like(self.projection, X) @ axes))
-        return turned, features, xp.maximum(spectrum, 1e-16 * spectrum[-1])
+def principal_features(
+    kernel: Kernel, X: np.ndarray, count: int
+) -> tuple[FeatureMap, Array, Array]:
+    """A basis for the span of the first ``count`` host rows, in which Bₙ = Pₙ[φ φᵀ] is diagonal.
+
+    Returns the map, and on the device the features (n, rank) of ``X`` and the eigenvalues of Bₙ.
+    """
+    xp, n, points = namespace(), len(X), to_device(X)
+    basis = FeatureMap.spanning(kernel, X[:count])
+    if len(basis.centers) == n:  # Bₙ has the eigenvalues of K / n, and K's eigenvectors give φ
+        spectrum, axes = _eigen(_gram(kernel, points) / n)
+        lengths = xp.sqrt(n * spectrum)
+        return FeatureMap(kernel, X, to_host(axes / lengths)), axes * lengths, spectrum
+    features = basis(points)
+    spectrum, axes = _eigen(features.T @ features / n)
+    for rows in chunks(*features.shape):
+        features[rows] = features[rows] @ axes
+    projection = to_host(to_device(basis.projection) @ axes)
+    return FeatureMap(kernel, basis.centers, projection), features, spectrum
+
+
+def _gram(kernel: Kernel, points: Array) -> Array:
+    gram = namespace(points).empty((len(points), len(points)))
+    for rows in chunks(*gram.shape):
+        gram[rows] = kernel(points[rows], points)
+    return gram
+
+
+def _eigen(matrix: Array) -> tuple[Array, Array]:
+    """Eigenvalues, kept positive against rounding, and eigenvectors."""
+    xp = namespace(matrix)
+    values, vectors = xp.linalg.eigh(matrix)
+    return xp.maximum(values, 1e-16 * values[-1]), vectors
