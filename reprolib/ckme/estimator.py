@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 
-from reprolib.backend import Array, chunks, like, namespace, to_device, to_host
+from reprolib.backend import Array, active_backend, chunks, like, namespace, to_device, to_host
 from reprolib.ckme.rule import check_options, fix_rule, pilot_size, warn_if_far
 from reprolib.kernels import Gaussian, Kernel
 from reprolib.memory import require_memory
@@ -229,7 +229,7 @@ class RecursiveEmbedding(MultiOutputMixin, RegressorMixin, BaseEstimator):
             raise ValueError(f"outputs must have {self.y_fit_[0].size} columns, as y had")
         require_memory(2 * len(queries) * len(outputs), "the result", _FEWER)
         kernel, Y, outputs = self._output_space(self.y_fit_, outputs)
-        blocks = chunks(len(queries), len(points) // 16)
+        blocks = _tall_blocks(len(queries), len(points))
         parts = [
             _times_gram(W, kernel, Y, outputs) for W in self.rule_.weights(queries, points, blocks)
         ]
@@ -240,6 +240,7 @@ class RecursiveEmbedding(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
         Rows of X and Z are paired in order. A single row is paired with every row of the other.
         """
+        finite_array("Z", Z)
         first, second, points = self._queries(X), self._queries(Z, "Z"), self.X_fit_
         if len(first) != len(second) and min(len(first), len(second)) > 1:
             raise ValueError(f"X has {len(first)} rows and Z has {len(second)}; they must pair up")
@@ -250,9 +251,7 @@ class RecursiveEmbedding(MultiOutputMixin, RegressorMixin, BaseEstimator):
             )
         xp, sides = namespace(), np.broadcast_arrays(first, second)
         kernel, Y = self._output_space(self.y_fit_)
-        blocks = chunks(
-            len(sides[0]), len(points) // 16
-        )  # large: each one rebuilds the Gram matrix
+        blocks = _tall_blocks(len(sides[0]), len(points))
         squares = []
         for U, V in zip(*(self.rule_.weights(x, points, blocks) for x in sides), strict=True):
             U -= V
@@ -260,7 +259,12 @@ class RecursiveEmbedding(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return like(xp.sqrt(xp.maximum(xp.concatenate(squares), 0.0)), X)
 
 
+def _tall_blocks(queries: int, n: int) -> list[slice]:
+    """Each block of queries evaluates ℓ anew, so on the CPU they take 32 MB and not 2."""
+    return chunks(queries, n // 16 if active_backend() == "numpy" else n)
+
+
 def _times_gram(W: Array, kernel: Callable[..., Array], Y: Array, outputs: Array) -> Array:
     """W ℓ(Y, outputs), a few columns at a time."""
-    parts = [W @ kernel(Y, outputs[some]) for some in chunks(len(outputs), len(Y) // 4)]
+    parts = [W @ kernel(Y, outputs[some]) for some in chunks(len(outputs), len(Y))]
     return namespace(W).concatenate(parts, axis=1)

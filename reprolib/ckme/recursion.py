@@ -44,7 +44,8 @@ def averaging_weights(w: Array) -> Array:
     """Wᵢ = wᵢ ∏(1 − wₗ) over l > i: what is left of each update, along the last axis."""
     xp = namespace(w)
     W = w.copy()
-    W[..., :-1] *= xp.cumprod(1.0 - w[..., :0:-1], axis=-1)[..., ::-1]
+    if w.shape[-1] > 1:
+        W[..., :-1] *= xp.cumprod(1.0 - w[..., :0:-1], axis=-1)[..., ::-1]
     return W
 
 

@@ -13,7 +13,9 @@ from reprolib.ckme.smoothers import Smoother
 from reprolib.validation import location_and_scale
 
 START_UP = 2.0  # observations in reach while the bandwidth is still closing in
-MEMORIES = (1.5, 4.0, 10.0)
+MEMORIES = (1.2, 3.5, 10.0, 40.0)
+_TEMPERING = 0.3  # widens the average over candidates, since a leave-one-out minimum is noisy
+_SPREAD_WEIGHT = 0.25  # of the error in the outputs' spread, beside that in their mean
 _COMPONENTS = 4  # of a vector output, that take part in the tuning
 _SLOW_HOLDOUTS = 256  # for a metric that costs a Python call for each pair
 
@@ -23,7 +25,7 @@ class Warp:
     """An increasing map of each column of z-scores, which evens out the density f.
 
     A schedule gives every query the same step size, so the recursion learns slowly where data are
-    sparse. The map's slope is proportional to f^α, with α = 0.5 + 0.4/p for p columns: close to
+    sparse. The map's slope is proportional to f^α, with α = 0.35 + 0.5/p for p columns: close to
     ranks for one column, and milder for several, whose ranks would blur the corners.
     """
 
@@ -35,7 +37,7 @@ class Warp:
         count = int(np.clip(np.sqrt(len(z)) / 1.5, 1, 24))
         levels = (1 - np.cos(np.linspace(0, np.pi, count + 1))) / 2  # finer in the tails
         knots = np.maximum.accumulate(np.quantile(z, levels, axis=0)).T
-        alpha = 0.5 + 0.4 / z.shape[1]
+        alpha = 0.35 + 0.5 / z.shape[1]
         rises = np.diff(levels) ** alpha * np.diff(knots) ** (1 - alpha)
         images = np.cumsum(np.pad(rises, ((0, 0), (1, 0))), axis=1)
         _, scale = location_and_scale(cls(knots, images)._interpolate(z))
@@ -66,8 +68,11 @@ def tune(
     dim = intrinsic_dimension(profile, dimension)
     # The search uses the cheapest smoother. A share of the inputs means the same for any other.
     search = _schedule(profile, Smoother("epanechnikov"), dim, dimension)
-    neighbours = m / 2.5 ** np.arange(np.log(4.1 * m) / np.log(2.5))
-    grid = np.array(list(product(neighbours * m ** (search.exponent - 1), MEMORIES)))
+    # Candidates have from m down to ½ of the m points in reach at the end. A memory far above
+    # that number would give every step a gain near 1, like the memory below it.
+    neighbours = m / 2.5 ** np.arange(np.log(2.1 * m) / np.log(2.5))
+    pairs = [(k, C) for k, C in product(neighbours, MEMORIES) if 3 * (k + START_UP) > C]
+    grid = np.array(pairs) * [m ** (search.exponent - 1), 1]
 
     # Averaging the candidates by their likelihood, and not taking the best, keeps the choice
     # continuous in the data. On a small pilot it stays near the prior's √m neighbours.
@@ -138,12 +143,5 @@ def _log_likelihoods(
         estimates = fold_candidates(d2, targets, height, slope)
         errors += ((estimates - targets[block].T) ** 2).sum(axis=2)
     errors = errors / len(holdouts) + 1e-12  # a constant output has no error at all
-    return (
-        -0.5
-        * len(holdouts)
-        * TEMPER
-        * (np.log(errors[:, :-1].sum(axis=1)) + SPREAD * np.log(errors[:, -1]))
-    )
-
-
-TEMPER, SPREAD = 1.0, 0.25
+    log_error = np.log(errors[:, :-1].sum(axis=1)) + _SPREAD_WEIGHT * np.log(errors[:, -1])
+    return -0.5 * _TEMPERING * len(holdouts) * log_error

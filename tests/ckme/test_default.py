@@ -1,0 +1,137 @@
+"""The automatic schedule, against nearest neighbours, Nadaraya-Watson and known laws."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from scipy.stats import norm
+from sklearn.model_selection import GroupKFold, cross_val_predict
+from sklearn.neighbors import NearestNeighbors
+
+from reprolib import EmbeddingStream, RecursiveEmbedding, datasets
+from reprolib.ckme import SMOOTHERS, Hyperbolic, PaperSchedule, broken_conditions
+
+pytestmark = pytest.mark.filterwarnings("ignore::reprolib.validation.ExtrapolationWarning")
+
+
+def cross_validated_knn(X, y, queries, metric="euclidean"):
+    """k is chosen from 1 to 150 by leave-one-out error."""
+    index = NearestNeighbors(n_neighbors=150, metric=metric).fit(X)
+    means = y[index.kneighbors(return_distance=False)].cumsum(axis=1) / np.arange(1, 151)
+    k = 1 + ((means - y[:, None]) ** 2).mean(axis=0).argmin()
+    return y[index.kneighbors(queries, k, return_distance=False)].mean(axis=1)
+
+
+def error_ratio(X, truth, rng, metric="euclidean", neighbours=None):
+    """Squared error on the last 500 rows, over that of k-NN."""
+    y = (truth + 0.3 * rng.normal(size=len(X)))[:-500]
+    ours = RecursiveEmbedding(metric).fit(X[:-500], y).predict(X[-500:])
+    theirs = cross_validated_knn(X[:-500], y, X[-500:], neighbours or "euclidean")
+    return np.mean((ours - truth[-500:]) ** 2) / np.mean((theirs - truth[-500:]) ** 2)
+
+
+@pytest.mark.parametrize("p", [1, 2, 3, 4, 5])
+@pytest.mark.parametrize("n", [300, 4000])
+@pytest.mark.parametrize("law", ["uniform", "normal", "lognormal"])
+def test_within_two_and_a_half_times_cross_validated_knn(p, n, law):
+    rng = np.random.default_rng([p, n])
+    U = rng.uniform(size=(n + 500, p)) if law == "uniform" else rng.normal(0.5, 0.25, (n + 500, p))
+    X = np.exp(4 * U) if law == "lognormal" else 100 * U
+    assert error_ratio(X, np.sin(2 * np.pi * U[:, 0]) + U[:, 1:].sum(axis=1), rng) < 2.5
+
+
+def test_the_hyperbolic_plane_against_knn():
+    rng = np.random.default_rng(0)
+    Z = rng.normal(size=(2000, 2))
+    X, truth = np.c_[Z[:, 0], np.exp(Z[:, 1] / 2)], np.sin(Z.sum(axis=1))
+    y, D = (truth + 0.3 * rng.normal(size=2000))[:1500], Hyperbolic()(X, X[:1500])
+    ours = RecursiveEmbedding("hyperbolic").fit(X[:1500], y).predict(X[1500:])
+    theirs = cross_validated_knn(D[:1500], y, D[1500:], "precomputed")
+    assert np.mean((ours - truth[1500:]) ** 2) < 2.5 * np.mean((theirs - truth[1500:]) ** 2)
+
+
+def test_curves_get_their_intrinsic_dimension():
+    rng = np.random.default_rng(0)
+    height, shift = rng.uniform([1, -1], [2, 1], (2000, 2)).T
+    X = height[:, None] * np.exp(-((np.linspace(-5, 5, 60) - shift[:, None]) ** 2) / 2)
+    assert RecursiveEmbedding("l2").fit(X, shift).schedule_.dim == pytest.approx(2, abs=0.4)
+    assert error_ratio(X, height * np.sin(3 * shift), rng, "l2") < 2.5
+
+
+@pytest.mark.parametrize("atoms", ["all", "most"])
+def test_discrete_and_zero_inflated_inputs_against_knn(atoms):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(size=3500)
+    x = (20 * x).round() / 20 if atoms == "all" else x * (rng.uniform(size=3500) < 0.3)
+    assert error_ratio(x[:, None], np.sin(2 * np.pi * x), rng) < 2.5
+
+
+def test_precipitation_on_the_sphere_against_knn():
+    data = datasets.load_precipitation()
+    X, y, held = data.X, data.y, np.arange(len(data.y)) % 5 == 0
+    ours = RecursiveEmbedding("great_circle").fit(X[~held], y[~held]).predict(X[held])
+    theirs = cross_validated_knn(np.radians(X[~held]), y[~held], np.radians(X[held]), "haversine")
+    assert np.mean((ours - y[held]) ** 2) < 2.5 * np.mean((theirs - y[held]) ** 2)
+
+
+def test_tecator_spectra_explain_most_of_the_fat_content():
+    data = datasets.load_tecator()
+    model, folds = RecursiveEmbedding("l2"), GroupKFold(5)
+    fat = cross_val_predict(model, np.diff(data.X, 2), data.y, groups=data.groups, cv=folds)
+    assert np.mean((fat - data.y) ** 2) < 0.2 * data.y.var()
+
+
+def test_a_long_stream_is_within_three_times_nadaraya_watson():
+    rng, queries = np.random.default_rng(0), np.linspace(0, 1, 201)
+    x = rng.uniform(size=10**6)
+    y = np.sin(2 * np.pi * x) + 0.3 * rng.normal(size=len(x))
+    counts, edges = np.histogram(x, 10_000)
+    K = np.exp(-(((queries[:, None] - (edges[1:] + edges[:-1]) / 2) / 0.005) ** 2) / 2)
+    batch = K @ np.histogram(x, 10_000, weights=y)[0] / (K @ counts)
+    truth, stream = np.sin(2 * np.pi * queries), EmbeddingStream(queries).update(x, y)
+    assert np.mean((stream.estimate - truth) ** 2) < 3 * np.mean((batch - truth) ** 2)
+
+
+def test_quantiles_follow_a_spread_that_changes_while_the_mean_does_not():
+    rng, queries = np.random.default_rng(0), np.array([[0.25], [0.75]])
+    X = rng.uniform(size=(20_000, 1))
+    model = RecursiveEmbedding().fit(X, rng.normal(scale=1.2 + np.sin(2 * np.pi * X[:, 0])))
+    expected = norm.ppf([0.1, 0.9], scale=1.2 + np.sin(2 * np.pi * queries))
+    assert_allclose(model.predict_quantiles(queries, [0.1, 0.9]), expected, rtol=0.25)
+
+
+@settings(max_examples=5)
+@given(seed=st.integers(0, 2**32))
+def test_a_file_sorted_by_its_target_has_the_accuracy_of_the_shuffled_file(seed):
+    rng = np.random.default_rng(seed)
+    X, queries = rng.uniform(size=(2, 3000, 2))
+    y = X.sum(axis=1) + 0.1 * rng.normal(size=3000)
+
+    def error(rows, **options):
+        model = RecursiveEmbedding(**options).fit(X[rows], y[rows])
+        return np.mean((model.predict(queries) - queries.sum(axis=1)) ** 2)
+
+    assert 0.5 < error(y.argsort()) / error(slice(None)) < 2
+    assert error(y.argsort(), shuffle=False) > 4 * error(slice(None))
+
+
+def test_the_default_cures_the_stall_of_the_printed_schedule():
+    rng, queries = np.random.default_rng(0), np.linspace(5, 95, 50)
+    x = rng.uniform(0, 100, 10_000)
+    y, truth = np.sin(x / 16) + 0.3 * rng.normal(size=len(x)), np.sin(queries / 16)
+    printed = EmbeddingStream(queries, schedule=PaperSchedule(), standardize=False).update(x, y)
+    assert np.mean((printed.estimate - truth) ** 2) > 0.1
+    assert np.mean((EmbeddingStream(queries).update(x, y).estimate - truth) ** 2) < 0.001
+
+
+@pytest.mark.parametrize("smoother", SMOOTHERS)
+@pytest.mark.parametrize("p", [1, 3, 20])
+def test_the_tuned_schedule_meets_theorem_11(smoother, p):
+    """The data lie on a line, so the estimated dimension is too low for other laws on the space."""
+    x = np.random.default_rng(0).uniform(size=(200, 1))
+    model = RecursiveEmbedding(smoother=smoother).fit(np.tile(x, p), np.sin(6 * x[:, 0]))
+    assert broken_conditions(smoother, model.schedule_) == {}
+    _, r, h = model.schedule_(np.array([1e60, 1e90]))
+    assert_allclose((h[1] / h[0]) ** p, r[1] / r[0])  # (v), by Corollary 12's argument
+    assert model.score(np.tile(x, p), np.sin(6 * x[:, 0])) > 0.95
