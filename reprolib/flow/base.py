@@ -40,6 +40,7 @@ class KernelFlow(BaseEstimator):
 
     _loss: ClassVar[Loss]
     _default_centers: ClassVar[int]
+    _scale_spread: ClassVar[float]  # how freely the automatic length scales may differ
 
     def __init__(
         self,
@@ -99,7 +100,8 @@ class KernelFlow(BaseEstimator):
         order = spread_order(X, y)
         location, scale = location_and_scale(X) if standardize else (0.0, 1.0)
         X, y = (X[order] - location) / scale, y[order]
-        kernel = choose_kernel(X, y) if is_auto(self.kernel) else clone(self.kernel)
+        auto = is_auto(self.kernel)
+        kernel = choose_kernel(X, y, self._scale_spread) if auto else clone(self.kernel)
         feature_map, features, spectrum = principal_features(kernel, X, centers)
         offset = float(self._loss.link(y.mean())) if standardize else 0.0
         rate = self._loss.max_curvature * kernel.variance

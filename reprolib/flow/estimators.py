@@ -76,6 +76,7 @@ class KernelFlowRegressor(RegressorMixin, KernelFlow):
 
     _loss = Squared()
     _default_centers = 800
+    _scale_spread = 1.0
 
     def fit(self, X: Any, y: Any) -> Self:
         """Run the flow on inputs ``X`` (n, p) and targets ``y`` (n,)."""
@@ -154,6 +155,7 @@ class KernelFlowClassifier(ClassifierMixin, KernelFlow):
 
     _loss = Logistic()
     _default_centers = 400
+    _scale_spread = 0.5  # labels say less about each input than measurements do
 
     def fit(self, X: Any, y: Any) -> Self:
         """Run the flow on inputs ``X`` (n, p) and labels ``y`` (n,) of two classes."""

@@ -12,7 +12,7 @@ from reprolib.kernels import Matern, squared_distances
 from reprolib.linalg import cholesky
 from reprolib.validation import location_and_scale
 
-PRIOR_SD = 1.0  # of a log length scale about their common mean, and twice that for the mean
+COMMON_SD = 2.0  # of the prior on the mean log length scale, which is centred on log 2√p
 ITERATIONS = 15
 
 
@@ -26,12 +26,13 @@ def spread_order(X: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 
 def negative_log_posterior(
-    parameters: np.ndarray, X: np.ndarray, y: np.ndarray
+    parameters: np.ndarray, X: np.ndarray, y: np.ndarray, spread: float
 ) -> tuple[float, np.ndarray]:
     """The objective and its gradient in (log length scales, log noise ratio).
 
     With A = K + noise · I and the signal's variance maximised out, the likelihood's part is
     (n/2) log yᵀA⁻¹y + ½ log det A, whose differential is ½ ⟨A⁻¹ − n aaᵀ / yᵀa, dA⟩ for a = A⁻¹y.
+    ``spread`` is the prior standard deviation of the log length scales about their mean.
     """
     (n, p), log_scales, noise = X.shape, parameters[:-1], np.exp(parameters[-1])
     scaled = X / np.exp(log_scales)
@@ -52,13 +53,13 @@ def negative_log_posterior(
 
     common = log_scales.mean() - np.log(2 * np.sqrt(p))
     apart = log_scales - log_scales.mean()
-    prior = (apart @ apart + common**2 / 4) / (2 * PRIOR_SD**2)
-    on_scales += (apart + common / (4 * p)) / PRIOR_SD**2
+    prior = (apart @ apart / spread**2 + common**2 / COMMON_SD**2) / 2
+    on_scales += apart / spread**2 + common / (p * COMMON_SD**2)
     value = n / 2 * np.log(y @ a) + half_log_det + prior
     return value / n, np.append(on_scales, noise * np.trace(pairing) / 2) / n
 
 
-def choose_kernel(X: np.ndarray, y: np.ndarray) -> Matern:
+def choose_kernel(X: np.ndarray, y: np.ndarray, spread: float) -> Matern:
     """The kernel for rows in :func:`spread_order`, with length scales in the units of ``X``."""
     location, scale = location_and_scale(X)
     rows = int(np.clip(len(y) // 10, 400, 1000))
@@ -67,15 +68,17 @@ def choose_kernel(X: np.ndarray, y: np.ndarray) -> Matern:
     log_scales = np.full(p, np.log(2 * np.sqrt(p)))
     if np.ptp(y) > 0:
         y = y / np.abs(y).max()
-        starts = [np.append(log_scales - shorter, np.log(0.1)) for shorter in (0, 1.5, 3)]
+        # No start is shorter than the gaps between rows, where K = I and the gradient vanishes.
+        shortenings = np.linspace(0, min(3, 0.5 + np.log(len(y)) / p), 3)
+        starts = [np.append(log_scales - shorter, np.log(0.3)) for shorter in shortenings]
         log_scales = minimize(
             negative_log_posterior,
-            min(starts, key=lambda start: negative_log_posterior(start, X, y)[0]),
-            args=(X, y),
+            min(starts, key=lambda start: negative_log_posterior(start, X, y, spread)[0]),
+            args=(X, y, spread),
             jac=True,
             method="L-BFGS-B",
             bounds=[(-5, 7)] * p + [(np.log(1e-6), np.log(100))],
-            options={"maxiter": ITERATIONS, "ftol": 1e-4},
+            options={"maxiter": ITERATIONS, "ftol": 1e-6},
         ).x[:-1]
     # Quarter octaves are fine enough, and hide the search's rounding errors from the result.
     return Matern(2.5, scale * 2 ** (np.round(4 * log_scales / np.log(2)) / 4))

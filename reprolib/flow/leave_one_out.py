@@ -16,6 +16,9 @@ from reprolib.losses import Logistic
 
 LOG_2 = math.log(2)
 ROUNDING = 1e-12  # the least that 1 − leverage, or a penalty relative to the Hessian, may be
+# A logistic flow keeps what it gained from its large early residuals, and so runs ahead of ridge,
+# which feels only the last ones. The factor is a rule of thumb, from held-out log losses.
+LOGISTIC_LEAD = 4
 PATIENCE = 3  # doublings of the time without a better score
 
 
@@ -83,7 +86,7 @@ def logistic_time(features: Array, y: Array, offset: float, rate: float) -> floa
         # Before rate · t reaches n, a signal along small eigenvalues may be yet to show.
         if time >= 2**PATIENCE * best_time and rate * time >= len(y):
             break
-    return best_time
+    return best_time / LOGISTIC_LEAD
 
 
 def logistic_shift(features: Array, y: Array, offset: float, weights: Array, time: float) -> Array:

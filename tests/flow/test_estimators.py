@@ -73,6 +73,13 @@ def test_defaults_find_a_fast_wave_and_ignore_an_irrelevant_input():
     assert model.kernel_.length_scale[1] > 20 * model.kernel_.length_scale[0]
 
 
+def test_defaults_find_an_interaction_among_irrelevant_inputs():
+    rng = np.random.default_rng(2)
+    X, Z = rng.normal(size=(2, 400, 8))
+    y = np.sin(3 * X[:, 0]) * X[:, 1] + 0.3 * rng.normal(size=400)
+    assert KernelFlowRegressor(n_draws=0).fit(X, y).score(Z, np.sin(3 * Z[:, 0]) * Z[:, 1]) > 0.8
+
+
 @both
 @settings(max_examples=8)
 @given(st.integers(0, 2**32), st.floats(-100, 100), st.floats(-1e3, 1e3))

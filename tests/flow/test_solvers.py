@@ -122,8 +122,8 @@ def test_logistic_shift_is_close_to_logistic_ridge_refits():
 def test_the_kernel_searchs_gradient_matches_differences():
     X, y = sample(30, 3)
     point = np.array([-1.0, 0.5, 2.0, -2.0])
-    expected = approx_fprime(point, lambda p: negative_log_posterior(p, X, y)[0], 1e-7)
-    assert_allclose(negative_log_posterior(point, X, y)[1], expected, atol=1e-6)
+    expected = approx_fprime(point, lambda p: negative_log_posterior(p, X, y, 0.7)[0], 1e-7)
+    assert_allclose(negative_log_posterior(point, X, y, 0.7)[1], expected, atol=1e-6)
 
 
 def test_the_first_rows_of_a_grid_take_every_level_of_every_input():
