@@ -156,7 +156,7 @@ def read_sheet(
     """Read a file with one header row. An empty ``separator`` is told from the first lines."""
     frame = _read_cells(path, separator, skip_rows, encoding)
     raw, present = frame.to_numpy(), frame.notna().to_numpy()
-    cells = np.frompyfunc(tidy, 1, 1)(np.where(present, raw, ""))
+    cells = np.vectorize(tidy, otypes=[object])(np.where(present, raw, ""))
     kept = np.flatnonzero((cells != "").any(axis=1))
     if len(kept) < 2:
         raise TableError(f"{path.name!r} has no rows below a header, with skip_rows={skip_rows}.")

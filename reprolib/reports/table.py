@@ -87,7 +87,8 @@ class Table:
         """
         grid = np.unique(column.values)
         if len(grid) > points:
-            grid = np.linspace(*np.quantile(column.values, [0.02, 0.98]), points)
+            low, high = np.quantile(column.values, [0.02, 0.98])
+            grid = np.linspace(low, high, points)
 
         def values(other: Column) -> np.ndarray:
             if other is column:

@@ -24,9 +24,9 @@ def _inert(cell: Any) -> Any:
 
 
 def write_predictions(
-    path: str | os.PathLike[str], table: Table, results: Mapping[str, Any]
+    path: str | os.PathLike[str], table: Table, results: Mapping[str, Any], note: str = ""
 ) -> None:
-    """Write each row's number, inputs and target beside ``results``, and say so.
+    """Write each row's number, inputs and target beside ``results``, and say so with ``note``.
 
     An empty ``path`` writes nothing. The file appears whole or not at all, and never replaces
     the table.
@@ -55,4 +55,5 @@ def write_predictions(
         write_atomically(destination, text if text.isascii() else "\N{BOM}" + text)
     except OSError as error:
         raise TableError(f"predictions: cannot write {str(path)!r}: {error.strerror}.") from None
-    say(f"The predictions for {len(table.y):,} rows are in **{literal(destination.name)}**.")
+    name = literal(destination.name)
+    say(f"Held-out predictions for all {len(table.y):,} rows are in **{name}**. {note}")
