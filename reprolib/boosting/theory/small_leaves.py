@@ -15,6 +15,10 @@ from scipy.special import betainc, betaln
 from reprolib.memory import require_memory
 from reprolib.validation import check_count, check_number
 
+# How often a path draws a split from its true law. Some tails come from many tiny splits and
+# others from one, so each path takes one of these rates.
+USUAL = np.array([[0.1], [0.5], [0.8]])
+
 
 def inverse_volume_moment(alpha: float, gamma: float, depth: int) -> float:
     """E[V^(−γ)] = (B(α − γ, α) / B(α, α))ᵈ for a leaf's volume V, or infinity if γ ≥ α."""
@@ -36,7 +40,7 @@ class Leaves:
     """Leaves of random trees, with tiny ones oversampled and ``log_weight`` (size,) to undo that.
 
     ``log_width`` and ``log_margin`` (size, dim) give each side's length and its distance to the
-    nearer face of the cube. Corners would lose both to rounding. ``scale`` is the mean of
+    nearer face of the cube. Corners would lose both to rounding. ``scale`` is the median of
     −log(share) in an oversampled split.
     """
 
@@ -50,23 +54,27 @@ class Leaves:
         cls, rng: np.random.Generator, size: int, *, alpha: float, depth: int, dim: int
     ) -> "Leaves":
         """Follow ``size`` random root-to-leaf paths of trees with Beta(α, α) splits."""
-        scale = 80 / min(check_number("alpha", alpha, above=0), 1)
+        scale = 30 / min(check_number("alpha", alpha, above=0), 1)
         size, dim = check_count("size", size), check_count("dim", dim)
-        require_memory(10 * size * (dim + 1), "drawing these leaves", "draw fewer", host=True)
-        rows, log_weight = np.arange(size), np.zeros(size)
+        require_memory(10 * size * (dim + 2), "drawing these leaves", "draw fewer", host=True)
+        rows, rate = np.arange(size), rng.choice(USUAL[:, 0], size)
+        log_ratio, likelihoods = np.zeros(size), np.ones((len(USUAL), size))
         width, margins = np.zeros((size, dim)), np.full((2, size, dim), -np.inf)
         for _ in range(check_count("depth", depth)):
-            # The child's share of its parent: half the time from its true law, else tiny.
+            # The child's share of its parent: from its true law, or else tiny.
             usual = np.log(rng.beta(alpha, alpha, size).clip(1e-300, np.nextafter(1, 0)))
-            kept = np.where(rng.random(size) < 0.5, usual, -rng.exponential(scale, size))
+            kept = np.where(rng.random(size) < rate, usual, -scale * rng.pareto(1, size))
             lost = np.log(-np.expm1(kept))
             true = alpha * kept + (alpha - 1) * lost - betaln(alpha, alpha)
-            log_weight += true - np.logaddexp(true, kept / scale - math.log(scale)) + math.log(2)
+            tiny = math.log(scale) - 2 * np.log(scale - kept)
+            log_share = -np.logaddexp(0, tiny - true)  # the true density over the sum of both
+            log_ratio += log_share
+            likelihoods *= 1 - USUAL + (2 * USUAL - 1) * np.exp(log_share)
             axis, side = rng.integers(dim, size=size), rng.integers(2, size=size)
             at = side, rows, axis
             margins[at] = np.logaddexp(margins[at], lost + width[rows, axis])
             width[rows, axis] += kept
-        return cls(log_weight, width, margins.min(axis=0), scale)
+        return cls(log_ratio - np.log(likelihoods.mean(axis=0)), width, margins.min(axis=0), scale)
 
     def log_mass(self, shape: float = 1.0) -> np.ndarray:
         """log P(A) for independent Beta(shape, shape) inputs: 1 is flat, ½ the arcsine law."""
@@ -95,8 +103,8 @@ class Leaves:
 def tail_exponent(leaves: Leaves, shape: float = 1.0) -> tuple[float, float]:
     """Estimate γ_max for Beta(shape, shape) inputs. Return it with its standard error.
 
-    The fit is log Pr(P(A) < ε) = γ log ε + k log log(1/ε) + c, for log(1/ε) from one to four
-    times ``leaves.scale``: from ε = 1e-35 to 1e-139 when α ≥ 1. The second term counts the ways
+    The fit is log Pr(P(A) < ε) = γ log ε + k log log(1/ε) + c, for log(1/ε) from 2 to 10
+    times ``leaves.scale``: from ε = 1e-26 to 1e-130 when α ≥ 1. The second term counts the ways
     in which several splits can share the shrinking. The error is by the delta method.
 
     Examples
@@ -105,7 +113,7 @@ def tail_exponent(leaves: Leaves, shape: float = 1.0) -> tuple[float, float]:
     >>> round(tail_exponent(leaves)[0], 1)
     2.0
     """
-    log_mass, log_eps = leaves.log_mass(shape), -leaves.scale * np.linspace(1, 4, 33)
+    log_mass, log_eps = leaves.log_mass(shape), -leaves.scale * np.linspace(2, 10, 33)
     log_tail = leaves.log_tail(log_mass, log_eps)
     if not np.isfinite(log_tail).all():
         raise ValueError("no leaf is small enough to measure the tail: draw more leaves")
