@@ -1,0 +1,48 @@
+"""Oracles for physics-informed kernel regression. They share no code with the estimator."""
+
+from reprolib.piks.theory.concentration import (
+    Deviations,
+    bernstein,
+    covariance_bound,
+    deviations,
+    least_ridge,
+    response_bound,
+)
+from reprolib.piks.theory.disk import (
+    MaternBasis,
+    disk_quadrature,
+    disk_target,
+    sunflower,
+    uniform_on_disk,
+)
+from reprolib.piks.theory.features import Channel, Moments, empirical_moments, fit_both_ways, solve
+from reprolib.piks.theory.rates import least_log_bound
+from reprolib.piks.theory.risk import expected_errors, saturation_threshold, tune
+from reprolib.piks.theory.spectrum import Spectrum, torus_spectrum
+from reprolib.piks.theory.torus import TorusModel
+
+__all__ = [
+    "Channel",
+    "Deviations",
+    "MaternBasis",
+    "Moments",
+    "Spectrum",
+    "TorusModel",
+    "bernstein",
+    "covariance_bound",
+    "deviations",
+    "disk_quadrature",
+    "disk_target",
+    "empirical_moments",
+    "expected_errors",
+    "fit_both_ways",
+    "least_log_bound",
+    "least_ridge",
+    "response_bound",
+    "saturation_threshold",
+    "solve",
+    "sunflower",
+    "torus_spectrum",
+    "tune",
+    "uniform_on_disk",
+]

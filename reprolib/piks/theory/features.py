@@ -1,0 +1,149 @@
+"""The estimator in a finite feature space, where the operators of Appendix A are matrices."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from reprolib.backend import Array, namespace, to_device, to_host
+
+Streams = Sequence[np.random.Generator]
+
+
+class Moments(NamedTuple):
+    """(Σ, V) or (Σ_D, V_D), empirical or exact, with shapes (..., p, p) and (..., p)."""
+
+    covariance: Array
+    response: Array
+
+
+def empirical_moments(features: Any, observed: Any) -> Moments:
+    """Average over n points, and sum over c components.
+
+    ``features`` has shape (..., n, c, p) and ``observed`` (..., n, c). For values, c is 1.
+    """
+    features, observed = to_device(features), to_device(observed)
+    *batch, n, c, p = features.shape
+    rows = features.reshape(*batch, n * c, p)
+    response = observed.reshape(*batch, 1, n * c) @ rows
+    return Moments(rows.swapaxes(-1, -2) @ rows / n, response[..., 0, :] / n)
+
+
+def solve(values: Moments, derivatives: Moments, ridge: Any, weight: Any) -> Array:
+    """w = (Σ + γΣ_D + λ)⁻¹(V + γV_D), of shape (..., p).
+
+    Empirical moments give the estimator (Lemma A.1) and exact ones its population version
+    (Lemma A.3). Empirical values with exact derivatives give the physical oracle (Section A.8).
+    ``ridge`` and ``weight`` are numbers, or arrays that broadcast with the leading axes.
+    """
+    xp = namespace(values.covariance)
+    ridge, weight = to_device(ridge)[..., None], to_device(weight)[..., None]
+    matrix = values.covariance + weight[..., None] * derivatives.covariance
+    matrix = matrix + ridge[..., None] * xp.eye(matrix.shape[-1])
+    # A unit diagonal keeps a huge γ from swamping the directions that D does not see.
+    scale = xp.diagonal(matrix, axis1=-2, axis2=-1) ** -0.5
+    matrix *= scale[..., :, None]
+    matrix *= scale[..., None, :]
+    right = scale * (values.response + weight * derivatives.response)
+    return scale * xp.linalg.solve(matrix, right[..., None])[..., 0]
+
+
+@dataclass
+class Channel:
+    """One kind of observation, of values or of derivatives, at nodes drawn at random.
+
+    The noise is ``±noise`` with equal chances, so the data are bounded, as (A3) requires. The
+    moments of a sample depend only on how often each node and each sign was drawn. Drawing
+    those counts is an exact simulation whose cost does not grow with the sample size.
+
+    Attributes
+    ----------
+    nodes : ndarray of shape (g, d)
+    probabilities : ndarray of shape (g,)
+    features : ndarray of shape (g, c, p)
+        φ or Dφ at the nodes, with c components.
+    target : ndarray of shape (p,)
+        The coordinates of the true function.
+    noise : float
+    """
+
+    nodes: np.ndarray
+    probabilities: np.ndarray
+    features: np.ndarray
+    target: np.ndarray
+    noise: float
+
+    def __post_init__(self) -> None:
+        self.signal = self.features @ self.target
+        rows = self.features * np.sqrt(self.probabilities)[:, None, None]
+        rows = rows.reshape(-1, len(self.target))
+        self.covariance = rows.T @ rows
+
+    @property
+    def kappa(self) -> float:
+        """κ of (A3): the largest norm of a feature."""
+        return float(np.sqrt((self.features**2).sum(axis=(1, 2)).max()))
+
+    @property
+    def limit(self) -> float:
+        """L of (A3): the largest norm of an observation."""
+        return float(np.linalg.norm(np.abs(self.signal) + self.noise, axis=1).max())
+
+    def exact(self) -> Moments:
+        """The population moments."""
+        return Moments(to_device(self.covariance), to_device(self.covariance @ self.target))
+
+    def _counts(self, rng: np.random.Generator, size: float) -> tuple[np.ndarray, np.ndarray]:
+        """How often each node is drawn, and how often each component's noise is positive."""
+        if not 1 <= size < 2**63:
+            raise ValueError(f"size must be at least 1 and below 2**63; got {size!r}")
+        counts = rng.multinomial(int(size), self.probabilities)
+        return counts, rng.binomial(counts[:, None], 0.5, self.signal.shape)
+
+    def _covariances(self, shares: Array) -> Array:
+        _, c, p = self.features.shape
+        rows = to_device(self.features).reshape(-1, p)
+        return (rows.T * namespace(shares).repeat(shares, c, axis=1)[:, None, :]) @ rows
+
+    def sample(self, rngs: Streams, size: float) -> Moments:
+        """The moments of ``size`` observations, with one replicate for each generator."""
+        drawn = [self._counts(rng, size) for rng in rngs]
+        counts, positive = (np.array(part) for part in zip(*drawn, strict=True))
+        signs = positive - (counts[..., None] - positive)
+        sums = counts[..., None] * self.signal + self.noise * signs
+        rows = to_device(self.features).reshape(-1, len(self.target))
+        response = to_device(sums.reshape(len(rngs), -1) / int(size)) @ rows
+        return Moments(self._covariances(to_device(counts / int(size))), response)
+
+    def observations(self, rng: np.random.Generator, size: int) -> tuple[np.ndarray, np.ndarray]:
+        """The points (size, d) and data (size, c) that ``sample`` sums, given the same stream."""
+        counts, positive = self._counts(rng, size)
+        node = np.repeat(np.arange(len(counts)), counts)
+        visit = np.arange(size) - (np.cumsum(counts) - counts)[node]
+        signs = np.where(visit[:, None] < positive[node], 1, -1)
+        return self.nodes[node], self.signal[node] + self.noise * signs
+
+    def squared_norm(self, coordinates: Array) -> Array:
+        """The mean square of u, or of Du, for coordinates of shape (..., p)."""
+        return ((coordinates @ to_device(self.covariance)) * coordinates).sum(axis=-1)
+
+    def squared_error(self, coordinates: Array) -> Array:
+        """The mean square of the difference from the target."""
+        return self.squared_norm(coordinates - to_device(self.target))
+
+
+def fit_both_ways(
+    estimator: Any, values: Channel, derivatives: Channel, rng: np.random.Generator, n: int, m: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Predictions at the nodes from one sample: by ``estimator``, and by the fast simulation.
+
+    ``estimator`` is a ``PIKSRegressor``, which is fitted here and supplies λ and γ.
+    """
+    twin = deepcopy(rng)
+    (X, y), (Z, d) = values.observations(rng, n), derivatives.observations(rng, m)
+    estimator.fit(X, y[:, 0], derivatives=d, derivative_points=Z)
+    moments = values.sample([twin], n), derivatives.sample([twin], m)
+    w = solve(*moments, estimator.ridge_, estimator.derivative_weight_)[0]
+    return estimator.predict(values.nodes), values.features[:, 0] @ to_host(w)

@@ -1,0 +1,137 @@
+"""A periodic Matérn model with finitely many frequencies, for simulation."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+
+from reprolib.backend import Array, namespace, to_device
+from reprolib.memory import require_memory
+from reprolib.piks.theory.features import Channel
+from reprolib.piks.theory.spectrum import sobolev_spectrum
+from reprolib.validation import check_count, check_number
+
+
+@dataclass
+class _GridChannel(Channel):
+    """A channel on a regular grid, whose features are multiples of cas(2πk·x): moments by FFT."""
+
+    frequencies: np.ndarray  # (p, d)
+    scales: np.ndarray  # (c, p)
+
+    @cached_property
+    def _shape(self) -> tuple[int, ...]:
+        dimension = self.nodes.shape[1]
+        return (round(len(self.nodes) ** (1 / dimension)),) * dimension
+
+    @cached_property
+    def _pairs(self) -> list[np.ndarray]:
+        """Where the differences and the sums of two frequencies lie in the transform."""
+        k = self.frequencies
+        pairs = k[:, None] - k, k[:, None] + k
+        return [np.ravel_multi_index(tuple(x.T), self._shape, mode="wrap") for x in pairs]
+
+    def _covariances(self, shares: Array) -> Array:
+        # cas(a) cas(b) = cos(a − b) + sin(a + b)
+        xp, axes = namespace(shares), tuple(range(-len(self._shape), 0))
+        F = xp.fft.fftn(shares.reshape(-1, *self._shape), axes=axes).reshape(len(shares), -1)
+        difference, total = (to_device(index, np.int64) for index in self._pairs)
+        products = xp.take(F.real, difference, axis=1) - xp.take(F.imag, total, axis=1)
+        return products * to_device(self.scales.T @ self.scales)
+
+
+class TorusModel:
+    """The kernel Σ μ_k cos 2πk·(x − x′), with μ_k = variance · (1 + ‖k‖²)⁻ˢ, on the torus.
+
+    The features are √μ_k cas(2πk·x), where cas = cos + sin. Inputs are uniform on a grid fine
+    enough that Σ and Σ_D equal those of the uniform law. The target is that of
+    :func:`torus_spectrum`, and does not depend on ``variance``.
+
+    Parameters
+    ----------
+    dimension, smoothness, axes : int, float, int
+        d, s, and the number of leading axes that D differentiates.
+    order : {2, 1}
+        2 for the partial Laplacian, 1 for the partial gradient.
+    cutoff : int
+        The largest frequency along an axis.
+    ball : bool
+        Keep only ‖k‖ ≤ ``cutoff``, in place of the whole cube.
+    noise : (float, float)
+        σ and σ_D.
+    variance : float
+    side : int, optional
+        Nodes along an axis, above twice ``cutoff``. The default, 4 · ``cutoff`` + 1, also gives
+        the features the fourth moments of the uniform law.
+
+    Attributes
+    ----------
+    values, derivatives : Channel
+    spectrum : Spectrum
+    target : ndarray of shape (p,)
+
+    Examples
+    --------
+    >>> model = TorusModel(2, 4.0, axes=1, cutoff=2)
+    >>> model.values.sample([np.random.default_rng(0)], 10**12).covariance.shape
+    (1, 25, 25)
+    """
+
+    def __init__(
+        self,
+        dimension: int,
+        smoothness: float,
+        axes: int,
+        order: int = 2,
+        *,
+        cutoff: int = 5,
+        ball: bool = False,
+        noise: tuple[float, float] = (1.0, 1.0),
+        variance: float = 1.0,
+        side: int | None = None,
+    ) -> None:
+        dimension, cutoff = check_count("dimension", dimension), check_count("cutoff", cutoff)
+        axes = check_count("axes", axes, at_least=0, at_most=dimension)
+        order = check_count("order", order, at_most=2)
+        variance = check_number("variance", variance, above=0)
+        side = check_count("side", side or 4 * cutoff + 1, at_least=2 * cutoff + 1)
+        size = (dimension + 3) * float(side * (2 * cutoff + 1)) ** dimension
+        require_memory(size, "the table of features", "lower cutoff or side", host=True)
+
+        k = np.array(list(product(range(-cutoff, cutoff + 1), repeat=dimension)))
+        k = k[(k**2).sum(axis=1) <= cutoff**2] if ball else k
+        seen, unseen = (k[:, :axes] ** 2).sum(axis=1), (k[:, axes:] ** 2).sum(axis=1)
+        unit = sobolev_spectrum(seen, unseen, dimension, smoothness, axes, order)
+        self.spectrum = replace(
+            unit, mu=variance * unit.mu, tau=variance * unit.tau, energy=unit.energy / variance
+        )
+        self.noise, self.frequencies, self.target = noise, k, np.sqrt(self.spectrum.energy)
+
+        # ∂ᵢ cas(2πk·x) = 2πkᵢ cas(−2πk·x), so a gradient reverses each frequency.
+        root = np.sqrt(self.spectrum.mu)[None]
+        symbol = 2 * np.pi * k[:, :axes].T if order == 1 else -4 * np.pi**2 * seen
+        self._value_terms = k, root
+        self._derivative_terms = -k if order == 1 else k, symbol * root
+
+        nodes = np.array(list(product(range(side), repeat=dimension))) / side
+        law = nodes, np.full(len(nodes), 1 / len(nodes))
+        self.values = _GridChannel(
+            *law, self.features(nodes), self.target, noise[0], *self._value_terms
+        )
+        self.derivatives = _GridChannel(
+            *law, self.operator_features(nodes), self.target, noise[1], *self._derivative_terms
+        )
+
+    def features(self, X: np.ndarray) -> np.ndarray:
+        """φ at points (..., d), with shape (..., 1, p)."""
+        return _waves(X, *self._value_terms)
+
+    def operator_features(self, Z: np.ndarray) -> np.ndarray:
+        """Dφ at points (..., d), with shape (..., components, p)."""
+        return _waves(Z, *self._derivative_terms)
+
+
+def _waves(X: np.ndarray, frequencies: np.ndarray, scales: np.ndarray) -> np.ndarray:
+    cas = np.sqrt(2) * np.sin(2 * np.pi * (X @ frequencies.T) + np.pi / 4)
+    return cas[..., None, :] * scales
