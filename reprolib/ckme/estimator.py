@@ -84,6 +84,10 @@ class RecursiveEmbedding(MultiOutputMixin, RegressorMixin, BaseEstimator):
     [[4.0, 6.0]]
     """
 
+    X_fit_: np.ndarray
+    y_fit_: np.ndarray
+    order_: np.ndarray
+
     def __init__(
         self,
         metric: Any = "euclidean",

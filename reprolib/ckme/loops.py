@@ -140,14 +140,13 @@ def _sweep_sorted(
 
 @compiled(fastmath={"contract"})
 def fold_candidates(
-    d2: np.ndarray, values: np.ndarray, height: np.ndarray, slope: np.ndarray
-) -> np.ndarray:
+    state: np.ndarray, d2: np.ndarray, values: np.ndarray, height: np.ndarray, slope: np.ndarray
+) -> None:
     """Run the recursion with w = (height − slope · d²)₊ for several schedules at once.
 
-    ``d2`` is (n, q), ``height`` and ``slope`` are (schedules, n), and the result (schedules, k, q).
+    ``state`` is (schedules, k, q) and holds the first observation already. ``d2`` is (n, q), and
+    ``height`` and ``slope`` are (schedules, n).
     """
-    state = np.empty((len(height), values.shape[1], d2.shape[1]))
-    state[:] = values[0].reshape(-1, 1)
     for c in range(len(height)):
         for i in range(1, len(d2)):
             top, fall = height[c, i], slope[c, i]
@@ -156,4 +155,3 @@ def fold_candidates(
                 for j in range(d2.shape[1]):
                     w = top - fall * d2[i, j]
                     state[c, column, j] += (w if w > 0 else 0.0) * (value - state[c, column, j])
-    return state

@@ -75,7 +75,7 @@ class TunedSchedule:
     """What ``schedule="auto"`` settles on.
 
     The smoother covers the share rₙ = start_up / n + share · n^(−γ) of the inputs, where
-    γ = min(dim / (dim + 4), 0.45), and hₙ is the bandwidth at which it does. The step size is
+    γ = min(dim / (dim + 3.5), 0.45), and hₙ is the bandwidth at which it does. The step size is
     aₙ = memory · rₙ / (memory + n rₙ) / sup K.
 
     Theorem 11's conditions hold: aₙ is of order 1/n, γ < ½, sup K · aₙ / rₙ < 1, and in the end
@@ -103,8 +103,8 @@ class TunedSchedule:
 
     @property
     def exponent(self) -> float:
-        """γ: the rate-optimal exponent for a smooth mean, capped below ½."""
-        return min(self.dim / (self.dim + 4), 0.45)
+        """γ, between the best inside the data, p/(p + 4), and the best at an edge, p/(p + 3)."""
+        return min(self.dim / (self.dim + 3.5), 0.45)
 
     def __call__(self, n: Any) -> Sequences:
         n = np.asarray(n, dtype=float)

@@ -5,6 +5,7 @@ from itertools import product
 from typing import Self
 
 import numpy as np
+from scipy.special import softmax
 
 from reprolib.ckme.loops import fold_candidates
 from reprolib.ckme.metrics import FunctionMetric, Metric
@@ -68,20 +69,23 @@ def tune(
     dim = intrinsic_dimension(profile, dimension)
     # The search uses the cheapest smoother. A share of the inputs means the same for any other.
     search = _schedule(profile, Smoother("epanechnikov"), dim, dimension)
-    # Candidates have from m down to ½ of the m points in reach at the end. A memory far above
-    # that number would give every step a gain near 1, like the memory below it.
-    neighbours = m / 2.5 ** np.arange(np.log(2.1 * m) / np.log(2.5))
-    pairs = [(k, C) for k, C in product(neighbours, MEMORIES) if 3 * (k + START_UP) > C]
-    grid = np.array(pairs) * [m ** (search.exponent - 1), 1]
+    unit = m ** (search.exponent - 1)  # the share that leaves one neighbour in reach at the end
+    slow = isinstance(metric, FunctionMetric) and not metric.pairwise
+    most = min(m, _SLOW_HOLDOUTS) if slow else m
 
-    # Averaging the candidates by their likelihood, and not taking the best, keeps the choice
-    # continuous in the data. On a small pilot it stays near the prior's √m neighbours.
-    score = -0.5 * (np.log(grid[:, 0] * m ** (0.5 - search.exponent)) / 2) ** 2
-    if m > 2:
-        candidates = [replace(search, share=share, memory=memory) for share, memory in grid]
-        score += _log_likelihoods(metric, points, values, candidates)
-    share, memory = np.exp(np.average(np.log(grid), 0, np.exp(score - score.max()))).tolist()
-    return replace(_schedule(profile, smoother, dim, dimension), share=share, memory=memory)
+    def average(neighbours: np.ndarray, holdouts: int) -> np.ndarray:
+        """The mean of (neighbours, memory) by likelihood. Unlike the best, it is continuous."""
+        grid = np.array(list(product(neighbours, MEMORIES)))
+        score = -0.5 * (np.log(grid[:, 0] / np.sqrt(m)) / 2) ** 2  # a prior, for small pilots
+        if m > 2:
+            candidates = [replace(search, share=unit * k, memory=memory) for k, memory in grid]
+            score += _log_likelihoods(metric, points, values, candidates, holdouts)
+        return np.exp(softmax(score) @ np.log(grid))
+
+    rough, _ = average(np.geomspace(0.5, m, 9), min(most, max(most // 4, 128)))
+    neighbours, memory = average(rough * 1.5 ** np.arange(-3, 4), most).tolist()
+    schedule = _schedule(profile, smoother, dim, dimension)
+    return replace(schedule, share=unit * neighbours, memory=memory)
 
 
 def intrinsic_dimension(profile: np.ndarray, dimension: int) -> float:
@@ -127,20 +131,24 @@ def _targets(values: np.ndarray) -> np.ndarray:
 
 
 def _log_likelihoods(
-    metric: Metric, points: np.ndarray, values: np.ndarray, candidates: list[TunedSchedule]
+    metric: Metric,
+    points: np.ndarray,
+    values: np.ndarray,
+    candidates: list[TunedSchedule],
+    count: int,
 ) -> np.ndarray:
-    """Gaussian scores of the errors made at each point by a pass that skips it."""
+    """Gaussian scores of the errors made at each of the first points by a pass that skips it."""
     m, targets = len(points), _targets(values)
     a, r, h = np.stack([schedule(np.arange(1, m + 1)) for schedule in candidates], axis=1)
     height = candidates[0].peak * a / r
     slope = height / (h * h)
-    slow = isinstance(metric, FunctionMetric) and not metric.pairwise
-    holdouts = np.arange(1, min(m, _SLOW_HOLDOUTS) if slow else m)  # the first cannot be skipped
+    holdouts = np.arange(1, count)  # the very first cannot be skipped
     errors = np.zeros((len(candidates), targets.shape[1]))
     for block in np.split(holdouts, range(64, len(holdouts), 64)):
         d2 = metric.squared(points, points[block])
         d2[block, np.arange(len(block))] = np.inf
-        estimates = fold_candidates(d2, targets, height, slope)
+        estimates = np.tile(targets[0][:, None], (len(candidates), 1, len(block)))
+        fold_candidates(estimates, d2, targets, height, slope)
         errors += ((estimates - targets[block].T) ** 2).sum(axis=2)
     errors = errors / len(holdouts) + 1e-12  # a constant output has no error at all
     log_error = np.log(errors[:, :-1].sum(axis=1)) + _SPREAD_WEIGHT * np.log(errors[:, -1])
