@@ -1,0 +1,13 @@
+"""Infinitesimal gradient boosting, with confidence bands from one fit."""
+
+from reprolib.boosting.estimators import (
+    InfinitesimalBoostingClassifier,
+    InfinitesimalBoostingRegressor,
+)
+from reprolib.boosting.tuning import UnstableTangentsWarning
+
+__all__ = [
+    "InfinitesimalBoostingClassifier",
+    "InfinitesimalBoostingRegressor",
+    "UnstableTangentsWarning",
+]

@@ -1,0 +1,124 @@
+"""Short float32 vectors for compiled loops.
+
+numba's own vectoriser keeps a running sum of rows in memory, and checks for overlap on every short
+loop. A value of this type stays in registers. LLVM maps it to whatever the processor has.
+It takes ``+``, ``-``, ``*``, ``/`` and ``<`` (which gives 0 or 1), with its kind or with a number.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+from reprolib.compiled import compiled
+
+LANES = 32
+_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+
+vectorised = compiled(fastmath={"reassoc", "contract", "nsz"}, error_model="numpy")
+
+
+class _Lanes(types.Type):
+    pass
+
+
+_lanes = _Lanes("Lanes")
+register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def aligned_zeros(*shape: int) -> np.ndarray:
+    """A float32 array that starts on a cache line, so that no vector straddles two."""
+    room = np.zeros(math.prod(shape) + LANES, np.float32)
+    start = -room.ctypes.data % 64 // 4
+    return room[start : start + math.prod(shape)].reshape(shape)
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    kind, index_kind = signature.args[:2]
+    array = context.make_array(kind)(context, builder, arguments[0])
+    pairs = zip(cgutils.unpack_tuple(builder, arguments[1]), index_kind, strict=True)
+    index = [context.cast(builder, value, given, types.intp) for value, given in pairs]
+    pointer = cgutils.get_item_pointer(context, builder, kind, array, index)
+    return builder.bitcast(pointer, _VECTOR.as_pointer())
+
+
+def _as_vector(context: Any, builder: Any, value: Any, kind: Any) -> Any:
+    if kind == _lanes:
+        return value
+    number = context.cast(builder, value, kind, types.float32)
+    vector = builder.insert_element(_VECTOR(ir.Undefined), number, ir.IntType(32)(0))
+    return builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), LANES)(None))
+
+
+def _takes_vectors(array: Any) -> bool:
+    return array.dtype == types.float32 and array.layout == "C"
+
+
+@intrinsic
+def load(typing: Any, array: Any, index: Any) -> Any:
+    """The ``LANES`` numbers that start at ``array[index]``, for a tuple ``index``."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, signature, arguments), align=4)
+
+    return (_lanes(array, index), emit) if _takes_vectors(array) else None
+
+
+@intrinsic
+def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
+    """Write a vector where :func:`load` would read it."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
+
+    return (types.void(array, index, _lanes), emit) if _takes_vectors(array) else None
+
+
+@intrinsic
+def fill(typing: Any, number: Any) -> Any:
+    """A vector with this number in every lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _as_vector(context, builder, arguments[0], number)
+
+    return _lanes(number), emit
+
+
+@intrinsic
+def add_up(typing: Any, vector: Any) -> Any:
+    """The sum of a vector's lanes, by halving."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        value, shift = arguments[0], LANES
+        while shift := shift // 2:
+            turn = ir.VectorType(ir.IntType(32), LANES)([i ^ shift for i in range(LANES)])
+            value = builder.fadd(value, builder.shuffle_vector(value, value, turn))
+        return builder.extract_element(value, ir.IntType(32)(0))
+
+    return types.float32(_lanes), emit
+
+
+def _define(operation: Any, build: Callable[[Any, Any, Any], Any]) -> None:
+    @intrinsic
+    def apply(typing: Any, a: Any, b: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            pairs = zip(arguments, signature.args, strict=True)
+            return build(builder, *(_as_vector(context, builder, *pair) for pair in pairs))
+
+        return _lanes(a, b), emit
+
+    overload(operation)(lambda a, b: (lambda a, b: apply(a, b)) if _lanes in (a, b) else None)
+
+
+_define(operator.add, lambda builder, a, b: builder.fadd(a, b, flags=["contract"]))
+_define(operator.iadd, lambda builder, a, b: builder.fadd(a, b, flags=["contract"]))
+_define(operator.sub, lambda builder, a, b: builder.fsub(a, b, flags=["contract"]))
+_define(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=["contract"]))
+_define(operator.truediv, lambda builder, a, b: builder.fdiv(a, b))
+_define(operator.lt, lambda builder, a, b: builder.uitofp(builder.fcmp_ordered("<", a, b), _VECTOR))

@@ -1,0 +1,111 @@
+"""The rules behind ``"auto"``, and the warnings for settings that spoil the band.
+
+Times and steps are measured against the loss's largest curvature, so that one rule serves both
+losses: a unit is 1 for the squared loss and 4 for the logistic one.
+"""
+
+import math
+import warnings
+
+import numpy as np
+
+from reprolib.boosting.chain import Chain, Settings, add_trees
+from reprolib.boosting.trees import Trees
+
+FOLDS = 5
+HELD_OUT_ROWS = 2000  # once this many rows are held out, further folds are skipped
+TOLERANCE = 0.005  # a share of the held-out loss that is not worth more time
+LONGEST_TIME = 1000
+LARGEST_LOAD = 10
+
+
+class UnstableTangentsWarning(UserWarning):
+    """The settings make the chain or its tangents unreliable. The message says what to change."""
+
+
+def auto_depth(n: int) -> int:
+    """Four levels, or fewer if a leaf would average under four rows."""
+    return min(max(int(math.log2(n / 4)), 1), 4)
+
+
+def auto_candidates(p: int) -> int:
+    """Two candidates for each input, from 20 to 100."""
+    return min(max(2 * p, 20), 100)
+
+
+def auto_beta(n: int) -> float:
+    """β Var(y). Noise alone gives a split a score of about Var(y) / n, and βΔ must not feel it.
+
+    Otherwise the softmax follows the noise, and the flow is far from linear in the sample.
+    """
+    return min(max(n / 10, 10), 500)
+
+
+def auto_trees(n: int, units: float, sharpness: float, steps: str) -> int:
+    """Trees for a time of ``units``, at β Var(y) = ``sharpness``. Larger samples get finer steps."""
+    pace = max(min(max(4 * math.sqrt(n), 50), 160), 2 * math.sqrt(2) * sharpness / LARGEST_LOAD)
+    growing = max(pace * math.sqrt(units), 4 * units)
+    return max(math.ceil(growing if steps == "growing" else pace * units), 20)
+
+
+def time_grid(time: float, n_trees: int, steps: str) -> np.ndarray:
+    """Equal steps, or tₖ = t (k / N)²: short while the residuals are large, longer afterwards."""
+    return time * np.linspace(0, 1, n_trees + 1) ** (2 if steps == "growing" else 1)
+
+
+def choose_time(
+    X: np.ndarray, y: np.ndarray, settings: Settings, rng: np.random.Generator
+) -> float:
+    """The earliest time whose cross-validated loss is within ``TOLERANCE`` of the best.
+
+    The folds advance together, through times 2^(1/3) apart, until that time lies a factor of two
+    behind them. They go no further than n / 2 units, by when a flow has nearly fitted every row.
+    """
+    n, loss, mean = len(y), settings.loss, float(y.mean())
+    unit = 1 / loss.max_curvature
+    folds = np.array_split(rng.permutation(n), min(FOLDS, n))
+    folds = folds[: math.ceil(HELD_OUT_ROWS / len(folds[0]))]
+    chains = [Chain(np.delete(X, f, axis=0), np.delete(y, f), mean, settings, rng) for f in folds]
+    held_out, target = [X[fold] for fold in folds], y[np.concatenate(folds)]
+    values = [np.full(len(fold), loss.link(np.array(mean))) for fold in folds]
+    times, risks = [0.0], [np.inf]
+    while True:
+        time = 2 ** (len(times) / 3 - 2)
+        count = math.ceil((time - times[-1]) / min(math.sqrt(time) / 15, 0.4))
+        steps = np.full(count, unit * (time - times[-1]) / count)
+        trees = Trees.empty(count, settings.depth)
+        for chain, rows, fitted in zip(chains, held_out, values, strict=True):
+            chain.extend(steps, trees)
+            add_trees(rows, trees, steps, fitted)
+        times.append(time)
+        risks.append(loss.value(np.concatenate(values), target).mean())
+        best = int(np.argmax(np.array(risks) <= (1 + TOLERANCE) * min(risks)))
+        settled = len(times) > best + 3 and time >= 8
+        if settled or time >= min(n / 2, LONGEST_TIME):
+            return unit * times[best]
+
+
+def warn_if_unstable(units: np.ndarray, sharpness: float, n: int, *, tangents: bool) -> None:
+    """Warn of a grid of times (in units) or a β Var(y) = ``sharpness`` that cannot be trusted.
+
+    A step above 1 overshoots. A tangent is multiplied at each step by a random factor that grows
+    with the load, step × β Var(y), as long as the residuals are large: until about half a unit.
+    """
+    steps = np.diff(units)
+    load = sharpness * steps[units[:-1] <= 0.5].max() if tangents else 0
+    excess = max(steps.max(), load / LARGEST_LOAD)
+    if excess > 1 + 1e-9:
+        cause = "the trees overshoot" if steps.max() > 1 else "the band's tangents are unstable"
+        other = "time" if steps.max() > 1 else "beta"
+        message = (
+            f"{len(steps):,} steps are so long that {cause}: raise n_trees to at least "
+            f"{math.ceil(1.2 * excess * len(steps)):,}, leave it at 'auto', or lower {other}"
+        )
+        warnings.warn(message, UnstableTangentsWarning, stacklevel=4)
+    if tangents and sharpness > max(n, 10):
+        message = (
+            f"beta times the variance of y is {sharpness:,.0f}, more than the {n:,} rows, so noise "
+            "can decide the splits and the band's tangents are unreliable: divide beta by at "
+            f"least {sharpness / n:.3g}, or leave it at 'auto'"
+        )
+        warnings.warn(message, UnstableTangentsWarning, stacklevel=4)
