@@ -1,6 +1,7 @@
 """Kernels. Calling one on points (..., n, p) and (..., m, p) gives (..., n, m)."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -174,27 +175,37 @@ class PeriodicMatern(BaseEstimator):
         The features are the constant, the cosines and then the sines. ``components`` comes from
         :meth:`reprolib.operators.Operator.components`, and is the identity by default.
         """
+        return self.feature_map(X, components)(X)
+
+    def feature_map(self, X: Array, components: Components | None) -> Callable[[Array], Array]:
+        """:meth:`features` as a function of points like X, with its constants placed once."""
         xp, dimension = namespace(X), X.shape[-1]
         k, mu = self.spectrum(dimension)
-        period = np.asarray(self.period)
+        period, sines = np.asarray(self.period), check_flag("sines", self.sines)
         if period.shape not in ((), (dimension,)):
             raise ValueError(f"period must be one number, or one for each of {dimension} inputs")
         for length in period.ravel().tolist():
             check_number("period", length, above=0)
         omega = 2 * np.pi * k / period
-        amplitude = np.sqrt(np.where(k.any(axis=1), 2 * mu, mu))
-        phase = X @ like(omega.T, X)
-        cosine, sine = xp.cos(phase), xp.sin(phase)
-        rows = []
-        for component in components or identity(dimension):
-            # D multiplies exp(iω·x) by its symbol Σₐ cₐ (iω)ᵃ.
-            symbol = sum(c * 1j ** sum(a) * np.prod(omega**a, axis=1) for a, c in component)
-            real, imaginary = (like(amplitude * part(symbol), X) for part in (np.real, np.imag))
-            parts = [real * cosine - imaginary * sine]
-            if check_flag("sines", self.sines):
-                parts.append((real * sine + imaginary * cosine)[..., 1:])
-            rows.append(xp.concatenate(parts, axis=-1))
-        return xp.stack(rows)
+        # D multiplies exp(iω·x) by its symbol Σₐ cₐ (iω)ᵃ.
+        symbols = np.sqrt(np.where(k.any(axis=1), 2 * mu, mu)) * [
+            sum(c * 1j ** sum(a) * np.prod(omega**a, axis=1) for a, c in component)
+            for component in components or identity(dimension)
+        ]
+        omega, reals, imaginaries = (like(a, X) for a in (omega, symbols.real, symbols.imag))
+
+        def features(points: Array) -> Array:
+            phase = points @ omega.T
+            cosine, sine = xp.cos(phase), xp.sin(phase)
+            rows = []
+            for real, imaginary in zip(reals, imaginaries, strict=True):
+                parts = [real * cosine - imaginary * sine]
+                if sines:
+                    parts.append((real * sine + imaginary * cosine)[..., 1:])
+                rows.append(xp.concatenate(parts, axis=-1))
+            return xp.stack(rows)
+
+        return features
 
     def __call__(self, X: Array, Z: Array | None = None) -> Array:
         left = self.features(X)[0]

@@ -142,8 +142,14 @@ def array_block(
 def _scaled(kernel: Kernel, terms: Terms, X: Array, Z: Array) -> tuple[Array, Array, Radials]:
     """The points in length scales from Z[0], which keeps their digits under a large offset."""
     table = radials(kernel, int(terms.radial.max()) + 1)
-    xp, scales = namespace(X), like(kernel.scales(X.shape[1]), X)
-    return xp.ascontiguousarray((X - Z[0]) / scales), (Z - Z[0]) / scales, table
+    scales = kernel.scales(X.shape[1])
+    if not on_gpu(X):
+        return np.ascontiguousarray((X - Z[0]) / scales), (Z - Z[0]) / scales, table
+    X, Z = X - Z[0], Z - Z[0]
+    for axis, scale in enumerate(scales.tolist()):  # as numbers, which need no transfer
+        X[:, axis] /= scale
+        Z[:, axis] /= scale
+    return X, Z, table
 
 
 def _radial(squared: Array, table: Radials, j: int) -> Array:

@@ -16,13 +16,12 @@ from reprolib.piks.inputs import is_constraint, make_problem, warn_if_transforme
 from reprolib.piks.scaling import Scaling
 from reprolib.piks.solvers import (
     Problem,
-    farthest_points,
     require_exact_memory,
     solve_exact,
     solve_nystrom,
 )
 from reprolib.piks.terms import require_smoothness
-from reprolib.piks.tuning import sample_rows, tune
+from reprolib.piks.tuning import allow_for_centers, choose_centers, tune
 from reprolib.validation import (
     ExtrapolationWarning,
     check_choice,
@@ -58,7 +57,8 @@ class PIKSRegressor(RegressorMixin, BaseEstimator):
     solver : {"auto", "exact", "nystrom"}
         ``"auto"`` is exact up to 8,000 unknowns, and always for a periodic kernel.
     n_centers : "auto" or int
-        The number M of Nyström centres. ``"auto"`` takes from 200 for each input up to 2,000.
+        The number M of Nyström centres. ``"auto"`` takes 2,000, and for very large data fewer,
+        down to 200 for each input.
     standardize : bool
         Centre y and scale each input to unit variance, with the operator and its data to match.
         Length scales are then in standard deviations. A periodic kernel keeps its inputs.
@@ -77,8 +77,8 @@ class PIKSRegressor(RegressorMixin, BaseEstimator):
     Notes
     -----
     With N = n + m · components unknowns, the exact solver takes about 11N² bytes and at most
-    N³/3 operations. Nyström's takes about 40M² bytes beside the data, and 2NM² operations. Work that does not
-    fit in memory is refused before it starts.
+    N³/3 operations. Nyström's takes about 40M² bytes beside the data, and 2NM² operations.
+    Work that does not fit in memory is refused before it starts.
 
     Examples
     --------
@@ -140,16 +140,18 @@ class PIKSRegressor(RegressorMixin, BaseEstimator):
             periodic = isinstance(self.kernel, PeriodicMatern)
             scaling = Scaling.standardising(problem, inputs=not periodic)
         problem = scaling.problem(problem)
-        kernel = kernels[0]
-        if ridge is None or weight is None or weight == math.inf or _has_open_scales(kernel):
+        kernel, free = kernels[0], (ridge is None, weight in (None, math.inf))
+        if any(free) or is_auto(getattr(kernel, "length_scale", None)):
             kernel, ridge, weight = tune(kernels, problem, ridge, weight, rng)
 
         if solver == "exact":
             solution = solve_exact(kernel, problem, ridge, weight)
         else:
-            points = np.vstack([problem.X, problem.Z])
-            points = points[sample_rows(points, 20 * count, rng)]
-            centers = points[farthest_points(points / kernel.scales(X.shape[1]), count)]
+            centers = choose_centers(kernel, problem, count, rng)
+            if any(free):
+                ridge, weight = allow_for_centers(
+                    kernel, problem, ridge, weight, centers, free, rng
+                )
             solution = solve_nystrom(kernel, problem, ridge, weight, centers)
         if not np.isfinite(solution.coefficients).all():
             raise ValueError("the solution overflows: raise ridge, or use standardize=True")
@@ -243,6 +245,7 @@ class PIKSRegressor(RegressorMixin, BaseEstimator):
                     "solver='nystrom' is not for a periodic kernel, whose exact solver already "
                     "streams through the data: use solver='exact', and the kernel's cutoff"
                 )
+            require_exact_memory(size, self.kernel.rank(problem.X.shape[1]))
             return "exact", count
         if solver != "nystrom" and (solver == "exact" or size <= EXACT_LIMIT):
             try:
@@ -259,10 +262,6 @@ def _components(operator: Any, dimension: int) -> Components:
     if operator is not None and not isinstance(operator, Operator):
         raise TypeError(f"operator must be an Operator, such as Gradient(); got {operator!r}")
     return (Gradient() if operator is None else operator).components(dimension)
-
-
-def _has_open_scales(kernel: Any) -> bool:
-    return is_auto(getattr(kernel, "length_scale", None))
 
 
 def _count_far(points: np.ndarray, queries: np.ndarray) -> int:

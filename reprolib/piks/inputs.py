@@ -117,9 +117,12 @@ def warn_if_transformed(X: np.ndarray, y: np.ndarray) -> None:
 
 def _found_in(original: np.ndarray, received: np.ndarray) -> bool:
     """Whether most of a sample of each column's distinct values occur in the original."""
+    cells = original.ravel()
+    if cells.dtype.kind not in "biuf":
+        cells = np.array([cell for cell in cells if isinstance(cell, numbers.Real)], dtype=float)
     for column in received.T:
         distinct = np.unique(column)
         sample = distinct[:: max(1, len(distinct) // 16)]
-        if np.mean([np.any(original == value) for value in sample]) <= 0.75:
+        if np.mean([np.any(cells == value) for value in sample]) <= 0.75:
             return False
     return True

@@ -114,3 +114,15 @@ def add_block(
                 total += sums[a, i]
                 sums[a, i] = 0.0
             out[a, row] = total
+
+
+@_compiled
+def weighted_squares(weights: np.ndarray, X: np.ndarray, Z: np.ndarray) -> np.ndarray:
+    """Σᵢⱼ weights[i, j] (X[i] − Z[j])² for each input, from differences so that nothing cancels."""
+    sums = np.zeros(X.shape[1])
+    for i in range(len(X)):
+        for j in range(len(Z)):
+            for axis in range(len(sums)):
+                h = X[i, axis] - Z[j, axis]
+                sums[axis] += weights[i, j] * h * h
+    return sums

@@ -11,7 +11,7 @@ from reprolib.kernels import PeriodicMatern
 from reprolib.linalg import cholesky, cholesky_solve, solve_lower
 from reprolib.memory import require_memory
 from reprolib.operators import Components, identity
-from reprolib.piks.blocks import Functionals, fourier_features, gram, gram_product
+from reprolib.piks.blocks import Functionals, fourier_features, gram, gram_product, prior_variance
 from reprolib.piks.iterative import SMALLEST, conjugate_gradients
 
 
@@ -59,8 +59,8 @@ class Solution:
         query, coefficients = Functionals(X, components), to_device(self.coefficients)
         if isinstance(self.kernel, PeriodicMatern):
             parts = chunks(len(X), len(components) * len(coefficients))
-            values = [self.kernel.features(*query.select(part)) @ coefficients for part in parts]
-            return namespace(X).concatenate(values, axis=1)
+            features = self.kernel.feature_map(X, components)
+            return namespace(X).concatenate([features(X[i]) @ coefficients for i in parts], axis=1)
         total, start = 0.0, 0
         for group in on_device(self.functionals):
             weights = coefficients[start : start + group.size]
@@ -77,14 +77,16 @@ def solve_exact(kernel: Any, problem: Problem, ridge: float, weight: float) -> S
     """
     size = problem.unknowns
     rank = kernel.rank(problem.X.shape[1]) if isinstance(kernel, PeriodicMatern) else 0
+    require_exact_memory(size, rank)
     if 0 < rank <= size:
-        require_memory(4 * rank**2, f"a solve with {rank:,} features", "lower the kernel's cutoff")
-        coefficients = _solve_features(
-            lambda group: fourier_features(kernel, [group]).T, rank, problem, ridge, weight
-        )
+
+        def fourier(group: Functionals) -> Callable[[slice], Array]:
+            features = kernel.feature_map(*group)
+            return lambda part: features(group.points[part]).reshape(-1, rank).T
+
+        coefficients = _solve_features(fourier, rank, problem, ridge, weight)
         return Solution(kernel, [], to_host(coefficients))
 
-    require_exact_memory(size, rank)
     groups = on_device(problem.functionals())
     features = fourier_features(kernel, groups) if rank else None
     system = gram(kernel, groups, groups) if features is None else features @ features.T
@@ -101,13 +103,14 @@ def solve_exact(kernel: Any, problem: Problem, ridge: float, weight: float) -> S
 
 
 def require_exact_memory(size: int, rank: int = 0) -> None:
-    """Refuse a Gram matrix that does not fit, beside ``rank`` features of a periodic kernel."""
-    copies = 1.4 if active_backend() == "numpy" else 3  # CuPy cannot factorise in place
-    require_memory(
-        copies * size**2 + 4 * size * rank,
-        f"the exact solver with {size:,} unknowns",
-        "lower the kernel's cutoff" if rank else "use solver='nystrom'",
-    )
+    """Refuse an exact solve that does not fit. ``rank`` counts a periodic kernel's features."""
+    what = f"the exact solver with {size:,} unknowns"
+    if rank:
+        numbers = 8 * rank * min(size, rank)
+        require_memory(numbers, f"{what} and {rank:,} features", "lower the kernel's cutoff")
+    else:
+        copies = 1.4 if active_backend() == "numpy" else 3  # CuPy cannot factorise in place
+        require_memory(copies * size**2, what, "use solver='nystrom'")
 
 
 def solve_nystrom(
@@ -118,17 +121,36 @@ def solve_nystrom(
     Each block is whitened by the centres' Cholesky factor before it is accumulated. Whitening
     the sums afterwards would square the condition number, and fail at a small ridge.
     """
-    count = len(centers)
+    factor, whitened = _whitening(kernel, centers)
+    coordinates = _solve_features(
+        lambda group: lambda part: whitened(group.select(part)),
+        len(centers),
+        problem,
+        ridge,
+        weight,
+    )
     basis = [Functionals(centers, identity(centers.shape[1]))]
-    rows = on_device(basis)
-    inner = gram(kernel, rows, rows)
-    factor = factorise(inner, 1e-12 * count * inner[0, 0])
-
-    def whitened(group: Functionals) -> Array:
-        return solve_lower(factor, gram(kernel, [group], rows).T)
-
-    coordinates = _solve_features(whitened, count, problem, ridge, weight)
     return Solution(kernel, basis, to_host(solve_lower(factor, coordinates, transpose=True)))
+
+
+def missed_variances(kernel: Any, sample: Problem, centers: np.ndarray) -> list[float]:
+    """The prior variance of a value, and of a derivative, that lies outside the centres' span."""
+    _, whitened = _whitening(kernel, centers)
+    values = Functionals(sample.X, identity(centers.shape[1]))
+    missed = [0.0, 0.0]
+    for i, group in enumerate(on_device([values, Functionals(sample.Z, sample.components)])):
+        if group.size:
+            kept = float((whitened(group) ** 2).sum()) / group.size
+            missed[i] = max(0.0, prior_variance(kernel, group) - kept)
+    return missed
+
+
+def _whitening(kernel: Any, centers: np.ndarray) -> tuple[Array, Callable[[Functionals], Array]]:
+    """The centres' Cholesky factor, and the map from functionals to orthonormal features."""
+    basis = [Functionals(to_device(centers), identity(centers.shape[1]))]
+    inner = gram(kernel, basis, basis)
+    factor = factorise(inner, 1e-14 * len(centers) * inner[0, 0])
+    return factor, lambda group: solve_lower(factor, gram(kernel, [group], basis).T)
 
 
 def farthest_points(points: np.ndarray, count: int) -> np.ndarray:
@@ -173,13 +195,16 @@ def _pivots(kernel: Any, groups: list[Functionals]) -> np.ndarray:
 
 
 def _solve_features(
-    features: Callable[[Functionals], Array],
+    features: Callable[[Functionals], Callable[[slice], Array]],
     rank: int,
     problem: Problem,
     ridge: float,
     weight: float,
 ) -> Array:
-    """Solve (Σ̂ + γ Σ̂_D + λ) w = b̂ + γ b̂_D (Lemma A.1), given features of shape (rank, size)."""
+    """Solve (Σ̂ + γ Σ̂_D + λ) w = b̂ + γ b̂_D (Lemma A.1).
+
+    ``features(group)(part)`` has a row for each feature and a column for each functional.
+    """
     xp = namespace()
     covariance, moment = xp.zeros((rank, rank)), xp.zeros(rank)
     sources = [(problem.X, problem.y[:, None], identity(problem.X.shape[1]), 1.0)]
@@ -189,8 +214,9 @@ def _solve_features(
         group, observed = Functionals(to_device(points), components), to_device(data)
         # On the CPU, blocks of at least a thousand rows keep the matrix products efficient.
         row_size = len(components) * (min(rank, 256) if xp is np else rank)
+        block_of = features(group)
         for part in chunks(len(points), row_size):
-            block = features(group.select(part))
+            block = block_of(part)
             covariance += share / len(points) * (block @ block.T)
             moment += share / len(points) * (block @ observed[part].T.ravel())
     return cholesky_solve(factorise(covariance, ridge), moment)

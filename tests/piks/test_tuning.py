@@ -1,0 +1,135 @@
+import math
+
+import numpy as np
+import pytest
+from scipy.optimize import minimize_scalar
+from scipy.stats import multivariate_normal, qmc
+
+from reprolib.kernels import Gaussian, Matern, PeriodicMatern
+from reprolib.operators import Gradient, Heat, Laplacian
+from reprolib.piks import PaperSchedule, PIKSRegressor
+from reprolib.piks.criteria import Evidence, LeaveOneOut
+from reprolib.piks.solvers import Problem
+
+
+def test_evidence_is_the_gaussian_likelihood_at_its_best_amplitude(wave):
+    data = wave(15, 1)
+    problem = Problem(data.X, data.y, data.X[:0], np.empty((0, 2)), Gradient().components(2))
+    evidence = Evidence(Matern(2.5, 0.7), problem, None, None)
+
+    def profiled(noise):
+        A = Matern(2.5, 0.7)(data.X) + noise * np.eye(15)
+        return minimize_scalar(lambda s: -multivariate_normal.logpdf(data.y, cov=np.exp(s) * A)).fun
+
+    low, high = (15 * evidence(np.log([noise]), problem)[0] for noise in (0.01, 0.5))
+    assert high - low == pytest.approx(profiled(0.5) - profiled(0.01), abs=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("criterion", "shared"), [(Evidence, False), (Evidence, True), (LeaveOneOut, False)]
+)
+@pytest.mark.parametrize(
+    ("kernel", "operator", "ridge", "weight"),
+    [
+        (Matern(1.5, "auto"), Gradient(), None, None),
+        (Matern(2.5, "auto"), Heat(0.3), None, 0.5),
+        (Matern(4.5, "auto"), Laplacian(), 1e-2, None),
+        (Gaussian("auto"), Gradient(), None, math.inf),
+        (PeriodicMatern(4, 3, period=3.0), Laplacian(), None, None),
+    ],
+)
+def test_gradients_equal_finite_differences(
+    wave, criterion, kernel, operator, ridge, weight, shared
+):
+    data, components = wave(8, 8), operator.components(2)
+    Z = data.X if shared else np.vstack([data.X[:1], data.Z[1:]])
+    problem = Problem(data.X, data.y, Z, data.d[:, : len(components)], components)
+    evidence = criterion(kernel, problem, ridge, weight)
+    theta = np.linspace(-0.5, -2, len(evidence.bounds))
+    differences = [
+        (evidence(theta + step, problem)[0] - evidence(theta - step, problem)[0]) / 2e-5
+        for step in 1e-5 * np.eye(len(theta))
+    ]
+    np.testing.assert_allclose(evidence(theta, problem)[1], differences, atol=1e-7)
+
+
+def test_tuning_finds_the_ratio_of_the_two_noises_from_a_sample(wave):
+    data = wave(600, 400, noise=0.3, derivative_noise=0.03)
+    model = data.fit(PIKSRegressor(standardize=False))
+    # γ n/m is the ratio of variances. Each comes from 500 draws, so its log has an s.e. of 0.09.
+    assert math.log(model.derivative_weight_ * 600 / 400 / 100) == pytest.approx(0, abs=0.45)
+
+
+def test_an_irrelevant_input_gets_a_long_length_scale(wave):
+    data = wave(60, 1)
+    scales = PIKSRegressor().fit(data.X, np.sin(3 * data.X[:, 0])).kernel_.length_scale
+    assert scales[1] > 20 * scales[0]
+
+
+def test_gradients_halve_the_error_on_the_engine_data():
+    pytest.importorskip("pandas")
+    from reprolib.datasets import load_engine
+
+    engine, errors = load_engine(), []
+    for seed in range(10):
+        train, test = np.split(np.random.default_rng(seed).permutation(len(engine.y)), [20])
+        for gradients in (engine.gradients[train], None):
+            model = PIKSRegressor().fit(engine.X[train], engine.y[train], derivatives=gradients)
+            errors.append(math.sqrt(1 - model.score(engine.X[test], engine.y[test])))
+    with_gradients, without = np.median(np.reshape(errors, (10, 2)), axis=0)
+    assert with_gradients <= min(0.05, without / 2)
+
+
+@pytest.mark.parametrize("solver", ["exact", "nystrom"])
+def test_a_known_constraint_solves_poissons_equation(solver):
+    def exact(P):
+        return np.sin(np.pi * P[:, 0]) * np.sin(np.pi * P[:, 1]) + 5 + P[:, 0] * P[:, 1]
+
+    def source(P):
+        return -2 * np.pi**2 * np.sin(np.pi * P[:, 0]) * np.sin(np.pi * P[:, 1])
+
+    grid = np.indices((13, 13)).reshape(2, -1).T / 12
+    boundary = grid[(grid % 1 == 0).any(axis=1)]
+    inside = qmc.Halton(2, scramble=False).random(700)
+
+    def error(*constraint):
+        model = PIKSRegressor(operator=Laplacian(), solver=solver)
+        model.fit(boundary, exact(boundary), *constraint)
+        return np.abs(model.predict(inside[500:]) - exact(inside[500:])).max()
+
+    coarse, fine = error(source, inside[:30]), error(source, inside[:250])
+    assert fine < min(1e-3, coarse / 10)
+    assert error() > 0.5  # the boundary alone knows nothing of the bump
+
+
+@pytest.mark.parametrize("zero", [0.0, np.zeros(144)], ids=["known", "observed"])
+def test_a_homogeneous_constraint_solves_the_heat_equation(zero):
+    def exact(P):
+        return np.exp(-0.1 * np.pi**2 * P[:, 0]) * np.sin(np.pi * P[:, 1])
+
+    grid = np.indices((12, 12)).reshape(2, -1).T / 11
+    known = grid[(grid[:, 0] == 0) | (grid[:, 1] % 1 == 0)]
+    model = PIKSRegressor(operator=Heat(0.1)).fit(known, exact(known), zero, grid)
+    np.testing.assert_allclose(model.predict(grid), exact(grid), atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("schedule", "n", "m", "ridge"),
+    [
+        (PaperSchedule(0.5, 0.5), 1e6, 1e40, 1e-4),  # saturated: n^(−1/(1+α))
+        (PaperSchedule(0.0, 0.5), 1e6, 1e8, 1e-4),  # limited: m^(−(1−r)/4) n^(−1/2)
+        (PaperSchedule(0.0, 0.5), 1e2, 1e40, math.log(100) / 100),  # clipped
+        (PaperSchedule(0.0, 0.5, consistent=True), 1e12, 1e4, 1e-2),  # m^(−1/2)
+    ],
+)
+def test_schedule_equals_the_papers_in_each_regime(schedule, n, m, ridge):
+    weight = max(float(schedule.consistent), (m / n) ** 0.4 * ridge**0.2)
+    assert schedule(n, m) == pytest.approx((ridge, weight))
+
+
+def test_schedule_fills_only_what_is_auto(wave):
+    data, schedule = wave(20, 30), PaperSchedule(0.0, 0.5)
+    model = data.fit(PIKSRegressor(schedule=schedule))
+    assert (model.ridge_, model.derivative_weight_) == pytest.approx(schedule(20, 30))
+    model = data.fit(PIKSRegressor(Matern(), schedule=schedule, ridge=0.25))
+    assert (model.ridge_, model.derivative_weight_) == (0.25, schedule(20, 30)[1])
