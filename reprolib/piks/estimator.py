@@ -141,7 +141,8 @@ class PIKSRegressor(RegressorMixin, BaseEstimator):
             scaling = Scaling.standardising(problem, inputs=not periodic)
         problem = scaling.problem(problem)
         kernel, free = kernels[0], (ridge is None, weight in (None, math.inf))
-        if any(free) or is_auto(getattr(kernel, "length_scale", None)):
+        open_scales = is_auto(getattr(kernel, "length_scale", None))
+        if ridge is None or weight is None or weight == math.inf or open_scales:
             kernel, ridge, weight = tune(kernels, problem, ridge, weight, rng)
 
         if solver == "exact":

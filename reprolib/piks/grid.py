@@ -7,6 +7,7 @@ eigendecomposition of K₁ serves them all.
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -142,18 +143,18 @@ def _eliminations(
         for label, shift in enumerate(shifts):
             if shift > -lowest:
                 scale = (eigenvalues[:, None] + shift) ** -0.5
-                yield label, scale * rotated, lambda x, scale=scale: vectors @ (scale * x)
+                yield label, scale * rotated, partial(_rotate_back, vectors, scale)
         return
     for label, shift in enumerate(shifts):
         try:
             factor = factorise(K.copy(), shift)
         except ValueError:
             continue
-        yield (
-            label,
-            solve_lower(factor, right),
-            lambda x, L=factor: solve_lower(L, x, transpose=True),
-        )
+        yield label, solve_lower(factor, right), partial(solve_lower, factor, transpose=True)
+
+
+def _rotate_back(vectors: Array, scale: Array, x: Array) -> Array:
+    return vectors @ (scale * x)
 
 
 def _pair(name: str, points: Any, other: str, values: Any) -> tuple[np.ndarray, np.ndarray]:

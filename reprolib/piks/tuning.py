@@ -76,13 +76,16 @@ def allow_for_centers(
 ) -> tuple[float, float]:
     """Raise the ``free`` ones of the two noises by the variance that the centres cannot represent.
 
-    Otherwise many exact derivatives, which the centres fit only roughly, outvote the values.
+    Otherwise many derivatives, which the centres fit only roughly, outvote the values. That error
+    is systematic, so it averages out over the centres and not over all m points.
     """
     n, m = len(problem.X), len(problem.Z)
     with use_backend("numpy"):
         missed = missed_variances(kernel, subsample(problem, SEARCH_SIZE, rng), centers)
     raised = ridge + missed[0] / n if free[0] else ridge
-    return raised, raised / (ridge / weight + missed[1] / m) if free[1] else weight
+    return raised, raised / (ridge / weight + missed[1] / min(m, len(centers))) if free[
+        1
+    ] else weight
 
 
 def subsample(problem: Problem, unknowns: int, rng: np.random.Generator) -> Problem:
