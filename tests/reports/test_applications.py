@@ -80,7 +80,7 @@ def test_predictions_follow_the_true_function_and_the_report_is_the_table_s_own(
     else:
         assert np.sqrt(np.mean((out["prediction"] - 10 * x**2) ** 2)) < 0.8  # the mean gets 3
         recorded = np.sqrt(np.mean((out["prediction"] - out[f"'{TARGET}"]) ** 2))
-    tables = [b[MIME_TYPE]["values"] for b in shown if MIME_TYPE in b]
+    tables = [b[MIME_TYPE]["values"] for b in shown if "| Held-out" in b.get("text/markdown", "")]
     assert next(iter(tables[0].values())) == pytest.approx(recorded)
     prose = "\n".join(bundle.get("text/markdown", "") for bundle in shown)
     assert "missing values:** 1, which leaves 120" in prose
