@@ -33,7 +33,8 @@ class KernelFlowRegressor(RegressorMixin, KernelFlow):
         A Gaussian or Matérn kernel. It acts on the standardised inputs if ``standardize`` is
         set. "auto" is Matérn 5/2, with one length scale for each input chosen from the data.
     time : float or "auto", default="auto"
-        When to stop. "auto" minimises an approximate leave-one-out error.
+        When to stop. "auto" minimises an approximate leave-one-out error. Copies of a row
+        predict each other and make it stop far too late, so drop them first.
     standardize : bool, default=True
         Scale each input to unit variance, and start from the target's mean. Otherwise the flow
         starts from zero on the raw inputs, as in the paper.
@@ -113,7 +114,8 @@ class KernelFlowClassifier(ClassifierMixin, KernelFlow):
     kernel : Kernel or "auto", default="auto"
         As in :class:`KernelFlowRegressor`.
     time : float or "auto", default="auto"
-        When to stop. "auto" minimises an approximate leave-one-out log loss.
+        When to stop. "auto" is a quarter of the time with the least approximate leave-one-out
+        log loss. Copies of a row make it stop too late.
     standardize : bool, default=True
         Scale each input to unit variance, and start from the classes' overall log-odds.
         Otherwise the flow starts from zero on the raw inputs, as in the paper.
@@ -172,7 +174,7 @@ class KernelFlowClassifier(ClassifierMixin, KernelFlow):
         times = ode.time_grid(time, rate)
         path = ode.path(features, y, self._loss, times, offset)
         if not bands:
-            return time, deque(path, maxlen=1)[0].weights, None
+            return time, self._final_weights(deque(path, maxlen=1)[0], y, offset), None
         n, rank = features.shape
         require_memory(
             (len(times) + 3 * ode.RESIDUAL_SHAPES) * (rank**2 + 3 * n),
@@ -180,9 +182,20 @@ class KernelFlowClassifier(ClassifierMixin, KernelFlow):
             "use solver='nystrom' with a smaller n_centers, or n_draws=0",
         )
         states = list(path)
-        weights = states[-1].weights
+        weights = self._final_weights(states[-1], y, offset)
         shift = leave_one_out.logistic_shift(features, y, offset, weights, time)
         return time, weights, ode.linearise(features, y, self._loss, times, states, shift)
+
+    def _final_weights(self, state: ode.State, y: Array, offset: float) -> Array:
+        """The risk never rises along the flow. If it has, huge steps have amplified rounding."""
+        start = namespace(y).zeros_like(state.scores) + offset
+        rise = (self._loss.value(state.scores, y) - self._loss.value(start, y)).mean()
+        if not float(rise) <= 1e-9:
+            raise ValueError(
+                "the flow was lost to rounding error, which happens at very long times when "
+                "near-equal rows have different labels; lower time"
+            )
+        return state.weights
 
     def decision_function(self, X: Any) -> Array:
         """The log-odds (q,) of ``classes_[1]`` at the rows of ``X`` (q, p)."""

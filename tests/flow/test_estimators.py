@@ -156,6 +156,20 @@ def test_a_band_keeps_the_noise_level_when_the_fit_interpolates():
     assert np.mean(band.std_error**2) == pytest.approx(y.var(), rel=0.1)
 
 
+@pytest.mark.parametrize("n_draws", [0, 50])
+def test_a_flow_lost_to_rounding_is_refused(n_draws):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(60, 2))
+    y = X[:, 0] + 0.3 * rng.normal(size=60) > 0
+    model = KernelFlowClassifier(time=1e15, n_draws=n_draws)
+    try:
+        scores = model.fit(np.vstack([X, X + 1e-8]), np.append(y, y[::-1])).decision_function(X)
+    except ValueError as error:
+        assert "lower time" in str(error)
+    else:  # rounding differs between processors; unchecked, the scores can reach 1e13
+        assert abs(scores[y != y[::-1]]).mean() < 10
+
+
 def test_a_constant_target_fits_and_one_class_is_refused():
     X, _ = sample(KernelFlowRegressor)
     assert_array_equal(limits(KernelFlowRegressor().fit(X, np.full(60, 0.1)), X), 0.1)
