@@ -155,6 +155,10 @@ class KernelFlow(BaseEstimator):
         It is not a band for the true regression function, from which that flow differs by a
         bias, nor for new observations. A classifier's band is for the log-odds.
 
+        The level is exact only for large samples, with the kernel and the time fixed in advance.
+        With a few hundred rows or fewer, or with ``"auto"``, a band covers less often, and a
+        simultaneous band most of all.
+
         Parameters
         ----------
         X : array-like of shape (q, p)
