@@ -31,7 +31,7 @@ class CubeMap:
         """Rows in the cube, as float32. Beyond the data, a tree is constant."""
         with np.errstate(over="ignore"):
             X = X / self.size
-        if far := int(((X < self.near[0]) | (X > self.near[1])).any(axis=1).sum()):
+        if far := int((X.clip(*self.near) != X).any(axis=1).sum()):
             warnings.warn(
                 f"{far:,} of {len(X):,} rows of X lie far outside the range of the training data; "
                 "they get the value and the band of the data's edge",

@@ -3,6 +3,7 @@
 import inspect
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -32,7 +33,8 @@ _SHARED_DOC = """Parameters
         The number K of random splits proposed at a node. "auto" is 2p, from 20 to 100.
     beta : float or "auto"
         The softmax's sharpness; 0 gives totally random trees. With ``standardize`` it is in units
-        of 1 / Var(y). "auto" is n / 10 in those units, from 10 to 500.
+        of 1 / Var(y). "auto" is n / 16 in those units, from 10 to 500. If ``time`` is "auto" too,
+        it is raised eightfold for as long as that cuts the cross-validated loss by a tenth.
     alpha : float or "auto"
         Splits are proposed at a Beta(alpha, alpha) position in their cell. "auto" is 2. The
         central limit theorem behind the band needs more than 1.
@@ -48,11 +50,12 @@ _SHARED_DOC = """Parameters
         Seeds the trees, the folds and the groups.
     steps : {"auto", "growing", "equal"}
         Equal steps are the paper's chain, with learning rate ``time / n_trees``. Growing steps
-        reach the same flow with less noise. "auto" takes them only with ``standardize``.
+        reach the same flow with less noise. "auto" takes equal steps only when ``standardize`` is
+        False and ``n_trees`` is given.
 
     Attributes
     ----------
-    time_, max_depth_, n_candidates_, beta_, alpha_, n_trees_
+    time_, max_depth_, n_candidates_, beta_, alpha_, n_trees_, steps_
         The values used, in the units of the arguments.
 
     Notes
@@ -61,9 +64,9 @@ _SHARED_DOC = """Parameters
     function, and not for new observations: see :meth:`confidence_band`.
 
     A fit runs on one CPU core, and its time and memory are linear in the rows. It needs about
-    4 ``n_draws`` + 30 p + 700 bytes a row, and keeps 4 ``n_draws`` bytes for each leaf of each
+    4 ``n_draws`` + 50 p + 1,000 bytes a row, and keeps 4 ``n_draws`` bytes for each leaf of each
     tree. Work that would not fit in memory is refused. Settings that make the tangents
-    unreliable raise :class:`UnstableTangentsWarning`."""
+    unreliable give an ``UnstableTangentsWarning``."""
 
 
 class _Boosting(BaseEstimator):
@@ -112,7 +115,8 @@ class _Boosting(BaseEstimator):
         (n, p), curvature = X.shape, self._loss.max_curvature
         standardize = validation.check_flag("standardize", self.standardize)
         steps = validation.check_choice("steps", self.steps, ("auto", "growing", "equal"))
-        steps = ("growing" if standardize else "equal") if is_auto(steps) else steps
+        if is_auto(steps):
+            steps = "growing" if standardize or is_auto(self.n_trees) else "equal"
         time = self._read("time", None, check_number, at_least=0, at_most=1e9)
         n_trees = self._read("n_trees", None, check_count)
         depth = self._read("max_depth", tuning.auto_depth(n), check_count, at_most=16)
@@ -121,13 +125,15 @@ class _Boosting(BaseEstimator):
         beta = self._read("beta", None, check_number, at_least=0)
         n_draws = check_count("n_draws", self.n_draws, at_least=0)
         rng = validation.make_rng(self.random_state)
-        time_rng, chain_rng, band_rng = map(np.random.default_rng, rng.integers(2**63, size=3))
+        fold_seed, band_seed = map(int, rng.integers(2**63, size=2))
 
         variance = float(y.var()) or 1.0
         beta_unit = 1.0 if standardize else min(max(variance * scale * scale, 1e-300), 1e300)
-        sharpness = tuning.auto_beta(n) if beta is None else min(beta * beta_unit, 1e30)  # β Var(y)
+        sharpness = (
+            tuning.gentle_beta(n) if beta is None else min(beta * beta_unit, 1e30)
+        )  # β Var(y)
         settings = Settings(self._loss, depth, candidates, alpha, sharpness / variance)
-        groups = min(n_draws, n) if n > 1 else 0
+        groups = min(n_draws, n) if min(n_draws, n) > 1 else 0
 
         def reserve(count: int) -> None:
             what = f"boosting {count:,} trees of depth {depth} on {n:,} rows with {groups:,} draws"
@@ -137,34 +143,39 @@ class _Boosting(BaseEstimator):
         reserve(n_trees or tuning.auto_trees(n, 1, sharpness, steps))
         cube = CubeMap(X, ranks=standardize)
         X = cube(X)
-        if time is None:
-            time = tuning.choose_time(X, y, settings, time_rng) if n > 1 else 0.0
+        if time is None and n == 1:
+            time = 0.0
+        elif time is None and beta is None:
+            time, factor = tuning.choose_time_and_sharpening(X, y, settings, fold_seed)
+            sharpness, settings = factor * sharpness, replace(settings, beta=factor * settings.beta)
+        elif time is None:
+            time, _ = tuning.choose_time(X, y, settings, fold_seed)
         n_trees = n_trees or tuning.auto_trees(n, time * curvature, sharpness, steps)
         reserve(n_trees)
         times = tuning.time_grid(time, n_trees, steps)
-        tuning.warn_if_unstable(times * curvature, sharpness, n, tangents=groups > 0)
+        tuning.warn_of_long_steps(times * curvature, sharpness if groups else 0)
         estimated = standardize or beta is None
-        forest = boost(X, y, settings, times, chain_rng, n_groups=groups, scaled_beta=estimated)
+        forest = boost(X, y, settings, times, rng, n_groups=groups, scaled_beta=estimated)
         if not np.isfinite(forest.trees.mean).all():
             raise ValueError(f"the chain diverged: n_trees={n_trees} is too few for time={time:g}")
+        if groups and beta is not None:
+            tuning.warn_of_sharp_softmax(settings.beta, self._loss.gradient(forest(X), y))
 
         self.time_, self.n_trees_, self.alpha_ = time, n_trees, alpha
-        self.max_depth_, self.n_candidates_ = depth, candidates
+        self.max_depth_, self.n_candidates_, self.steps_ = depth, candidates, steps
         self.beta_ = sharpness / beta_unit if beta is None else beta
         self._forest, self._cube, self._location, self._scale = forest, cube, location, scale
-        self._n_draws, self._band_seed = n_draws, int(band_rng.integers(2**63))
+        self._n_draws, self._band_seed = n_draws, band_seed
         return self
 
     def _rows(self, X: Any) -> np.ndarray:
         X = validation.query_data(self, X)
         return self._cube(X)
 
-    def _flow(self, X: Any) -> np.ndarray:
-        rows = self._rows(X)
+    def _flow(self, rows: np.ndarray) -> np.ndarray:
         return self._location + self._scale * self._forest(rows)
 
-    def _staged(self, X: Any, times: Any) -> Iterator[np.ndarray]:
-        rows = self._rows(X)
+    def _staged(self, rows: np.ndarray, times: Any) -> Iterator[np.ndarray]:
         if times is None:
             times = self._forest.times[1:]
         times = validation.finite_array("times", np.atleast_1d(to_host(times)), ensure_2d=False)
@@ -178,7 +189,9 @@ class _Boosting(BaseEstimator):
         That flow differs from the true function by a bias, which the band leaves out. Nor is it
         a band for new observations.
 
-        LIMITS
+        The rows must be independent. Coverage is lower in corners where the sample has no rows
+        and the noise is low, since no fit can see its bias there. The band includes the noise of
+        the random trees, so raising ``n_trees`` narrows it, above all away from the data.
 
         Parameters
         ----------
@@ -192,7 +205,9 @@ class _Boosting(BaseEstimator):
         Returns
         -------
         Band
-            ``estimate``, ``std_error``, ``lower`` and ``upper``, each of shape (q,).
+            ``estimate``, ``std_error``, ``lower`` and ``upper``, each of shape (q,). The standard
+            error is a root mean square: it includes the jackknife's estimate of the bias that a
+            finite sample gives the flow.
         """
         rows, forest = self._rows(X), self._forest
         check_request(level, simultaneous, self._n_draws)
@@ -206,10 +221,8 @@ class _Boosting(BaseEstimator):
         effects = map(forest.effects, blocks)
         std_error, bias, quantile = jackknife.errors_and_quantile(effects, level, counts)
         quantile = max(quantile, float(stdtrit(groups - 1, (1 + level) / 2)))
-        self._debug = std_error * self._scale, bias * self._scale
-        estimate = self._location + self._scale * forest(rows)
         error = self._scale * np.hypot(std_error, bias)
-        return Band.around(estimate, error, quantile, level, simultaneous, X)
+        return Band.around(self._flow(rows), error, quantile, level, simultaneous, X)
 
 
 class InfinitesimalBoostingRegressor(RegressorMixin, _Boosting):
@@ -241,11 +254,11 @@ class InfinitesimalBoostingRegressor(RegressorMixin, _Boosting):
 
     def predict(self, X: Any) -> Array:
         """The flow at ``time_``, of shape (q,)."""
-        return like(self._flow(X), X)
+        return like(self._flow(self._rows(X)), X)
 
     def staged_predict(self, X: Any, times: Any = None) -> Iterator[Array]:
         """Yield the flow at each of the rising ``times``; by default, after each tree."""
-        return (like(F, X) for F in self._staged(X, times))
+        return (like(F, X) for F in self._staged(self._rows(X), times))
 
 
 class InfinitesimalBoostingClassifier(ClassifierMixin, _Boosting):
@@ -284,24 +297,24 @@ class InfinitesimalBoostingClassifier(ClassifierMixin, _Boosting):
 
     def decision_function(self, X: Any) -> Array:
         """The log-odds of ``classes_[1]`` at ``time_``, of shape (q,)."""
-        return like(self._flow(X), X)
+        return like(self._flow(self._rows(X)), X)
 
     def predict_proba(self, X: Any) -> Array:
         """The probability of each class, of shape (q, 2)."""
-        return like(expit(np.outer(self._flow(X), [-1, 1])), X)
+        return like(expit(np.outer(self._flow(self._rows(X)), [-1, 1])), X)
 
     def predict(self, X: Any) -> Array:
         """The likelier class, of shape (q,)."""
-        return self._labels(self._flow(X), X)
+        return self._labels(self._flow(self._rows(X)), X)
 
     def staged_decision_function(self, X: Any, times: Any = None) -> Iterator[Array]:
         """Yield the log-odds at each of the rising ``times``; by default, after each tree."""
-        return (like(F, X) for F in self._staged(X, times))
+        return (like(F, X) for F in self._staged(self._rows(X), times))
 
     def staged_predict_proba(self, X: Any, times: Any = None) -> Iterator[Array]:
         """Yield the probabilities at each of the rising ``times``; by default, after each tree."""
-        return (like(expit(np.outer(F, [-1, 1])), X) for F in self._staged(X, times))
+        return (like(expit(np.outer(F, [-1, 1])), X) for F in self._staged(self._rows(X), times))
 
     def staged_predict(self, X: Any, times: Any = None) -> Iterator[Array]:
         """Yield the classes at each of the rising ``times``; by default, after each tree."""
-        return (self._labels(F, X) for F in self._staged(X, times))
+        return (self._labels(F, X) for F in self._staged(self._rows(X), times))

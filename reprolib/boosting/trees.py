@@ -229,7 +229,7 @@ def grow(
 def add_leaves(
     X: np.ndarray, feature: np.ndarray, threshold: np.ndarray, table: np.ndarray, out: np.ndarray
 ) -> None:
-    """out[i] += Σ over trees of table[tree, leaf that holds X[i]], for a table (trees, leaves, m)."""
+    """out[i] += Σ over trees of table[tree, leaf of X[i]], for a table (trees, leaves, m)."""
     count, splits = feature.shape
     depth = int(math.log2(splits + 1) + 0.5)
     block = 32  # trees whose part of the table stays in cache

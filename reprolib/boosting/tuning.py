@@ -6,6 +6,7 @@ losses: a unit is 1 for the squared loss and 4 for the logistic one.
 
 import math
 import warnings
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,7 +17,8 @@ FOLDS = 5
 HELD_OUT_ROWS = 2000  # once this many rows are held out, further folds are skipped
 TOLERANCE = 0.005  # a share of the held-out loss that is not worth more time
 LONGEST_TIME = 1000
-LARGEST_LOAD = 10
+LARGEST_LOAD = 10  # see warn_of_long_steps; "auto" keeps to half of it
+SHARPEST = 2000  # the largest β Var(y) that "auto" tries
 
 
 class UnstableTangentsWarning(UserWarning):
@@ -33,16 +35,16 @@ def auto_candidates(p: int) -> int:
     return min(max(2 * p, 20), 100)
 
 
-def auto_beta(n: int) -> float:
+def gentle_beta(n: int) -> float:
     """β Var(y). Noise alone gives a split a score of about Var(y) / n, and βΔ must not feel it.
 
     Otherwise the softmax follows the noise, and the flow is far from linear in the sample.
     """
-    return min(max(n / 10, 10), 500)
+    return min(max(n / 16, 10), 500)
 
 
 def auto_trees(n: int, units: float, sharpness: float, steps: str) -> int:
-    """Trees for a time of ``units``, at β Var(y) = ``sharpness``. Larger samples get finer steps."""
+    """Trees for a time of ``units``, at β Var(y) = ``sharpness``. More rows get finer steps."""
     pace = max(min(max(4 * math.sqrt(n), 50), 160), 2 * math.sqrt(2) * sharpness / LARGEST_LOAD)
     growing = max(pace * math.sqrt(units), 4 * units)
     return max(math.ceil(growing if steps == "growing" else pace * units), 20)
@@ -53,14 +55,13 @@ def time_grid(time: float, n_trees: int, steps: str) -> np.ndarray:
     return time * np.linspace(0, 1, n_trees + 1) ** (2 if steps == "growing" else 1)
 
 
-def choose_time(
-    X: np.ndarray, y: np.ndarray, settings: Settings, rng: np.random.Generator
-) -> float:
-    """The earliest time whose cross-validated loss is within ``TOLERANCE`` of the best.
+def choose_time(X: np.ndarray, y: np.ndarray, settings: Settings, seed: int) -> tuple[float, float]:
+    """The earliest time whose cross-validated loss is within ``TOLERANCE`` of the best; that loss.
 
     The folds advance together, through times 2^(1/3) apart, until that time lies a factor of two
-    behind them. They go no further than n / 2 units, by when a flow has nearly fitted every row.
+    behind them. They stop once past n / 2 units, by when a flow has nearly fitted every row.
     """
+    rng = np.random.default_rng(seed)
     n, loss, mean = len(y), settings.loss, float(y.mean())
     unit = 1 / loss.max_curvature
     folds = np.array_split(rng.permutation(n), min(FOLDS, n))
@@ -82,17 +83,37 @@ def choose_time(
         best = int(np.argmax(np.array(risks) <= (1 + TOLERANCE) * min(risks)))
         settled = len(times) > best + 3 and time >= 8
         if settled or time >= min(n / 2, LONGEST_TIME):
-            return unit * times[best]
+            return unit * times[best], risks[best]
 
 
-def warn_if_unstable(units: np.ndarray, sharpness: float, n: int, *, tangents: bool) -> None:
-    """Warn of a grid of times (in units) or a β Var(y) = ``sharpness`` that cannot be trusted.
+def choose_time_and_sharpening(
+    X: np.ndarray, y: np.ndarray, settings: Settings, seed: int
+) -> tuple[float, float]:
+    """A time, and a factor for β: 8 for each time that this cuts the held-out loss by a tenth.
 
-    A step above 1 overshoots. A tangent is multiplied at each step by a random factor that grows
-    with the load, step × β Var(y), as long as the residuals are large: until about half a unit.
+    A sharp softmax pays when few of many inputs matter, and costs the band some accuracy. It is
+    tried only where the flow explains half of the loss, so that there is little noise to follow.
+    """
+    loss, factor = settings.loss, 1
+    constant_risk = loss.value(loss.link(np.array(y.mean())), y).mean()
+    time, risk = choose_time(X, y, settings, seed)
+    while risk < constant_risk / 2 and 8 * factor * settings.beta * y.var() <= SHARPEST + 1e-6:
+        sharper = replace(settings, beta=8 * factor * settings.beta)
+        new_time, new_risk = choose_time(X, y, sharper, seed)
+        if new_risk > 0.9 * risk:
+            break
+        time, risk, factor = new_time, new_risk, 8 * factor
+    return time, factor
+
+
+def warn_of_long_steps(units: np.ndarray, sharpness: float) -> None:
+    """Warn if a grid of times, in units, is too coarse for tangents at β Var(y) = ``sharpness``.
+
+    A step above 1 overshoots. Each step also multiplies a tangent by a random factor that grows
+    with the load, step × β Var(y), as long as the residuals are large: for about half a unit.
     """
     steps = np.diff(units)
-    load = sharpness * steps[units[:-1] <= 0.5].max() if tangents else 0
+    load = sharpness * steps[units[:-1] <= 0.5].max()
     excess = max(steps.max(), load / LARGEST_LOAD)
     if excess > 1 + 1e-9:
         cause = "the trees overshoot" if steps.max() > 1 else "the band's tangents are unstable"
@@ -102,10 +123,14 @@ def warn_if_unstable(units: np.ndarray, sharpness: float, n: int, *, tangents: b
             f"{math.ceil(1.2 * excess * len(steps)):,}, leave it at 'auto', or lower {other}"
         )
         warnings.warn(message, UnstableTangentsWarning, stacklevel=4)
-    if tangents and sharpness > max(n, 10):
+
+
+def warn_of_sharp_softmax(beta: float, residuals: np.ndarray) -> None:
+    """Warn if noise alone moves βΔ by more than 1, so that the flow is far from linear."""
+    if (excess := beta * np.mean(residuals**2) / len(residuals)) > 1:
         message = (
-            f"beta times the variance of y is {sharpness:,.0f}, more than the {n:,} rows, so noise "
-            "can decide the splits and the band's tangents are unreliable: divide beta by at "
-            f"least {sharpness / n:.3g}, or leave it at 'auto'"
+            f"beta is so large for {len(residuals):,} rows that noise decides the splits, and the "
+            f"band's tangents are unreliable: divide beta by at least {2 * excess:.2g}, or leave "
+            "it at 'auto'"
         )
         warnings.warn(message, UnstableTangentsWarning, stacklevel=4)

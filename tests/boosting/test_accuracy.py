@@ -1,0 +1,55 @@
+"""Cross-validated accuracy with no tuning, against LightGBM with none."""
+
+import numpy as np
+import pytest
+from sklearn import datasets
+from sklearn.metrics import log_loss, root_mean_squared_error
+from sklearn.model_selection import GroupKFold, cross_val_predict
+
+from reprolib import InfinitesimalBoostingClassifier, InfinitesimalBoostingRegressor
+from reprolib.datasets import load_concrete, load_penguins
+
+
+def shipped(load):
+    data = load()
+    return data.X, data.y, data.groups
+
+
+TABLES = {
+    "concrete": lambda: shipped(load_concrete),
+    "penguins": lambda: shipped(load_penguins),
+    "diabetes": lambda: (*datasets.load_diabetes(return_X_y=True), None),
+    "friedman 1": lambda: (*datasets.make_friedman1(2000, noise=1, random_state=0), None),
+    "friedman 3": lambda: (*datasets.make_friedman3(500, noise=0.1, random_state=0), None),
+}
+
+
+def held_out_errors(name):
+    """RMSE, or log-loss for the penguins: ours, then LightGBM's."""
+    lightgbm = pytest.importorskip("lightgbm")
+    X, y, groups = TABLES[name]()
+    ours, peer = InfinitesimalBoostingRegressor, lightgbm.LGBMRegressor
+    method, error = "predict", root_mean_squared_error
+    if name == "penguins":
+        ours, peer = InfinitesimalBoostingClassifier, lightgbm.LGBMClassifier
+        method, error = "predict_proba", log_loss
+    groups = np.arange(len(y)) if groups is None else groups
+    folds = list(GroupKFold(5, shuffle=True, random_state=0).split(X, y, groups))
+    models = ours(n_draws=0, random_state=0), peer(verbose=-1, n_jobs=1)
+    return [error(y, cross_val_predict(model, X, y, cv=folds, method=method)) for model in models]
+
+
+@pytest.mark.parametrize("name", TABLES)
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
+def test_within_five_percent_of_default_lightgbm(name):
+    ours, peer = held_out_errors(name)
+    assert ours <= 1.05 * peer
+
+
+def test_beta_is_sharpened_only_where_few_of_many_inputs_matter():
+    rng = np.random.default_rng(0)
+    X = rng.random((300, 40))
+    signal, noise = np.sin(6 * X[:, 0]) + X[:, 1], rng.normal(size=300)
+    model = InfinitesimalBoostingRegressor(n_draws=0, random_state=0)
+    assert model.fit(X, signal + 0.1 * noise).beta_ >= 8 * 300 / 16
+    assert model.fit(X, signal + 2 * noise).beta_ == 300 / 16
