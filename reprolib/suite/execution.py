@@ -22,12 +22,13 @@ THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"
 
 def kernel_manager(jobs: int, scheduler: str | None = None) -> type[AsyncKernelManager]:
     """A manager for kernels that run this Python, whichever kernels Jupyter has installed."""
-    spec = get_kernel_dict(["--HistoryManager.enabled=False"])
-    spec["argv"][0] = sys.executable
+    # -P and ignore_cwd keep a script in the user's folder from standing in for a module.
+    # ipykernel_launcher would also drop that folder from PYTHONPATH, and so change the library.
+    command = [sys.executable, "-P", "-m", "ipykernel", "-f", "{connection_file}"]
+    spec = get_kernel_dict() | {"argv": [*command, "--InteractiveShellApp.ignore_cwd=True"]}
     environment = {
         **dict.fromkeys(THREAD_VARIABLES, "1"),
         "NUMBA_NUM_THREADS": str(jobs),
-        "PYTHONSAFEPATH": "1",  # a script in the user's folder must not stand in for a module
         "REPROLIB_JOBS": str(jobs),
         "REPROLIB_SCHEDULER": scheduler or "",
         "REPROLIB_PROGRESS": "0",
@@ -84,6 +85,6 @@ def kill_kernels() -> None:
     """Kill the kernels that this process started, and their workers."""
     for child in psutil.Process().children():
         with contextlib.suppress(psutil.NoSuchProcess):
-            if "ipykernel_launcher" in child.cmdline():
+            if "ipykernel" in child.cmdline():
                 for process in [child, *child.children(recursive=True)]:
                     process.kill()

@@ -111,6 +111,16 @@ def test_a_notebook_that_raises_fails_the_build_every_time(project, capsys, code
     assert not Path("_build/html").exists()
 
 
+def test_the_kernel_imports_what_the_command_does(project, tmp_path, monkeypatch):
+    Path("scipy.py").write_text("raise ImportError('a script of the user')")
+    assert main(["run", "first", "--jobs", "1"]) == 0
+    Path("scipy.py").rename("mine.py")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    project("first", "import mine")
+    assert main(["run", "first", "--jobs", "1"]) == 1
+    assert "a script of the user" in stored()["claims"][0]["error"]
+
+
 def test_cores_are_never_oversubscribed(monkeypatch):
     monkeypatch.setattr(joblib, "cpu_count", lambda: 8)
     for jobs in (None, 1, 3, 8, 99):
