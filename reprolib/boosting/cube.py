@@ -1,10 +1,8 @@
 """The map from a table's columns to the unit cube, where the paper's trees live."""
 
-import warnings
-
 import numpy as np
 
-from reprolib.validation import ExtrapolationWarning
+from reprolib.callers import warn_of_extrapolation
 
 
 class CubeMap:
@@ -32,11 +30,9 @@ class CubeMap:
         with np.errstate(over="ignore"):
             X = X / self.size
         if far := int((X.clip(*self.near) != X).any(axis=1).sum()):
-            warnings.warn(
+            warn_of_extrapolation(
                 f"{far:,} of {len(X):,} rows of X lie far outside the range of the training data; "
-                "they get the value and the band of the data's edge",
-                ExtrapolationWarning,
-                stacklevel=4,
+                "they get the value and the band of the data's edge"
             )
         for j, (values, ranks) in enumerate(self.knots):
             X[:, j] = np.interp(X[:, j], values, ranks)

@@ -16,6 +16,8 @@ from reprolib.bands import Band, check_request
 from reprolib.boosting import jackknife, tuning
 from reprolib.boosting.chain import Settings, boost, numbers_needed
 from reprolib.boosting.cube import CubeMap
+from reprolib.callers import HostScoreMixin
+from reprolib.copies import without_copies
 from reprolib.losses import Logistic, Loss, Squared
 from reprolib.memory import require_memory
 from reprolib.validation import check_count, check_number, is_auto
@@ -146,10 +148,11 @@ class _Boosting(BaseEstimator):
         if time is None and n == 1:
             time = 0.0
         elif time is None and beta is None:
-            time, factor = tuning.choose_time_and_sharpening(X, y, settings, fold_seed)
+            distinct = without_copies(X, y)
+            time, factor = tuning.choose_time_and_sharpening(*distinct, settings, fold_seed)
             sharpness, settings = factor * sharpness, replace(settings, beta=factor * settings.beta)
         elif time is None:
-            time, _ = tuning.choose_time(X, y, settings, fold_seed)
+            time, _ = tuning.choose_time(*without_copies(X, y), settings, fold_seed)
         n_trees = n_trees or tuning.auto_trees(n, time * curvature, sharpness, steps)
         reserve(n_trees)
         times = tuning.time_grid(time, n_trees, steps)
@@ -225,7 +228,7 @@ class _Boosting(BaseEstimator):
         return Band.around(self._flow(rows), error, quantile, level, simultaneous, X)
 
 
-class InfinitesimalBoostingRegressor(RegressorMixin, _Boosting):
+class InfinitesimalBoostingRegressor(HostScoreMixin, RegressorMixin, _Boosting):
     """Infinitesimal gradient boosting for the squared loss, with confidence bands from one fit.
 
     It follows the flow dF/dt = 𝒯ₙ(F) of Dombry and Duchamps by small steps along softmax
@@ -261,7 +264,7 @@ class InfinitesimalBoostingRegressor(RegressorMixin, _Boosting):
         return (like(F, X) for F in self._staged(self._rows(X), times))
 
 
-class InfinitesimalBoostingClassifier(ClassifierMixin, _Boosting):
+class InfinitesimalBoostingClassifier(HostScoreMixin, ClassifierMixin, _Boosting):
     """Infinitesimal gradient boosting for two classes, with confidence bands from one fit.
 
     The flow is the log-odds of ``classes_[1]``, under the logistic loss. Var(y) below is that of

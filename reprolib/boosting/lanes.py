@@ -81,6 +81,21 @@ def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
 
 
 @intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Start to bring into cache the vector that :func:`load` would read."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        word, byte = ir.IntType(32), cgutils.voidptr_t
+        kind = ir.FunctionType(ir.VoidType(), [byte, word, word, word])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        start = builder.bitcast(_address(context, builder, signature, arguments), byte)
+        for line in range(0, 4 * LANES, 64):  # for reading, into the nearest cache, as data
+            builder.call(hint, [builder.gep(start, [word(line)]), word(0), word(3), word(1)])
+
+    return (types.void(array, index), emit) if _takes_vectors(array) else None
+
+
+@intrinsic
 def fill(typing: Any, number: Any) -> Any:
     """A vector with this number in every lane."""
 

@@ -24,10 +24,11 @@ from typing import Any
 import numpy as np
 from numpy import float32, uint32, uint64
 
-from reprolib.boosting.lanes import LANES, aligned_zeros, fill, load, store, vectorised
+from reprolib.boosting.lanes import LANES, aligned_zeros, fill, load, prefetch, store, vectorised
 from reprolib.boosting.trees import Trace, Trees
 
 LEVELS = 4  # levels of a tree that one pass over the rows serves
+AHEAD = 16  # rows by which the cache is warned, since a leaf's rows are scattered
 BATCH = 8  # trees that a block of tangents follows while it is in cache
 
 
@@ -158,6 +159,7 @@ def _advance(
                 for leaf in range(leaves):
                     total = s0 = s1 = s2 = s3 = fill(0)
                     for at in range(uint64(edges[leaf]), uint64(edges[leaf + 1])):
+                        prefetch(D, (order[min(at + uint64(AHEAD), uint64(n - 1))], 0))
                         d = load(D, (order[at], 0)) + load(moves, (previous[at], 0))
                         store(D, (order[at], 0), d)
                         total += d * f[at, 0]
@@ -173,11 +175,8 @@ def _advance(
 
             # Each row's own group, where r takes the place of −hD.
             for i in members[member_edges[block] : member_edges[block + 1]]:
-                lane, leaf, fitted = (
-                    uint64(group[i] - column),
-                    leaf_of[tree, i],
-                    trace.fitted[tree, i],
-                )
+                lane, leaf = uint64(group[i] - column), leaf_of[tree, i]
+                fitted = trace.fitted[tree, i]
                 change = y[i] - fitted + _curvature(fitted, logistic) * D[i, lane]
                 sums[uint64(splits + leaf), lane] += change
                 inside[leaf, lane] += 1

@@ -125,6 +125,11 @@ def test_row_order_does_not_change_the_accuracy(order):
     assert errors[1] == pytest.approx(errors[0], rel=0.1)
 
 
+def test_copied_rows_do_not_lengthen_the_time():
+    model = Regressor(beta=10, n_draws=0, random_state=0)
+    assert clone(model).fit(np.tile(X, (2, 1)), np.tile(Y, 2)).time_ <= 1.3 * model.fit(X, Y).time_
+
+
 def test_time_follows_the_signal():
     noise = np.random.default_rng(1).normal(size=200)
     times = [Regressor(n_draws=0, random_state=0).fit(X, y).time_ for y in (noise, Y, TRUTH)]
@@ -239,5 +244,6 @@ def test_cupy_inputs_give_cupy_results_equal_to_numpy_s(kind, y, cupy):
         band = model.confidence_band(cupy.asarray(QUERIES), simultaneous=True)
         prediction = model.predict(cupy.asarray(QUERIES))
         assert isinstance(model.predict(QUERIES), np.ndarray)
+        assert model.score(cupy.asarray(X), cupy.asarray(y)) == expected.score(X, y)
     np.testing.assert_allclose(band.upper.get(), limits(expected, simultaneous=True)[2], atol=1e-9)
     np.testing.assert_array_equal(prediction.get(), expected.predict(QUERIES))
