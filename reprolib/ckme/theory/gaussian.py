@@ -51,10 +51,12 @@ def embedding(mean: Any, sd: Any = 0.0, terms: int = 16) -> np.ndarray:
     centre, spread = mean / v, 1 - 1 / v
     coordinates = np.empty((terms, *np.shape(centre)))
     coordinates[0] = np.exp(-centre * mean / 2) / np.sqrt(v)
+    is_spread = spread.any()
     for k in range(1, terms):
-        coordinates[k] = centre * coordinates[k - 1] / np.sqrt(k)
-        if k > 1 and spread.any():
-            coordinates[k] += np.sqrt(1 - 1 / k) * spread * coordinates[k - 2]
+        row = np.multiply(centre, coordinates[k - 1], out=coordinates[k, ...])
+        row *= k**-0.5
+        if k > 1 and is_spread:
+            row += (1 - 1 / k) ** 0.5 * spread * coordinates[k - 2]
     return np.moveaxis(coordinates, 0, -1)
 
 
