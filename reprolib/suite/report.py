@@ -1,6 +1,7 @@
 """Run an application notebook on a user's table, and render it as one HTML file."""
 
 import html
+import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,7 @@ th, td {{ border-bottom: 1px solid #ccc; padding: .3rem .8rem; text-align: left 
 {body}
 </html>
 """
+FILES = ("report.html", "predictions.csv")
 
 
 def _blocks(executed: NotebookNode) -> Iterator[str]:
@@ -57,10 +59,22 @@ def render(executed: NotebookNode, title: str) -> str:
     return PAGE.format(title=html.escape(title), body="\n".join(_blocks(executed)))
 
 
+def _clear(out: Path, table: Path) -> None:
+    """Remove an earlier run's files, which would pass for this run's if it failed."""
+    earlier = [out / name for name in FILES if os.path.exists(out / name)]
+    if os.path.exists(table) and any(map(table.samefile, earlier)):
+        raise UsageError(f"the report would replace its own table {table}; choose another --out")
+    if earlier:
+        reserve(out, FILES)  # refuses files that are the user's
+    for path in earlier:
+        path.unlink()
+
+
 def report(
     name: str, table: Path, given: Mapping[str, Any], *, out: Path, jobs: int | None
 ) -> Path:
     """Write ``out/report.html`` and ``out/predictions.csv``, and return the page's path."""
+    _clear(out, table)
     applications = {
         notebook.name.removeprefix("apply/"): notebook
         for notebook in catalogue.notebooks()
@@ -77,11 +91,13 @@ def report(
     if clash := sorted(files.keys() & given.keys()):
         raise UsageError(f"parameter {clash[0]!r} follows from FILE and --out; leave it out")
     parameters = runner.prepare([notebook], {**given, **files}, None)[notebook.name]
-    reserve(out, ["report.html", "predictions.csv"])
+    reserve(out, FILES)
     executed = execute(notebook.path, parameters, kernel_manager(runner.share_cores(jobs, 1)[1]))
     if error := executed.metadata.reprolib["error"]:
         kind, _, message = error.partition(": ")
-        bad_input = kind in ("TableError", "ParameterError", "ValueError")
-        raise UsageError(message) if bad_input else RuntimeError(error)
+        _clear(out, table)
+        if kind in ("TableError", "ParameterError", "ValueError"):
+            raise UsageError(message)
+        raise SystemExit(f"reprolib: error: the report stopped with {error}")
     write_atomically(out / "report.html", render(executed, f"{table.name}: {name}"))
     return out / "report.html"

@@ -1,0 +1,101 @@
+"""``reprolib report``, from a user's folder. Two of these tests start a kernel."""
+
+import csv
+import html
+import re
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+pytest.importorskip("papermill")
+
+from nbformat import v4
+
+from reprolib import paths
+from reprolib.suite import report
+from reprolib.suite.cli import main
+from reprolib.suite.store import LEDGER, reserve
+
+TABLE, OUT = "my {0} data/a $b$.csv", Path("out {x}")
+INPUTS, TARGET = ["<script>alert(1)</script>", 'say "{it}" $a$', "=2020"], "1.50"
+
+
+def call(*options, name="flow_regression", table=TABLE):
+    return main(["report", name, str(table), "--out", str(OUT), "--jobs", "1", *options])
+
+
+def left():
+    return [name for name in report.FILES if (OUT / name).exists()]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    """A table with a text column, a constant column and a gap, and an earlier run's report."""
+    monkeypatch.chdir(tmp_path)
+    rows = [[x, ["<i>", "b"][k % 2], 1, 3 * x] for k, x in enumerate(np.linspace(0, 1, 31))]
+    rows[0][0] = ""
+    Path(TABLE).parent.mkdir()
+    with open(TABLE, "w", newline="") as file:
+        csv.writer(file).writerows([[*INPUTS, TARGET], *rows])
+    reserve(OUT, report.FILES)
+    for name in report.FILES:
+        (OUT / name).write_text("earlier")
+
+
+def test_awkward_names_stay_text_and_nothing_of_the_machine_shows(tmp_path):
+    assert call("--target", TARGET, "--backend", "numpy", "-p", "folds", "2") == 0
+    page = (OUT / "report.html").read_text(encoding="utf-8")
+    assert "data:image/png" in page
+    page = re.sub(r'base64,[^"]*', "", page)
+    for name in [*INPUTS, TARGET, Path(TABLE).name]:
+        assert name in html.unescape(page)
+    for leak in [tmp_path, paths.PACKAGE, sys.prefix, "<script", "<i>", "<pre>", "href="]:
+        assert str(leak) not in page
+    with open(OUT / "predictions.csv", newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert len(rows) == 30 and "'=2020" in rows[0]
+    assert np.median([abs(float(row["prediction"]) - float(row[TARGET])) for row in rows]) < 0.1
+
+
+def test_an_unknown_column_lists_those_present_and_leaves_no_report(capsys):
+    assert call("--target", "price") == 2
+    message = capsys.readouterr().err
+    assert "no column 'price'" in message and TARGET in message and "Traceback" not in message
+    assert not left()
+
+
+@pytest.mark.parametrize(
+    ("options", "keywords", "message"),
+    [
+        ([], {"name": "flow_regresion"}, "flow_regression"),
+        ([], {"table": "absent.csv"}, "no file 'absent.csv'"),
+        (["-p", "fold", "3"], {}, "folds"),
+        (["-p", "folds", "1e12"], {}, "folds"),
+        (["-p", "data", "other.csv"], {}, "follows from FILE"),
+    ],
+)
+def test_a_bad_call_is_explained_and_leaves_no_report(options, keywords, message, capsys):
+    assert call(*options, **keywords) == 2
+    assert message in capsys.readouterr().err and not left()
+
+
+def test_a_kernel_that_dies_gives_a_message_and_leaves_no_predictions(monkeypatch):
+    def die(source, parameters, manager):
+        Path(parameters["predictions"]).write_text("written before the end")
+        return v4.new_notebook(metadata={"reprolib": {"error": "DeadKernelError: Kernel died"}})
+
+    monkeypatch.setattr(report, "execute", die)
+    with pytest.raises(SystemExit, match="Kernel died"):
+        call()
+    assert not left()
+
+
+def test_the_users_own_files_are_never_removed(capsys):
+    assert call(table=OUT / "predictions.csv") == 2
+    assert "its own table" in capsys.readouterr().err
+    (OUT / LEDGER).unlink()
+    assert call() == 2
+    assert "did not write it" in capsys.readouterr().err
+    assert [(OUT / name).read_text() for name in report.FILES] == ["earlier"] * 2
