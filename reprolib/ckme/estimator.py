@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 
 from reprolib.backend import Array, active_backend, chunks, like, namespace, to_device, to_host
+from reprolib.callers import HostScoreMixin
 from reprolib.ckme.rule import check_options, fix_rule, pilot_size, warn_if_far
 from reprolib.kernels import Gaussian, Kernel
 from reprolib.memory import require_memory
@@ -24,7 +25,7 @@ MAX_DISTANCE_ROWS = 200_000
 _FEWER = "pass fewer rows at once"
 
 
-class RecursiveEmbedding(MultiOutputMixin, RegressorMixin, BaseEstimator):
+class RecursiveEmbedding(HostScoreMixin, MultiOutputMixin, RegressorMixin, BaseEstimator):
     """The conditional law of Y given x, as the embedding μₙ(x) = Σ Wᵢ(x) ℓ(·, Yᵢ).
 
     Observation n moves the estimate towards its own feature, by recursion (43)::
@@ -150,7 +151,7 @@ class RecursiveEmbedding(MultiOutputMixin, RegressorMixin, BaseEstimator):
     def _queries(self, X: Any, name: str = "X") -> np.ndarray:
         queries = query_data(self, X)
         self.rule_.metric.check(queries, name)
-        warn_if_far(self.rule_.unreached(queries, self.X_fit_), stacklevel=3)
+        warn_if_far(self.rule_.unreached(queries, self.X_fit_))
         return queries
 
     def _average(self, queries: np.ndarray, values: np.ndarray) -> np.ndarray:

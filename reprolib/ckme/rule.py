@@ -1,6 +1,5 @@
 """A metric, a scaling, a smoother and a schedule, fixed from the first observations."""
 
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from reprolib.backend import Array, active_backend, chunks, namespace, to_device, to_host
+from reprolib.callers import warn_of_extrapolation
 from reprolib.ckme.conditions import require_conditions
 from reprolib.ckme.loops import RADIX, fold, sweep
 from reprolib.ckme.metrics import Euclidean, FunctionMetric, Metric, make_metric
@@ -15,7 +15,7 @@ from reprolib.ckme.recursion import averaging_weights
 from reprolib.ckme.schedules import Schedule, evaluate
 from reprolib.ckme.smoothers import Smoother
 from reprolib.ckme.tuning import Warp, tune
-from reprolib.validation import ExtrapolationWarning, check_flag, is_auto, location_and_scale
+from reprolib.validation import check_flag, is_auto, location_and_scale
 
 PILOT = 2048
 _CENTRES = 128  # of the pilot's points, from which distances are surveyed
@@ -129,13 +129,11 @@ def _runs_of_eight(rows: int, row_size: int) -> list[slice]:
     return [slice(*pair) for pair in zip(cuts, cuts[1:], strict=False)]
 
 
-def warn_if_far(far: np.ndarray, stacklevel: int) -> None:
+def warn_if_far(far: np.ndarray) -> None:
     if far.any():
-        warnings.warn(
+        warn_of_extrapolation(
             f"{far.sum()} of {len(far)} queries lie far from all the data (the first is row "
-            f"{far.argmax()}); their estimates rest on the earliest observations",
-            ExtrapolationWarning,
-            stacklevel=stacklevel + 1,
+            f"{far.argmax()}); their estimates rest on the earliest observations"
         )
 
 

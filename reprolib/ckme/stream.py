@@ -126,7 +126,7 @@ class EmbeddingStream:
         """The current estimates, (q,) or (q, k). They are on the GPU if the queries were."""
         if self._state is None:
             raise NotFittedError("the stream has no estimate until update has been given data")
-        warn_if_far(self._far, stacklevel=2)
+        warn_if_far(self._far)
         estimate = self._state.T.reshape(len(self.queries), *self._value_shape).copy()
         return import_module("cupy").asarray(estimate) if self._on_gpu else estimate
 

@@ -11,6 +11,7 @@ from reprolib.ckme.loops import fold_candidates
 from reprolib.ckme.metrics import FunctionMetric, Metric
 from reprolib.ckme.schedules import TunedSchedule
 from reprolib.ckme.smoothers import Smoother
+from reprolib.copies import originals
 from reprolib.validation import location_and_scale
 
 START_UP = 2.0  # observations in reach while the bandwidth is still closing in
@@ -72,6 +73,7 @@ def tune(
     unit = m ** (search.exponent - 1)  # the share that leaves one neighbour in reach at the end
     slow = isinstance(metric, FunctionMetric) and not metric.pairwise
     most = min(m, _SLOW_HOLDOUTS) if slow else m
+    source = originals(points, values)
 
     def average(neighbours: np.ndarray, holdouts: int) -> np.ndarray:
         """The mean of (neighbours, memory) by likelihood. Unlike the best, it is continuous."""
@@ -79,7 +81,7 @@ def tune(
         score = -0.5 * (np.log(grid[:, 0] / np.sqrt(m)) / 2) ** 2  # a prior, for small pilots
         if m > 2:
             candidates = [replace(search, share=unit * k, memory=memory) for k, memory in grid]
-            score += _log_likelihoods(metric, points, values, candidates, holdouts)
+            score += _log_likelihoods(metric, points, values, source, candidates, holdouts)
         return np.exp(softmax(score) @ np.log(grid))
 
     rough, _ = average(np.geomspace(0.5, m, 9), min(most, max(most // 4, 128)))
@@ -134,10 +136,14 @@ def _log_likelihoods(
     metric: Metric,
     points: np.ndarray,
     values: np.ndarray,
+    source: np.ndarray,
     candidates: list[TunedSchedule],
     count: int,
 ) -> np.ndarray:
-    """Gaussian scores of the errors made at each of the first points by a pass that skips it."""
+    """Gaussian scores of the errors made at each of the first points by a pass that skips it.
+
+    The pass also skips the point's copies, which have the same ``source``.
+    """
     m, targets = len(points), _targets(values)
     a, r, h = np.stack([schedule(np.arange(1, m + 1)) for schedule in candidates], axis=1)
     height = candidates[0].peak * a / r
@@ -146,7 +152,7 @@ def _log_likelihoods(
     errors = np.zeros((len(candidates), targets.shape[1]))
     for block in np.split(holdouts, range(64, len(holdouts), 64)):
         d2 = metric.squared(points, points[block])
-        d2[block, np.arange(len(block))] = np.inf
+        d2[source[:, None] == source[block]] = np.inf
         estimates = np.tile(targets[0][:, None], (len(candidates), 1, len(block)))
         fold_candidates(estimates, d2, targets, height, slope)
         errors += ((estimates - targets[block].T) ** 2).sum(axis=2)

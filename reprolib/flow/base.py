@@ -1,8 +1,7 @@
 """What the regressor and the classifier share: arguments, fitting, prediction and bands."""
 
-import warnings
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
@@ -10,14 +9,15 @@ from sklearn.base import BaseEstimator, clone
 
 from reprolib.backend import Array, chunks, namespace, to_device, to_host
 from reprolib.bands import Band, check_request, simultaneous_quantile, studentised_maxima
-from reprolib.flow.features import principal_features
+from reprolib.callers import warn_of_extrapolation
+from reprolib.copies import without_copies
+from reprolib.flow.features import FeatureMap, principal_features
 from reprolib.flow.kernel_choice import choose_kernel, spread_order
 from reprolib.flow.uncertainty import Linearisation, error_law
 from reprolib.kernels import Kernel
 from reprolib.losses import Loss
 from reprolib.memory import require_memory
 from reprolib.validation import (
-    ExtrapolationWarning,
     check_choice,
     check_count,
     check_flag,
@@ -33,6 +33,15 @@ MAX_TIME = 1e15
 EXACT_WHEN_EXPLICIT = 2_000  # rows up to which the paper's own settings get the exact solver
 UNRELATED = 1e-3  # a query is far if its kernel correlation with every centre is below this
 FAR_WIDTHS = 3  # or if it lies this many widths outside an input's range
+
+
+class Sample(NamedTuple):
+    """Rows in their principal features, on the device, and the constant that the flow starts at."""
+
+    features: Array
+    spectrum: Array
+    y: Array
+    offset: float
 
 
 class KernelFlow(BaseEstimator):
@@ -61,10 +70,14 @@ class KernelFlow(BaseEstimator):
         self.solver = solver
         self.n_centers = n_centers
 
+    def _best_time(self, sample: Sample, rate: float) -> float:
+        """The automatic time, for a flow whose Hessian has norm at most ``rate``."""
+        raise NotImplementedError
+
     def _solve(
-        self, features: Array, spectrum: Array, y: Array, offset: float, rate: float, bands: bool
-    ) -> tuple[float, Array, Linearisation | None]:
-        """The time, the weights at that time and, for ``bands``, their linearisation."""
+        self, sample: Sample, time: float, rate: float, bands: bool
+    ) -> tuple[Array, Linearisation | None]:
+        """The weights at ``time`` and, for ``bands``, their linearisation."""
         raise NotImplementedError
 
     def _count_centers(self, n: int, n_draws: int) -> int:
@@ -85,6 +98,31 @@ class KernelFlow(BaseEstimator):
             raise ValueError(f"{work} is past the limit of {MAX_CENTERS:,} centres; {advice}")
         return centers
 
+    def _sample(
+        self, kernel: Kernel, X: np.ndarray, y: np.ndarray, centers: int
+    ) -> tuple[FeatureMap, Sample]:
+        feature_map, features, spectrum = principal_features(kernel, X, centers)
+        offset = float(self._loss.link(y.mean())) if self.standardize else 0.0
+        return feature_map, Sample(features, spectrum, to_device(y), offset)
+
+    def _settings_without_copies(
+        self, X: np.ndarray, y: np.ndarray, centers: int
+    ) -> tuple[Any, Any]:
+        """The kernel and the time as given or, if rows are copied, as the distinct rows choose.
+
+        The flow follows a mean over the rows, so the choice carries over to the whole table.
+        """
+        kernel, time = clone(self.kernel, safe=False), self.time
+        if (is_auto(kernel) or is_auto(time)) and len((kept := without_copies(X, y))[1]) < len(y):
+            order = spread_order(*kept)
+            X, y = (part[order] for part in kept)
+            if is_auto(kernel):
+                kernel = choose_kernel(X, y, self._scale_spread)
+            if is_auto(time):
+                _, sample = self._sample(kernel, X, y, centers)
+                time = self._best_time(sample, self._loss.max_curvature * kernel.variance)
+        return kernel, time
+
     def _fit(self, X: np.ndarray, y: np.ndarray, origin: float = 0.0, unit: float = 1.0) -> None:
         """Fit to validated host data. Results are reported as origin + unit · score."""
         standardize = check_flag("standardize", self.standardize)
@@ -100,14 +138,13 @@ class KernelFlow(BaseEstimator):
         order = spread_order(X, y)
         location, scale = location_and_scale(X) if standardize else (0.0, 1.0)
         X, y = (X[order] - location) / scale, y[order]
-        auto = is_auto(self.kernel)
-        kernel = choose_kernel(X, y, self._scale_spread) if auto else clone(self.kernel)
-        feature_map, features, spectrum = principal_features(kernel, X, centers)
-        offset = float(self._loss.link(y.mean())) if standardize else 0.0
-        rate = self._loss.max_curvature * kernel.variance
-        time, weights, linearisation = self._solve(
-            features, spectrum, to_device(y), offset, rate, n_draws > 0
-        )
+        kernel, time = self._settings_without_copies(X, y, centers)
+        if is_auto(kernel):
+            kernel = choose_kernel(X, y, self._scale_spread)
+        feature_map, sample = self._sample(kernel, X, y, centers)
+        offset, rate = sample.offset, self._loss.max_curvature * kernel.variance
+        time = self._best_time(sample, rate) if is_auto(time) else float(time)
+        weights, linearisation = self._solve(sample, time, rate, n_draws > 0)
         covariance, draws = np.empty((0, 0)), np.empty((0, 0))
         if linearisation is not None:
             on_offset = standardize * (y - y.mean()) / self._loss.curvature(np.array(offset))
@@ -136,11 +173,9 @@ class KernelFlow(BaseEstimator):
         far = to_host(nearest) < UNRELATED * self.kernel_.variance
         far |= outside[:, high > low].any(axis=1)
         if far.any():
-            warnings.warn(
+            warn_of_extrapolation(
                 f"{far.sum():,} of {len(X):,} query rows lie far from the training data, where "
-                "the flow falls back to its starting value and a band says nothing of the truth",
-                ExtrapolationWarning,
-                stacklevel=2,
+                "the flow falls back to its starting value and a band says nothing of the truth"
             )
 
     def _scores(self, X: Any) -> Array:

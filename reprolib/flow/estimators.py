@@ -7,21 +7,21 @@ import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 
 from reprolib.backend import Array, like, namespace, to_host
+from reprolib.callers import HostScoreMixin
 from reprolib.flow import closed_form, leave_one_out, ode
-from reprolib.flow.base import KernelFlow
+from reprolib.flow.base import KernelFlow, Sample
 from reprolib.flow.uncertainty import Linearisation
 from reprolib.losses import Logistic, Squared
 from reprolib.memory import require_memory
 from reprolib.validation import (
     binary_data,
     check_flag,
-    is_auto,
     location_and_scale,
     regression_data,
 )
 
 
-class KernelFlowRegressor(RegressorMixin, KernelFlow):
+class KernelFlowRegressor(HostScoreMixin, RegressorMixin, KernelFlow):
     """Gradient flow of the squared loss in a kernel's Hilbert space, with confidence bands.
 
     The fit solves dF/dt = mean of (yᵢ − F(xᵢ)) k(xᵢ, ·) in closed form, and stops at ``time``.
@@ -33,8 +33,8 @@ class KernelFlowRegressor(RegressorMixin, KernelFlow):
         A Gaussian or Matérn kernel. It acts on the standardised inputs if ``standardize`` is
         set. "auto" is Matérn 5/2, with one length scale for each input chosen from the data.
     time : float or "auto", default="auto"
-        When to stop. "auto" minimises an approximate leave-one-out error. Copies of a row
-        predict each other and make it stop far too late, so drop them first.
+        When to stop. "auto" minimises an approximate leave-one-out error, in which exact
+        copies of a row count once.
     standardize : bool, default=True
         Scale each input to unit variance, and start from the target's mean. Otherwise the flow
         starts from zero on the raw inputs, as in the paper.
@@ -87,24 +87,26 @@ class KernelFlowRegressor(RegressorMixin, KernelFlow):
         self._fit(X, (y - origin) / unit, origin, unit)  # the flow is linear in y
         return self
 
+    def _best_time(self, sample: Sample, rate: float) -> float:
+        features, spectrum, y, offset = sample
+        return leave_one_out.squared_time(features, spectrum, y - offset, rate)
+
     def _solve(
-        self, features: Array, spectrum: Array, y: Array, offset: float, rate: float, bands: bool
-    ) -> tuple[float, Array, Linearisation | None]:
-        problem = features, spectrum, y - offset
-        time = leave_one_out.squared_time(*problem, rate) if is_auto(self.time) else self.time
-        time = float(time)
+        self, sample: Sample, time: float, rate: float, bands: bool
+    ) -> tuple[Array, Linearisation | None]:
+        problem = sample.features, sample.spectrum, sample.y - sample.offset
         weights = closed_form.solve(*problem, time)
         if not bands:
-            return time, weights, None
+            return weights, None
         shift = leave_one_out.squared_shift(*problem, time)
-        return time, weights, closed_form.linearise(*problem, time, shift)
+        return weights, closed_form.linearise(*problem, time, shift)
 
     def predict(self, X: Any) -> Array:
         """The flow's values (q,) at the rows of ``X`` (q, p)."""
         return like(self._scores(X), X)
 
 
-class KernelFlowClassifier(ClassifierMixin, KernelFlow):
+class KernelFlowClassifier(HostScoreMixin, ClassifierMixin, KernelFlow):
     """Gradient flow of the logistic loss in a kernel's Hilbert space, with confidence bands.
 
     The log-odds F solve dF/dt = mean of (yᵢ − sigmoid(F(xᵢ))) k(xᵢ, ·), up to ``time``.
@@ -115,7 +117,7 @@ class KernelFlowClassifier(ClassifierMixin, KernelFlow):
         As in :class:`KernelFlowRegressor`.
     time : float or "auto", default="auto"
         When to stop. "auto" is a quarter of the time with the least approximate leave-one-out
-        log loss. Copies of a row make it stop too late.
+        log loss.
     standardize : bool, default=True
         Scale each input to unit variance, and start from the classes' overall log-odds.
         Otherwise the flow starts from zero on the raw inputs, as in the paper.
@@ -166,15 +168,17 @@ class KernelFlowClassifier(ClassifierMixin, KernelFlow):
         self.classes_ = classes
         return self
 
+    def _best_time(self, sample: Sample, rate: float) -> float:
+        return leave_one_out.logistic_time(sample.features, sample.y, sample.offset, rate)
+
     def _solve(
-        self, features: Array, spectrum: Array, y: Array, offset: float, rate: float, bands: bool
-    ) -> tuple[float, Array, Linearisation | None]:
-        auto = is_auto(self.time)
-        time = leave_one_out.logistic_time(features, y, offset, rate) if auto else float(self.time)
+        self, sample: Sample, time: float, rate: float, bands: bool
+    ) -> tuple[Array, Linearisation | None]:
+        features, _, y, offset = sample
         times = ode.time_grid(time, rate)
         path = ode.path(features, y, self._loss, times, offset)
         if not bands:
-            return time, self._final_weights(deque(path, maxlen=1)[0], y, offset), None
+            return self._final_weights(deque(path, maxlen=1)[0], y, offset), None
         n, rank = features.shape
         require_memory(
             (len(times) + 3 * ode.RESIDUAL_SHAPES) * (rank**2 + 3 * n),
@@ -184,7 +188,7 @@ class KernelFlowClassifier(ClassifierMixin, KernelFlow):
         states = list(path)
         weights = self._final_weights(states[-1], y, offset)
         shift = leave_one_out.logistic_shift(features, y, offset, weights, time)
-        return time, weights, ode.linearise(features, y, self._loss, times, states, shift)
+        return weights, ode.linearise(features, y, self._loss, times, states, shift)
 
     def _final_weights(self, state: ode.State, y: Array, offset: float) -> Array:
         """The risk never rises along the flow. If it has, huge steps have amplified rounding."""

@@ -1,7 +1,6 @@
 """Physics-informed kernel regression as a scikit-learn estimator."""
 
 import math
-import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +8,7 @@ from scipy.spatial import KDTree
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 
 from reprolib.backend import Array, like, to_device
+from reprolib.callers import HostScoreMixin, warn_of_extrapolation
 from reprolib.kernels import Gaussian, Matern, PeriodicMatern
 from reprolib.memory import require_memory
 from reprolib.operators import Components, Gradient, Operator, identity, order
@@ -23,7 +23,6 @@ from reprolib.piks.solvers import (
 from reprolib.piks.terms import require_smoothness
 from reprolib.piks.tuning import allow_for_centers, choose_centers, tune
 from reprolib.validation import (
-    ExtrapolationWarning,
     check_choice,
     check_count,
     check_flag,
@@ -37,7 +36,7 @@ from reprolib.validation import (
 EXACT_LIMIT = 8000  # unknowns; beyond it, solver="auto" is Nyström's
 
 
-class PIKSRegressor(RegressorMixin, BaseEstimator):
+class PIKSRegressor(HostScoreMixin, RegressorMixin, BaseEstimator):
     """Kernel regression on values of u and on values of Du, for a linear differential operator D.
 
     It minimises (1/n) Σ (u(xᵢ) − yᵢ)² + (γ/m) Σ ‖Du(zⱼ) − dⱼ‖² + λ‖u‖² over the kernel's space.
@@ -194,11 +193,9 @@ class PIKSRegressor(RegressorMixin, BaseEstimator):
         reach, span = 4 * self.kernel_.scales(X.shape[1]), 1.5 * np.ptp(points, axis=0)
         reach = np.where(span > 0, np.minimum(reach, span), reach)
         if far := _count_far(points / reach, X / reach):
-            warnings.warn(
+            warn_of_extrapolation(
                 f"{far} of {len(X)} queries lie far from all the training data, where the "
-                "prediction fades to a constant and says little",
-                ExtrapolationWarning,
-                stacklevel=4,
+                "prediction fades to a constant and says little"
             )
 
     def _regularisation(self, problem: Problem, known: bool) -> tuple[float | None, float | None]:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from reprolib.backend import use_backend
+from reprolib.copies import without_copies
 from reprolib.piks.criteria import Evidence, LeaveOneOut
 from reprolib.piks.solvers import Problem, farthest_points, missed_variances
 
@@ -31,7 +32,11 @@ def tune(
     The likelihood can be misled: many observations of Du = 0 are likeliest if u is constant and
     the values are all noise. If a coarse grid halves the leave-one-out error of its choice, that
     error becomes the criterion.
+
+    Copied rows count once. The objective is a mean over rows, so λ and γ carry over unchanged.
     """
+    X, y, Z, d, components = problem
+    problem = Problem(*without_copies(X, y), *without_copies(Z, d), components)
     searches = [Evidence(kernel, problem, ridge, weight) for kernel in kernels]
     if not searches[0].bounds:
         return searches[0].settings(np.empty(0))
@@ -83,9 +88,9 @@ def allow_for_centers(
     with use_backend("numpy"):
         missed = missed_variances(kernel, subsample(problem, SEARCH_SIZE, rng), centers)
     raised = ridge + missed[0] / n if free[0] else ridge
-    return raised, raised / (ridge / weight + missed[1] / min(m, len(centers))) if free[
-        1
-    ] else weight
+    if free[1]:
+        weight = raised / (ridge / weight + missed[1] / min(m, len(centers)))
+    return raised, weight
 
 
 def subsample(problem: Problem, unknowns: int, rng: np.random.Generator) -> Problem:
