@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: book test lint baselines pins
+.PHONY: book test lint baselines bench pins
 
 book: .venv/.book
 	$(BIN)/reprolib book $(OPTIONS)
@@ -18,6 +18,11 @@ lint: .venv/.test
 
 baselines: .venv/.test
 	$(BIN)/pytest -q tests/book/test_regressions.py --regen-all
+
+bench: | $(BIN)/python
+	$(INSTALL) ".[bench]"
+	$(BIN)/python -m benchmarks peers
+	$(BIN)/python -m benchmarks scale
 
 pins: .venv/.test
 	$(BIN)/python -m pip install --quiet uv

@@ -1,0 +1,1 @@
+"""Audits of the verdicts themselves, run on request: see ``book/judging.md``."""

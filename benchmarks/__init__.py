@@ -1,0 +1,1 @@
+"""Timings, run on request: see ``book/benchmarks.md``."""

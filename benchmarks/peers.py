@@ -1,0 +1,114 @@
+"""Each estimator beside its peers, in one run on one core."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import scipy.linalg
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.model_selection import GridSearchCV
+
+from benchmarks import piks_peers, workloads
+from benchmarks.common import (
+    PIKS_SETTINGS,
+    describe_machine,
+    friedman,
+    publish,
+    rmse,
+    sine,
+    timed,
+    waves,
+)
+from reprolib.kernels import Gaussian
+from reprolib.piks import validation_grid
+
+Rows = Iterator[list[Any]]
+Timing = tuple[float, np.ndarray]
+REFITS = 200
+
+
+def row(work: str, peer: str, ours: Timing, theirs: Timing, truth: np.ndarray) -> list[Any]:
+    errors = f"{rmse(ours[1], truth):.3g} / {rmse(theirs[1], truth):.3g}"
+    return [work, peer, ours[0], theirs[0], f"**{theirs[0] / ours[0]:.1f}×**", errors]
+
+
+def bootstrap(model: Callable[[], Any], n: int) -> Timing:
+    """The time of 200 refits with their predictions, and the predictions of a fit to all rows."""
+    (X, y, _), T = friedman(n), friedman(workloads.QUERIES, seed=1)[0]
+    whole = model().fit(X, y).predict(T)
+    resamples = np.random.default_rng(0).integers(n, size=(REFITS, n))
+    return timed(lambda: [model().fit(X[i], y[i]).predict(T) for i in resamples], 1)[0], whole
+
+
+def boosting() -> Rows:
+    from lightgbm import LGBMRegressor
+
+    truth = friedman(workloads.QUERIES, seed=1)[2]
+    theirs = bootstrap(lambda: LGBMRegressor(n_jobs=1, verbose=-1), 5000)
+    for label, settings in (("", {}), (", time given", {"time": 60.0})):
+        work = workloads.banded(
+            "InfinitesimalBoostingRegressor", 5000, n_trees=2000, n_draws=200, **settings
+        )
+        name = f"Boosting with band, n = 5,000{label}"
+        yield row(name, "200 LightGBM refits", timed(work), theirs, truth)
+
+
+def flow() -> Rows:
+    (X, y, _), truth = friedman(2000), friedman(workloads.QUERIES, seed=1)[2]
+    grid = {"gamma": [0.1, 0.3, 1.0], "alpha": [0.001, 0.01, 0.1]}
+    tuned = GridSearchCV(KernelRidge(kernel="rbf"), grid, cv=3).fit(X, y).best_params_
+    theirs = bootstrap(lambda: KernelRidge(kernel="rbf", **tuned), 2000)
+    same = {"kernel": Gaussian((2 * tuned["gamma"]) ** -0.5), "standardize": False}
+    for label, settings in (("", {}), (", kernel given", same)):
+        work = workloads.banded("KernelFlowRegressor", 2000, **settings)
+        name = f"Kernel flow with band, n = 2,000{label}"
+        yield row(name, "200 `KernelRidge` refits", timed(work), theirs, truth)
+
+
+def piks() -> Rows:
+    (X, y, d), (T, truth, _) = waves(1500), waves(10_000, seed=1, noise=0)
+    kernel, *weights = PIKS_SETTINGS.values()
+    numbers = kernel.length_scale, *weights
+    name, ours = "PIKS fit and predict, 4,500 unknowns", timed(workloads.piks_exact(4500))
+    jax = timed(lambda: piks_peers.jax_fit_predict(X, y, X, d, T, *numbers))
+    yield row(name, "JAX autodiff, compiled", ours, jax, truth)
+    gpytorch = timed(lambda: piks_peers.gpytorch_fit_predict(X, y, d, T, *numbers), 2)
+    yield row(name, "GPyTorch `Matern52KernelGrad`", ours, gpytorch, truth)
+
+    # A tiny ridge rules out the iterative solve, and is the slower case for the exact solver.
+    name, ours = "The same, ridge 10⁻⁷", timed(workloads.piks_exact(4500, ridge=1e-7))
+    jax = timed(lambda: piks_peers.jax_fit_predict(X, y, X, d, T, numbers[0], 1e-7, numbers[2]))
+    yield row(name, "JAX autodiff, compiled", ours, jax, truth)
+    matrices = [np.asfortranarray(np.eye(4500) + 0.5) for _ in range(3)]
+    in_place = {"lower": True, "overwrite_a": True, "check_finite": False}
+    bare = timed(lambda: scipy.linalg.cho_factor(matrices.pop(), **in_place))[0]
+    yield [name, "the bare Cholesky factorisation", ours[0], bare, f"{bare / ours[0]:.2f}×", ""]
+
+    T, truth, ridges = T[:1000], truth[:1000], np.logspace(-7, -2, 10)
+    gammas = ridges[:, None] / np.logspace(-7, -2, 10)
+    options = {"derivatives": d, "ridges": ridges, "derivative_weights": gammas}
+    grid = timed(lambda: validation_grid(kernel, X, y, validation=(T, truth), **options), 1)
+    piks_peers.jax_fit_predict(X, y, X, d, T, *numbers)  # compiles for this shape
+    refits = timed(lambda: piks_peers.jax_grid(X, y, X, d, T, truth, numbers[0], ridges, gammas), 1)
+    best = [(seconds, errors.min()) for seconds, errors in (grid, refits)]
+    yield row("PIKS 10 × 10 tuning grid", "refitting in JAX", *best, np.zeros(1))
+
+
+def stream() -> Rows:
+    from statsmodels.nonparametric.kernel_regression import KernelReg
+
+    n = 10**6
+    (X, y, _), (T, _, truth) = sine(n), sine(workloads.QUERIES, seed=1)
+    # The peer's own bandwidth search is quadratic in n. It is given this one for free: the
+    # minimiser of the asymptotic error, (R(K) σ² / (n ∫ m″²))^(1/5), halved for the boundary.
+    width = (0.09 / (2 * np.sqrt(np.pi)) / (n * (2 * np.pi) ** 4 / 2)) ** 0.2 / 2
+    theirs = timed(lambda: KernelReg(y, X, "c", reg_type="lc", bw=[width]).fit(T)[0], 1)
+    ours = timed(workloads.stream(n))
+    yield row("A stream of 10⁶ points", "statsmodels `KernelReg`", ours, theirs, truth)
+
+
+def main() -> None:
+    header = ["Work", "Peer", "Ours, s", "Peer, s", "Speed-up", "RMSE, ours / peer"]
+    machine = describe_machine("scikit-learn", "lightgbm", "jax", "gpytorch", "statsmodels")
+    rows = (row for family in (boosting, flow, piks, stream) for row in family())
+    publish("peers", header, rows, f"one core of an {machine}")
