@@ -76,6 +76,16 @@ def test_a_far_query_is_reported_at_the_callers_line(estimator):
         assert [warning.filename for warning in caught] == [__file__]
 
 
+@each
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_query_at_the_largest_float_gets_a_finite_value(estimator):
+    model = estimator().fit(*sample(estimator))
+    with pytest.warns(ExtrapolationWarning):
+        assert np.isfinite(scores(model, [[1e308, -1e307]])).all()
+        if estimator is PIKSRegressor:
+            assert_array_equal(model.predict_operator([[1e308, -1e307]]), 0)
+
+
 def test_a_streams_far_query_is_reported_at_the_callers_line():
     stream = EmbeddingStream([[1e4, 1e4]]).update(*sample(RecursiveEmbedding))
     with pytest.warns(ExtrapolationWarning) as caught:

@@ -19,6 +19,7 @@ from reprolib.validation import check_flag, is_auto, location_and_scale
 
 PILOT = 2048
 _CENTRES = 128  # of the pilot's points, from which distances are surveyed
+_FARTHEST = 1e100  # of a z-score, so that squared distances stay finite
 
 
 def pilot_size(n: int) -> int:
@@ -46,7 +47,8 @@ class Rule:
     def _unwarped(self, X: np.ndarray) -> np.ndarray:
         if self.scaling is None:
             return self.metric.coordinates(X)
-        return (X - self.scaling[0]) / self.scaling[1]
+        with np.errstate(over="ignore"):
+            return np.clip((X - self.scaling[0]) / self.scaling[1], -_FARTHEST, _FARTHEST)
 
     def coordinates(self, X: np.ndarray) -> np.ndarray:
         """The points between which the smoother measures distances."""

@@ -34,6 +34,7 @@ from reprolib.validation import (
 )
 
 EXACT_LIMIT = 8000  # unknowns; beyond it, solver="auto" is Nyström's
+FARTHEST = 1e150  # of a query's coordinates, whose squares must stay finite
 
 
 class PIKSRegressor(HostScoreMixin, RegressorMixin, BaseEstimator):
@@ -179,7 +180,8 @@ class PIKSRegressor(HostScoreMixin, RegressorMixin, BaseEstimator):
         return like(self._evaluate(points, components), X)
 
     def _evaluate(self, X: np.ndarray, components: Components) -> Array:
-        X = self._scaling.points(X)
+        with np.errstate(over="ignore"):  # the kernel is zero long before the clip
+            X = np.clip(self._scaling.points(X), -FARTHEST, FARTHEST)
         self._warn_if_far(X)
         components, shift, factor = self._scaling.operator(components)
         values = self._solution.evaluate(to_device(X), components).T
