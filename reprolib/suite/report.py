@@ -1,8 +1,10 @@
 """Run an application notebook on a user's table, and render it as one HTML file."""
 
 import html
+import logging
 import os
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,7 @@ from reprolib.checks.parameters import suggest
 from reprolib.files import write_atomically
 from reprolib.suite import catalogue, runner
 from reprolib.suite.catalogue import UsageError
-from reprolib.suite.execution import execute, kernel_manager
+from reprolib.suite.execution import execute, kernel_manager, kill_kernels
 from reprolib.suite.store import reserve
 
 PAGE = """<!doctype html>
@@ -70,6 +72,20 @@ def _clear(out: Path, table: Path) -> None:
         path.unlink()
 
 
+def _execute(source: Path, parameters: Mapping[str, Any], cores: int) -> NotebookNode:
+    """Execute off the main thread, where Jupyter's client would answer Ctrl-C with a traceback."""
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(execute, source, parameters, kernel_manager(cores))
+        try:
+            return running.result()
+        except KeyboardInterrupt:
+            logging.disable(logging.ERROR)  # papermill would report the kernel that is killed here
+            while wait([running], timeout=0.1).not_done:
+                kill_kernels()
+            logging.disable(logging.NOTSET)
+            raise
+
+
 def report(
     name: str, table: Path, given: Mapping[str, Any], *, out: Path, jobs: int | None
 ) -> Path:
@@ -92,7 +108,7 @@ def report(
         raise UsageError(f"parameter {clash[0]!r} follows from FILE and --out; leave it out")
     parameters = runner.prepare([notebook], {**given, **files}, None)[notebook.name]
     reserve(out, FILES)
-    executed = execute(notebook.path, parameters, kernel_manager(runner.share_cores(jobs, 1)[1]))
+    executed = _execute(notebook.path, parameters, runner.share_cores(jobs, 1)[1])
     if error := executed.metadata.reprolib["error"]:
         kind, _, message = error.partition(": ")
         _clear(out, table)

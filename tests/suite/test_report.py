@@ -1,12 +1,16 @@
-"""``reprolib report``, from a user's folder. Two of these tests start a kernel."""
+"""``reprolib report``, from a user's folder. Three of these tests start a kernel."""
 
 import csv
 import html
 import re
+import signal
+import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 pytest.importorskip("papermill")
@@ -90,6 +94,22 @@ def test_a_kernel_that_dies_gives_a_message_and_leaves_no_predictions(monkeypatc
     with pytest.raises(SystemExit, match="Kernel died"):
         call()
     assert not left()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_a_signal_stops_the_kernel_without_a_traceback():
+    command = [sys.executable, "-m", "reprolib", "report", "boosting_effects", TABLE]
+    options = ["--out", str(OUT), "--jobs", "1", "-p", "replicates", "1000"]
+    with subprocess.Popen([*command, *options], stderr=subprocess.PIPE, text=True) as process:
+        busy = []
+        while not busy:
+            assert process.poll() is None
+            time.sleep(0.1)
+            busy = [k for k in psutil.Process(process.pid).children() if k.cpu_times().user > 1.5]
+        process.send_signal(signal.SIGTERM)
+        message = process.communicate()[1]
+    assert process.returncode == 130 and "Traceback" not in message
+    assert not busy[0].is_running() and not left()
 
 
 def test_the_users_own_files_are_never_removed(capsys):
