@@ -192,9 +192,10 @@ class _Boosting(BaseEstimator):
         That flow differs from the true function by a bias, which the band leaves out. Nor is it
         a band for new observations.
 
-        The rows must be independent. Coverage is lower in corners where the sample has no rows
-        and the noise is low, since no fit can see its bias there. The band includes the noise of
-        the random trees, so raising ``n_trees`` narrows it, above all away from the data.
+        The rows must be independent. In a corner where the sample has no rows, no fit can see its
+        bias. So with few rows and low noise, a simultaneous band that reaches the boundary can
+        cover too seldom: about 90% for 95%, with 500 rows in five dimensions. The band includes
+        the noise of the random trees, so raising ``n_trees`` narrows it, most away from the data.
 
         Parameters
         ----------
