@@ -145,5 +145,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"reprolib: error: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
-        print("Interrupted. The next run resumes from the finished notebooks.", file=sys.stderr)
+        print("Interrupted. Whatever had finished is kept.", file=sys.stderr)
         return 130

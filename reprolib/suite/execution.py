@@ -1,11 +1,13 @@
 """Execute one notebook through papermill, in a kernel of this environment."""
 
 import contextlib
+import logging
 import os
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 
@@ -81,10 +83,31 @@ def execute(
     return notebook
 
 
-def kill_kernels() -> None:
+def _kill_kernels() -> None:
     """Kill the kernels that this process started, and their workers."""
     for child in psutil.Process().children():
         with contextlib.suppress(psutil.NoSuchProcess):
             if "ipykernel" in child.cmdline():
                 for process in [child, *child.children(recursive=True)]:
                     process.kill()
+
+
+@contextlib.contextmanager
+def kernel_pool(size: int) -> Iterator[Callable[..., Future[NotebookNode]]]:
+    """Give a ``submit`` for threads that each drive a kernel. An exception kills the kernels."""
+    futures: list[Future[NotebookNode]] = []
+    with ThreadPoolExecutor(size) as pool:
+
+        def submit(*call: Any) -> Future[NotebookNode]:
+            futures.append(pool.submit(*call))
+            return futures[-1]
+
+        try:
+            yield submit
+        except BaseException:
+            logging.disable(logging.ERROR)  # papermill would report each kernel killed here
+            pool.shutdown(wait=False, cancel_futures=True)
+            while wait([future for future in futures if future.running()], timeout=0.1).not_done:
+                _kill_kernels()
+            logging.disable(logging.NOTSET)
+            raise

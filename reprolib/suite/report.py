@@ -1,10 +1,7 @@
 """Run an application notebook on a user's table, and render it as one HTML file."""
 
 import html
-import logging
-import os
 from collections.abc import Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +12,7 @@ from reprolib.checks.parameters import suggest
 from reprolib.files import write_atomically
 from reprolib.suite import catalogue, runner
 from reprolib.suite.catalogue import UsageError
-from reprolib.suite.execution import execute, kernel_manager, kill_kernels
+from reprolib.suite.execution import execute, kernel_manager, kernel_pool
 from reprolib.suite.store import reserve
 
 PAGE = """<!doctype html>
@@ -61,36 +58,10 @@ def render(executed: NotebookNode, title: str) -> str:
     return PAGE.format(title=html.escape(title), body="\n".join(_blocks(executed)))
 
 
-def _clear(out: Path, table: Path) -> None:
-    """Remove an earlier run's files, which would pass for this run's if it failed."""
-    earlier = [out / name for name in FILES if os.path.exists(out / name)]
-    if os.path.exists(table) and any(map(table.samefile, earlier)):
-        raise UsageError(f"the report would replace its own table {table}; choose another --out")
-    if earlier:
-        reserve(out, FILES)  # refuses files that are the user's
-    for path in earlier:
-        path.unlink()
-
-
-def _execute(source: Path, parameters: Mapping[str, Any], cores: int) -> NotebookNode:
-    """Execute off the main thread, where Jupyter's client would answer Ctrl-C with a traceback."""
-    with ThreadPoolExecutor(1) as pool:
-        running = pool.submit(execute, source, parameters, kernel_manager(cores))
-        try:
-            return running.result()
-        except KeyboardInterrupt:
-            logging.disable(logging.ERROR)  # papermill would report the kernel that is killed here
-            while wait([running], timeout=0.1).not_done:
-                kill_kernels()
-            logging.disable(logging.NOTSET)
-            raise
-
-
 def report(
     name: str, table: Path, given: Mapping[str, Any], *, out: Path, jobs: int | None
 ) -> Path:
     """Write ``out/report.html`` and ``out/predictions.csv``, and return the page's path."""
-    _clear(out, table)
     applications = {
         notebook.name.removeprefix("apply/"): notebook
         for notebook in catalogue.notebooks()
@@ -103,15 +74,18 @@ def report(
         )
     if not table.is_file():
         raise UsageError(f"there is no file {str(table)!r}")
+    if any((out / file).resolve() == table.resolve() for file in FILES):
+        raise UsageError(f"the report would replace its own table {table}; choose another --out")
     files = {"data": str(table), "predictions": str(out / "predictions.csv")}
     if clash := sorted(files.keys() & given.keys()):
         raise UsageError(f"parameter {clash[0]!r} follows from FILE and --out; leave it out")
     parameters = runner.prepare([notebook], {**given, **files}, None)[notebook.name]
     reserve(out, FILES)
-    executed = _execute(notebook.path, parameters, runner.share_cores(jobs, 1)[1])
+    manager = kernel_manager(runner.share_cores(jobs, 1)[1])
+    with kernel_pool(1) as submit:
+        executed = submit(execute, notebook.path, parameters, manager).result()
     if error := executed.metadata.reprolib["error"]:
         kind, _, message = error.partition(": ")
-        _clear(out, table)
         if kind in ("TableError", "ParameterError", "ValueError"):
             raise UsageError(message)
         raise SystemExit(f"reprolib: error: the report stopped with {error}")

@@ -1,9 +1,8 @@
 """Run notebooks side by side, skipping those whose results still hold."""
 
-import logging
 import sys
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed, wait
+from concurrent.futures import as_completed
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,7 @@ from reprolib.checks.parameters import COMMON
 from reprolib.checks.replication import connect
 from reprolib.suite import catalogue, results
 from reprolib.suite.catalogue import Notebook, UsageError
-from reprolib.suite.execution import execute, kernel_manager, kill_kernels
+from reprolib.suite.execution import execute, kernel_manager, kernel_pool
 from reprolib.suite.store import Store, executed_name, reserve
 
 DEFAULTS = {"profile": "quick", "seed": 0, "backend": "auto"}
@@ -64,11 +63,10 @@ def _execute_all(
     at_once, workers = share_cores(jobs, len(pending))
     manager = kernel_manager(workers, scheduler)
     bar = tqdm(total=sum(map(_code_cells, pending)), unit="cell", leave=False, disable=None)
-    pool = ThreadPoolExecutor(at_once)
-    running = {}
-    try:
-        for nb in pending:
-            running[pool.submit(execute, nb.path, parameters[nb.name], manager, bar.update)] = nb
+    with bar, kernel_pool(at_once) as submit:
+        running = {
+            submit(execute, nb.path, parameters[nb.name], manager, bar.update): nb for nb in pending
+        }
         for count, future in enumerate(as_completed(running), start=1):
             name = running[future].name
             done[name] = future.result()
@@ -77,16 +75,6 @@ def _execute_all(
             outcome = "raised" if stamp["error"] else "ran"
             line = f"[{count}/{len(pending)}] {name} {outcome} in {stamp['seconds']:.0f} s"
             bar.write(line, file=sys.stderr)
-    except BaseException:
-        logging.disable(logging.ERROR)  # papermill would report each kernel that is killed here
-        pool.shutdown(wait=False, cancel_futures=True)
-        while wait([future for future in running if future.running()], timeout=0.1).not_done:
-            kill_kernels()
-        logging.disable(logging.NOTSET)
-        raise
-    finally:
-        pool.shutdown()
-        bar.close()
     return done
 
 

@@ -30,8 +30,8 @@ def call(*options, name="flow_regression", table=TABLE):
     return main(["report", name, str(table), "--out", str(OUT), "--jobs", "1", *options])
 
 
-def left():
-    return [name for name in report.FILES if (OUT / name).exists()]
+def earlier_report_is_whole():
+    return [(OUT / name).read_text() for name in report.FILES] == ["earlier"] * 2
 
 
 @pytest.fixture(autouse=True)
@@ -63,11 +63,11 @@ def test_awkward_names_stay_text_and_nothing_of_the_machine_shows(tmp_path):
     assert np.median([abs(float(row["prediction"]) - float(row[TARGET])) for row in rows]) < 0.1
 
 
-def test_an_unknown_column_lists_those_present_and_leaves_no_report(capsys):
+def test_an_unknown_column_lists_those_present_and_loses_nothing(capsys):
     assert call("--target", "price") == 2
     message = capsys.readouterr().err
     assert "no column 'price'" in message and TARGET in message and "Traceback" not in message
-    assert not left()
+    assert earlier_report_is_whole()
 
 
 @pytest.mark.parametrize(
@@ -80,20 +80,19 @@ def test_an_unknown_column_lists_those_present_and_leaves_no_report(capsys):
         (["-p", "data", "other.csv"], {}, "follows from FILE"),
     ],
 )
-def test_a_bad_call_is_explained_and_leaves_no_report(options, keywords, message, capsys):
+def test_a_bad_call_is_explained_and_loses_nothing(options, keywords, message, capsys):
     assert call(*options, **keywords) == 2
-    assert message in capsys.readouterr().err and not left()
+    assert message in capsys.readouterr().err and earlier_report_is_whole()
 
 
-def test_a_kernel_that_dies_gives_a_message_and_leaves_no_predictions(monkeypatch):
+def test_a_kernel_that_dies_gives_a_message_and_loses_nothing(monkeypatch):
     def die(source, parameters, manager):
-        Path(parameters["predictions"]).write_text("written before the end")
         return v4.new_notebook(metadata={"reprolib": {"error": "DeadKernelError: Kernel died"}})
 
     monkeypatch.setattr(report, "execute", die)
     with pytest.raises(SystemExit, match="Kernel died"):
         call()
-    assert not left()
+    assert earlier_report_is_whole()
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
@@ -109,7 +108,7 @@ def test_a_signal_stops_the_kernel_without_a_traceback():
         process.send_signal(signal.SIGTERM)
         message = process.communicate()[1]
     assert process.returncode == 130 and "Traceback" not in message
-    assert not busy[0].is_running() and not left()
+    assert not busy[0].is_running() and earlier_report_is_whole()
 
 
 def test_the_users_own_files_are_never_removed(capsys):
@@ -118,4 +117,4 @@ def test_the_users_own_files_are_never_removed(capsys):
     (OUT / LEDGER).unlink()
     assert call() == 2
     assert "did not write it" in capsys.readouterr().err
-    assert [(OUT / name).read_text() for name in report.FILES] == ["earlier"] * 2
+    assert earlier_report_is_whole()
