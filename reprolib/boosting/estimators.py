@@ -113,7 +113,7 @@ class _Boosting(BaseEstimator):
 
     def _fit(self, X: np.ndarray, y: np.ndarray, location: float, scale: float) -> Self:
         """Fit to y, which is the target less ``location``, over ``scale``."""
-        vars(self).pop("_forest", None)  # a refused fit must not leave the last one's trees
+        self.__dict__.pop("_forest", None)  # a refused fit must not leave the last one's trees
         (n, p), curvature = X.shape, self._loss.max_curvature
         standardize = validation.check_flag("standardize", self.standardize)
         steps = validation.check_choice("steps", self.steps, ("auto", "growing", "equal"))
