@@ -9,7 +9,7 @@ dependencies:
   - numpy>=2.2
   - scipy>=1.15
   - scikit-learn>=1.7
-  - numba>=0.61
+  - numba>=0.68
   - pip
   - pip:
       - -e .

@@ -1,6 +1,7 @@
 """Each estimator beside its peers, in one run on one core."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -67,22 +68,20 @@ def flow() -> Rows:
 
 def piks() -> Rows:
     (X, y, d), (T, truth, _) = waves(1500), waves(10_000, seed=1, noise=0)
-    kernel, *weights = PIKS_SETTINGS.values()
-    numbers = kernel.length_scale, *weights
-    name, ours = "PIKS fit and predict, 4,500 unknowns", timed(workloads.piks_exact(4500))
-    jax = timed(lambda: piks_peers.jax_fit_predict(X, y, X, d, T, *numbers))
-    yield row(name, "JAX autodiff, compiled", ours, jax, truth)
-    gpytorch = timed(lambda: piks_peers.gpytorch_fit_predict(X, y, d, T, *numbers), 2)
-    yield row(name, "GPyTorch `Matern52KernelGrad`", ours, gpytorch, truth)
-
-    # A tiny ridge rules out the iterative solve, and is the slower case for the exact solver.
-    name, ours = "The same, ridge 10⁻⁷", timed(workloads.piks_exact(4500, ridge=1e-7))
-    jax = timed(lambda: piks_peers.jax_fit_predict(X, y, X, d, T, numbers[0], 1e-7, numbers[2]))
-    yield row(name, "JAX autodiff, compiled", ours, jax, truth)
+    kernel, usual_ridge, weight = PIKS_SETTINGS.values()
     matrices = [np.asfortranarray(np.eye(4500) + 0.5) for _ in range(3)]
     in_place = {"lower": True, "overwrite_a": True, "check_finite": False}
     bare = timed(lambda: scipy.linalg.cho_factor(matrices.pop(), **in_place))[0]
-    yield [name, "the bare Cholesky factorisation", ours[0], bare, f"{bare / ours[0]:.2f}×", ""]
+
+    # A tiny ridge rules out the iterative solve, and is the slower case for the exact solver.
+    for ridge, label in ((usual_ridge, "10⁻⁴"), (1e-7, "10⁻⁷")):
+        name, numbers = f"PIKS, 4,500 unknowns, ridge {label}", (kernel.length_scale, ridge, weight)
+        ours = timed(workloads.piks_exact(4500, ridge=ridge))
+        jax = timed(partial(piks_peers.jax_fit_predict, X, y, X, d, T, *numbers))
+        yield row(name, "JAX autodiff, compiled", ours, jax, truth)
+        gpytorch = timed(partial(piks_peers.gpytorch_fit_predict, X, y, d, T, *numbers), 2)
+        yield row(name, "GPyTorch `Matern52KernelGrad`", ours, gpytorch, truth)
+        yield [name, "the bare Cholesky factorisation", ours[0], bare, f"{bare / ours[0]:.2f}×", ""]
 
     T, truth, ridges = T[:1000], truth[:1000], np.logspace(-7, -2, 10)
     gammas = ridges[:, None] / np.logspace(-7, -2, 10)

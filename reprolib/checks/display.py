@@ -45,13 +45,13 @@ def checks_table(checks: Sequence[Mapping[str, Any]]) -> str:
         rows.append(
             [
                 role + check["name"] + note,
+                outcome,
                 check["measured"],
                 check["expected"],
                 relation[check["side"]] + tolerance.replace("-", "−"),
-                outcome,
             ]
         )
-    return markdown_table(["Check", "Measured", "Expected", "Tolerance", "Outcome"], rows)
+    return markdown_table(["Check", "Outcome", "Measured", "Expected", "Tolerance"], rows)
 
 
 def say(markdown: str, record: Mapping[str, Any] | None = None) -> None:

@@ -12,7 +12,7 @@ Results = Mapping[str, Any]
 BADGES = {
     "confirmed": "success",
     "corrected": "primary",
-    "not-reproduced": "secondary",
+    "not-reproduced": "dark",
     "inconclusive": "warning",
     "failed": "danger",
 }
@@ -53,7 +53,7 @@ def tally(results: Results) -> str:
     counts = Counter(claim["verdict"] for claim in results["claims"])
     checks = [check for claim in results["claims"] for check in claim["checks"]]
     controls = sum(check["control"] for check in checks)
-    verdicts = ", ".join(f"{counts[name]} {_badge(name)}" for name in BADGES if counts[name])
+    verdicts = ", ".join(f"{counts[name]}\u00a0{_badge(name)}" for name in BADGES if counts[name])
     return (
         f"**{len(results['claims'])} claims**, decided by {len(checks) - controls} checks and "
         f"{controls} controls: {verdicts}."

@@ -5,12 +5,14 @@ page by Markdown made from the results. Under plain ``jupyter-book build`` it fi
 """
 
 import base64
+import json
 import os
 import re
 from pathlib import Path
 from typing import Any
 
 import nbformat
+from docutils import nodes
 from nbformat import NotebookNode
 from sphinx.application import Sphinx
 from sphinx.errors import ExtensionError
@@ -34,6 +36,15 @@ def label_claims(executed: NotebookNode) -> None:
                 section.source = section.source[:start] + label + section.source[start:]
 
 
+def figures(executed: NotebookNode) -> list[NotebookNode]:
+    outputs = (output for cell in executed.cells for output in cell.get("outputs", []))
+    return [output for output in outputs if "image/png" in output.get("data", {})]
+
+
+def alt_text(figure: NotebookNode) -> str:
+    return " ".join(figure.data["text/plain"].split())
+
+
 class Run:
     """The run that the book shows."""
 
@@ -51,16 +62,20 @@ class Run:
 
     def headline(self, app: Sphinx, name: str) -> str:
         """An image directive for the figure that a notebook showed under this name."""
-        for executed in self.notebooks.values():
-            for output in (output for cell in executed.cells for output in cell.get("outputs", [])):
-                if output.get("metadata", {}).get("headline") == name:
-                    file = self.out / "jupyter_execute" / f"{name}.png"
-                    file.parent.mkdir(exist_ok=True)
-                    file.write_bytes(base64.b64decode(output.data["image/png"]))
-                    source = Path(os.path.relpath(file, app.srcdir)).as_posix()
-                    alt = " ".join(output.metadata["image/png"]["alt"].split())
-                    return f"```{{image}} /{source}\n:alt: {alt}\n```"
+        for figure in (figure for nb in self.notebooks.values() for figure in figures(nb)):
+            if figure.metadata.get("headline") == name:
+                file = self.out / "jupyter_execute" / f"{name}.png"
+                file.parent.mkdir(exist_ok=True)
+                file.write_bytes(base64.b64decode(figure.data["image/png"]))
+                source = Path(os.path.relpath(file, app.srcdir)).as_posix()
+                return f"```{{image}} /{source}\n:alt: {json.dumps(alt_text(figure))}\n```"
         raise ExtensionError(f"no notebook shows a headline figure named {name!r}")
+
+    def describe_figures(self, app: Sphinx, doctree: nodes.document) -> None:
+        """Give each figure its alternative text, which myst-nb does not take from an output."""
+        if executed := self.notebooks.get(app.env.docname.removeprefix("notebooks/")):
+            for image, figure in zip(doctree.findall(nodes.image), figures(executed), strict=True):
+                image["alt"] = alt_text(figure)
 
     def fill(self, app: Sphinx, docname: str, source: list[str]) -> None:
         def generate(match: re.Match[str]) -> str:
@@ -87,6 +102,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.add_config_value("reprolib_has_run", False, "")
     app.connect("builder-inited", run.load)
     app.connect("source-read", run.fill)
+    app.connect("doctree-read", run.describe_figures)
     # Sphinx cannot see that a page's results have changed, so every page is read again.
     app.connect("env-get-outdated", lambda app, env, *changes: sorted(env.found_docs))
     return {"parallel_read_safe": True}

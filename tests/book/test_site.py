@@ -77,7 +77,8 @@ def test_the_build_decides_every_claim_and_offers_every_notebook(site):
 
 def test_maths_and_figures_render_offline(pages):
     assert sum(page["formulas"] for page in pages.values()) > 0
-    assert not {file.name: page["problems"] for file, page in pages.items() if page["problems"]}
+    problems = [f"{file.name}: {each}" for file, page in pages.items() for each in page["problems"]]
+    assert not problems, "\n".join(problems)
 
 
 def test_no_link_inside_the_book_is_broken(pages):
