@@ -1,0 +1,26 @@
+clt:lem-5.6:
+  bounded below the critical exponent: rate 4 passed
+  continuous at the boundary: rate 4 passed
+  differences are kernels: bound 99 passed
+  norms shrink as γ grows: bound 600 passed
+  quadrature against sampled schemes: distribution 5 passed
+  the bound is the mean weight: identity 4 passed
+  verdict: confirmed
+  γ = 0 gives the tree kernel: identity 1089 passed
+  γ above the critical exponent: rate 1 control
+clt:lem-5.7:
+  the norm bound: bound 3 passed
+  the norm converges inside the range: rate 3 passed
+  the norm's formula: identity 1 passed
+  verdict: confirmed
+  with exponent α + γ − 2: rate 3 passed
+  γ below the range: rate 1 control
+clt:rem-4.11:
+  'flat density: α': rate 60 passed
+  the closed-form moment: distribution 12 passed
+  'unbounded density, deeper: α': rate 48 passed
+  'unbounded density, depth 1: 2α': rate 12 passed
+  'vanishing density: α/2': rate 60 passed
+  verdict: corrected
+  α for a vanishing density: rate 60 control
+  α for the arcsine density at depth 1: rate 12 control printed

@@ -1,0 +1,12 @@
+piks:nystrom:
+  100 or 200 centres lose nothing: distribution 2 passed
+  6 centres lose nothing: distribution 1 control
+  'many gradients, 200 centres: the plateau': distribution 1 passed
+  many gradients, 25 centres: distribution 1 control
+  verdict: confirmed
+piks:poisson:
+  no equation: rate 1 control
+  the error falls as the spacing squared, or faster: rate 1 passed
+  the maximum principle: bound 4 passed
+  the wrong equation: rate 1 control
+  verdict: confirmed
