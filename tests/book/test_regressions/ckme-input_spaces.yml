@@ -41,6 +41,7 @@ ckme:cor-15:
   'two bumps: the mean vanishes': rate 1 passed
   verdict: confirmed
 ckme:lem-32:
+  a long step on a meridian attains 1: identity 1 passed
   both constants are attained: identity 2 passed
   'hyperbolic plane: stretch at most C': bound 4000 passed
   'hyperbolic: half the constant': bound 4000 control
