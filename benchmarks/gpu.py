@@ -32,10 +32,10 @@ def cases() -> Iterator[tuple[str, workloads.Work]]:
     given = {"kernel": Matern(2.5, 6.0)}
     yield "Matérn Gram matrix, 15,000 points in 10 dimensions", gram(15_000)
     yield "PIKS, exact, 24,000 unknowns", workloads.piks_exact(24_000)
-    yield "PIKS, Nyström, 10⁶ gradients, 1,000 centres", workloads.piks_nystrom(10**6, 1000)
+    yield "PIKS, Nyström, 10⁶ gradients, 400 centres", workloads.piks_nystrom(10**6, 400)
     for estimator in ("KernelFlowRegressor", "KernelFlowClassifier"):
-        yield f"`{estimator}` with band, 100,000 rows", workloads.banded(estimator, 10**5, **given)
-    yield "Boosting operator's flow, 4,000 replicates", boosting_operator(4000)
+        yield f"`{estimator}` with band, 50,000 rows", workloads.banded(estimator, 50_000, **given)
+    yield "Boosting operator's flow, 1,000 replicates", boosting_operator(1000)
     yield "Embedding, 200,000 rows and 20,000 queries", workloads.embedding(200_000, 20_000)
     yield "Stream, 10⁶ points, Gaussian smoother", workloads.stream(10**6, smoother="gaussian")
     yield "Stream, 10⁶ points, default smoother", workloads.stream(10**6)

@@ -128,6 +128,9 @@ def fused(formula: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(formula)
     def evaluate(*arguments: Any) -> Any:
         xp = namespace(*arguments)
-        return formula(np, *arguments) if xp is np else kernel(xp)(*arguments)
+        if xp is np:
+            return formula(np, *arguments)
+        # CuPy would do arithmetic among plain numbers in half precision.
+        return kernel(xp)(*(a if on_gpu(a) else xp.full((), a, float) for a in arguments))
 
     return evaluate

@@ -16,10 +16,11 @@ HERE = Path(__file__).parent
 pytestmark = pytest.mark.parametrize("notebook", catalogue.notebooks(), ids=lambda nb: nb.name)
 
 
-def verdicts(notebook, parameters, **environment):
+def verdicts(notebook, parameters, *folders):
+    path = os.pathsep.join(map(str, [*folders, HERE.parents[1]]))  # installed or not
     finished = subprocess.run(
         [sys.executable, HERE / "run_as_script.py", notebook.path, json.dumps(parameters)],
-        env=os.environ | {"REPROLIB_PROGRESS": "0", "REPROLIB_JOBS": "1"} | environment,
+        env=os.environ | {"REPROLIB_PROGRESS": "0", "REPROLIB_JOBS": "1", "PYTHONPATH": path},
         capture_output=True,
         text=True,
     )
@@ -33,7 +34,7 @@ def test_on_the_stand_in(notebook):
     parameters = {"backend": "cupy"}
     if "replicates" in notebook.parameters:
         parameters["replicates"] = notebook.parameters["replicates"].low
-    found = verdicts(notebook, parameters, PYTHONPATH=str(HERE.parent / "standin"))
+    found = verdicts(notebook, parameters, HERE.parent / "standin")
     # So few replicates decide nothing, but identities hold at any size.
     checks = [check for entry in found.values() for check in entry["checks"]]
     assert all(c["passed"] for c in checks if c["kind"] == "identity" and not c["control"])
