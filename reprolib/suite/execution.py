@@ -43,6 +43,11 @@ def kernel_manager(jobs: int, scheduler: str | None = None) -> type[AsyncKernelM
             self.transport_encryption = "auto"
             await super().start_kernel(**options | {"env": os.environ | environment})
 
+        async def shutdown_kernel(self, *_: Any, **__: Any) -> None:  # type: ignore[override]
+            # The default interrupts first, which a kernel leaving its last cell logs as an error.
+            await self.request_shutdown()
+            await self.finish_shutdown()
+
     return OwnKernelManager
 
 
