@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.stats import norm
+from scipy.stats import chi2, norm
 
 from reprolib import paths
 from reprolib.checks.display import markdown_table
@@ -34,6 +34,34 @@ def p_value(check: dict[str, Any]) -> float:
     return 1 - (1 - 2 * norm.sf(abs(check["z"]))) ** check["comparisons"]
 
 
+def calibration(checks: dict[str, list[dict[str, Any]]]) -> list[str]:
+    """Compare the errors of two-sided checks with their null law."""
+    p = {name: np.array([p_value(check) for check in found]) for name, found in checks.items()}
+    seeds = max(map(len, p.values()))
+    # Fisher's rule: the mean of −log p is 1, with a standard error of 1 / √seeds.
+    biased = [name for name in p if -np.log(p[name].clip(1e-300)).mean() > 1 + 5 / np.sqrt(seeds)]
+    every = np.concatenate(list(p.values()))
+    others = np.concatenate([p[name] for name in p if name not in biased])
+    shares = [
+        [f"p-values below {x}", f"{np.mean(every < x):.4f}", f"{np.mean(others < x):.4f}", f"{x}"]
+        for x in (0.5, 0.05, 0.01, 0.001)
+    ]
+    single = [[c["z"] for c in found] for found in checks.values() if found[0]["comparisons"] == 1]
+    # Over seeds, Σ (z − z̄)² is χ² if the standard error is right, whatever the bias.
+    sums, dof = np.array([[len(z) * np.var(z), len(z) - 1] for z in single]).T
+    ratios, tails = np.sqrt(sums / dof), np.minimum(chi2.cdf(sums, dof), chi2.sf(sums, dof))
+    used = [[name, f"{max(map(margin, checks[name])):.2f}"] for name in biased]
+    return [
+        f"In the {len(single)} two-sided checks of one quantity, the errors vary between seeds by "
+        f"**{np.sqrt(sums.sum() / dof.sum()):.2f} standard errors**, where 1 is right. The checks "
+        f"range from {ratios.min():.2f} to {ratios.max():.2f}, and {(tails < 0.0005).sum()} lie "
+        "outside the 99.9% limits of chance.",
+        f"Of all {len(p)} two-sided checks, {len(biased)} show a bias when the seeds are pooled.",
+        markdown_table(["Share of", "All checks", "Without those", "Null law"], shares),
+        markdown_table(["Check with a bias", "Most of its tolerance used"], used),
+    ]
+
+
 def summary(runs: dict[int, list[dict[str, Any]]]) -> str:
     verdicts, records = defaultdict(set), defaultdict(list)
     for entries in runs.values():
@@ -45,35 +73,17 @@ def summary(runs: dict[int, list[dict[str, Any]]]) -> str:
     changed = [f"`{id}`" for id, seen in verdicts.items() if len(seen) > 1]
     checks = {name: found for name, found in records.items() if not found[0]["control"]}
     controls = [check for found in records.values() for check in found if check["control"]]
+    widest = max(margin(check) for found in checks.values() for check in found)
+    headline = (
+        f"On the {len(runs)} seeds from {min(runs)} to {max(runs)}, "
+        f"**{len(changed)} of {len(verdicts)} verdicts changed**"
+        + (f" ({', '.join(changed)})" if changed else "")
+        + f". The worst stochastic check used {widest:.2f} of its tolerance, and the weakest "
+        f"stochastic control was rejected at {min(map(margin, controls)):.2f} tolerances."
+    )
     # A one-sided check of a loose bound has no null law to follow.
     two_sided = {name: found for name, found in checks.items() if found[0]["side"] == "both"}
-    p = {name: np.array([p_value(check) for check in found]) for name, found in two_sided.items()}
-    # Fisher's rule: the mean of −log p is 1, with a standard error of 1 / √seeds.
-    surprise = {name: -np.log(values.clip(1e-300)).mean() for name, values in p.items()}
-    biased = [name for name in p if surprise[name] > 1 + 5 / np.sqrt(len(runs))]
-    pooled = np.concatenate(list(p.values()))
-    single = np.array([c["z"] for f in two_sided.values() for c in f if c["comparisons"] == 1])
-    rows = [
-        [f"standard deviation of {len(single):,} single errors", f"{single.std():.2f}", "1"],
-        *(
-            [f"share of {len(pooled):,} p-values below {x}", f"{np.mean(pooled < x):.4f}", f"{x}"]
-            for x in (0.5, 0.05, 0.01, 0.001)
-        ),
-    ]
-    widest = max(margin(check) for found in checks.values() for check in found)
-    return "\n\n".join(
-        [
-            f"On the {len(runs)} seeds from {min(runs)} to {max(runs)}, "
-            f"**{len(changed)} of {len(verdicts)} verdicts changed**"
-            + (f" ({', '.join(changed)})" if changed else "")
-            + f". The worst stochastic check used {widest:.2f} of its tolerance, and the weakest "
-            f"stochastic control was rejected at {min(map(margin, controls)):.2f} tolerances.",
-            markdown_table(["Two-sided checks, pooled", "Measured", "Null law"], rows),
-            f"Checks whose errors, over all seeds, are larger than sampling explains: {len(biased)}"
-            f" of {len(p)}.",
-            "\n".join(f"- {name}" for name in biased),
-        ]
-    )
+    return "\n\n".join([headline, *calibration(two_sided)])
 
 
 def decided(seed: int, wanted: tuple[str, ...]) -> list[dict[str, Any]]:
