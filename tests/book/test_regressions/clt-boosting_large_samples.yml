@@ -11,6 +11,7 @@ clt:lem-a.2:
   verdict: confirmed
 clt:lem-a.3:
   noise of infinite variance: rate 1 control
+  samples at the cap: distribution 1 passed
   the cap does not matter: rate 1 passed
   under Doob's bound: bound 3 passed
   verdict: confirmed
