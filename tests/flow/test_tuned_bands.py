@@ -1,14 +1,16 @@
-"""Coverage of the regressor's bands when every sample chooses its own kernel and time.
+"""Coverage of the bands when every sample chooses its own kernel and time.
 
 With ``pytest -s`` this prints the table of book/estimators/flow.md.
 """
 
 import numpy as np
 import pytest
+from scipy.integrate import solve_ivp
 from scipy.spatial.distance import cdist
+from scipy.special import expit, logit
 from scipy.stats import qmc
 
-from reprolib.flow import KernelFlowRegressor
+from reprolib.flow import KernelFlowClassifier, KernelFlowRegressor
 
 
 def regression(X):
@@ -28,24 +30,46 @@ def population_flow(queries, nodes, scales, time):
     return target.mean() + matern(queries, nodes, scales) @ (axes @ amounts) / len(nodes)
 
 
+def logistic_flow(queries, nodes, scales, time):
+    """F = F₀ + Σ aᵢ k(·, xᵢ), where aᵢ' = (P(Y = 1 | xᵢ) − σ(F(xᵢ))) / the number of nodes."""
+    gram, chance = matern(nodes, nodes, scales), expit(2 * regression(nodes))
+    start = logit(chance.mean())
+
+    def velocity(_, amounts):
+        return (chance - expit(start + gram @ amounts)) / len(nodes)
+
+    path = solve_ivp(velocity, (0, time), np.zeros(len(nodes)), rtol=1e-6, atol=1e-9)
+    return start + matern(queries, nodes, scales) @ path.y[:, -1]
+
+
+def fit_regressor(X, rng):
+    y = regression(X) + 0.5 * rng.normal(size=len(X))
+    return KernelFlowRegressor(random_state=0).fit(X, y), population_flow
+
+
+def fit_classifier(X, rng):
+    y = rng.random(len(X)) < expit(2 * regression(X))
+    return KernelFlowClassifier(random_state=0).fit(X, y), logistic_flow
+
+
 @pytest.mark.filterwarnings("ignore::reprolib.validation.ExtrapolationWarning")
 @pytest.mark.parametrize(("p", "n", "samples"), [(1, 50, 200), (1, 200, 100), (3, 200, 60)])
-def test_coverage_of_the_quadrature_flow(p, n, samples):
+@pytest.mark.parametrize("fit", [fit_regressor, fit_classifier])
+def test_coverage_of_the_quadrature_flow(fit, p, n, samples):
     rng = np.random.default_rng(0)
     nodes = qmc.Sobol(p, seed=0).random(128 if p == 1 else 512)
     queries = np.linspace(0, 1, 21)[:, None] if p == 1 else rng.uniform(size=(21, p))
     hits = []
     for _ in range(samples):
         X = rng.uniform(size=(n, p))
-        y = regression(X) + 0.5 * rng.normal(size=n)
-        model = KernelFlowRegressor(random_state=0).fit(X, y)
+        model, oracle = fit(X, rng)
         scales = model.kernel_.length_scale * X.std(axis=0)
-        target = population_flow(queries, nodes, scales, model.time_)
+        target = oracle(queries, nodes, scales, model.time_)
         bands = [model.confidence_band(queries, simultaneous=whole) for whole in (False, True)]
         each, whole = ((band.lower <= target) & (target <= band.upper) for band in bands)
         hits.append([each.mean(), whole.all()])
     coverage, error = np.mean(hits, axis=0), np.std(hits, axis=0) / np.sqrt(samples)
-    print(f"p={p} n={n}: pointwise, simultaneous {coverage.round(3)} ± {error.round(3)}")
+    print(f"{fit.__name__} {p=} {n=}: pointwise, whole {coverage.round(3)} ± {error.round(3)}")
     # Floors against a regression. They are below 95%, which small samples fall short of.
     assert 0.88 < coverage[0] < 0.98
     assert coverage[1] > 0.65
