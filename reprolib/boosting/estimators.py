@@ -193,9 +193,9 @@ class _Boosting(BaseEstimator):
         a band for new observations.
 
         The rows must be independent. In a corner where the sample has no rows, no fit can see its
-        bias. So with few rows and low noise, a simultaneous band that reaches the boundary can
-        cover too seldom: about 90% for 95%, with 500 rows in five dimensions. The band includes
-        the noise of the random trees, so raising ``n_trees`` narrows it, most away from the data.
+        bias. So with few rows, a simultaneous band that reaches the boundary can cover too
+        seldom: about 93% for 95%, with 500 rows in five dimensions. The band includes the noise
+        of the random trees, so raising ``n_trees`` narrows it, most away from the data.
 
         Parameters
         ----------
