@@ -39,7 +39,9 @@ def test_verdicts(notebook, executed, data_regression):
     found = results.outcomes(notebook, node, None)
     entries = found["claims"] + found["findings"]
     assert not [entry["id"] for entry in entries if entry["verdict"] in BAD_VERDICTS]
-    assert not [o for cell in node.cells for o in cell.get("outputs", []) if "data" not in o]
+    outputs = [output for cell in node.cells for output in cell.get("outputs", [])]
+    assert not [o for o in outputs if "data" not in o], "a stray print or warning"
+    assert not [o for o in outputs if "sk-estimator" in o.data.get("text/html", "")], "a stray repr"
 
     def summary(check):
         flags = [flag for flag in ("control", "printed", "experiment", "passed") if check.get(flag)]
