@@ -10,7 +10,7 @@ from reprolib.checks.exact import at_most, exponent, identity
 from reprolib.checks.laws import covariance, distribution, normality, variance
 from reprolib.checks.means import estimate, fit_slope, mean, rate, slope
 from reprolib.checks.parameters import Choice, Count, Flag, ParameterError, Real, Text
-from reprolib.checks.records import Check, control, verdict
+from reprolib.checks.records import Check, Premise, control, hypothesis, verdict, within_reach
 from reprolib.checks.replication import replicate
 from reprolib.checks.run import Run, start
 
@@ -21,6 +21,7 @@ __all__ = [
     "Count",
     "Flag",
     "ParameterError",
+    "Premise",
     "Real",
     "Run",
     "Text",
@@ -34,6 +35,7 @@ __all__ = [
     "exponent",
     "fit_slope",
     "frequencies",
+    "hypothesis",
     "identity",
     "literal",
     "mean",
@@ -46,4 +48,5 @@ __all__ = [
     "table",
     "variance",
     "verdict",
+    "within_reach",
 ]

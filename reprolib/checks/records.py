@@ -32,6 +32,7 @@ class Check:
     control: bool = False
     printed: bool = False
     experiment: bool = False
+    remedy: str = ""
 
     def __post_init__(self) -> None:
         if self.kind not in KINDS:
@@ -45,29 +46,82 @@ class Check:
         return {
             key: None if isinstance(value, float) and not math.isfinite(value) else value
             for key, value in asdict(self).items()
-            if value or key not in ("printed", "experiment", "note")
+            if value or key not in ("printed", "experiment", "note", "remedy")
         }
 
 
-def control(check: Check, *, printed: bool = False, experiment: bool = False) -> Check:
+def control(
+    check: Check, *, printed: bool = False, experiment: bool = False, remedy: str = ""
+) -> Check:
     """Mark a check as a wrong variant, which the test must reject.
 
     ``printed`` marks a statement as it was published, and ``experiment`` the reported outcome
-    of a published experiment.
+    of a published experiment. ``remedy`` tells a reader what to change if it is not rejected.
     """
-    return replace(check, control=True, printed=printed, experiment=experiment)
+    remedy = "" if _rejected(check) else remedy
+    return replace(check, control=True, printed=printed, experiment=experiment, remedy=remedy)
 
 
-def verdict(checks: Sequence[Check]) -> str:
-    """Compute a claim's verdict from its checks and controls."""
+@dataclass(frozen=True)
+class Premise:
+    """What some checks take for granted. It is computed from the settings, never from a sample."""
+
+    holds: bool
+    verdict: str
+    reason: str
+
+    def __bool__(self) -> bool:
+        return self.holds
+
+    def guard(self, *evidence: "Check | Premise") -> tuple["Check | Premise", ...]:
+        """The evidence that rests on this premise or, if it does not hold, the premise itself."""
+        return evidence if self.holds else (self,)
+
+
+def hypothesis(holds: Any, reason: str) -> Premise:
+    """A theorem's hypothesis. A model that breaks it gets ``not-applicable``, for this reason."""
+    return Premise(bool(holds), "not-applicable", reason)
+
+
+def within_reach(holds: Any, reason: str) -> Premise:
+    """The oracle's word that the run is large enough to tell. If not, it is ``inconclusive``."""
+    return Premise(bool(holds), "inconclusive", reason)
+
+
+def _rejected(check: Check) -> bool:
+    # NaN fails every test, so a control that computed NaN shows nothing about the test's power.
+    return not check.passed and not math.isnan(check.measured - check.expected)
+
+
+def _why_accepted(check: Check) -> str:
+    if not check.passed:
+        return f"the control “{check.name}” is not a number"
+    exact = "these settings make it too like the right variant"
+    remedy = check.remedy or (exact if check.z is None else "raise the number of replicates")
+    return f"the control “{check.name}” was not rejected: {remedy}"
+
+
+def judge(evidence: Sequence[Check | Premise]) -> tuple[str, str]:
+    """A claim's verdict and, where the run leaves the claim undecided, the reason.
+
+    A failed check outranks every premise, so no premise can hide one.
+    """
+    broken = [item for item in evidence if isinstance(item, Premise) and not item.holds]
+    checks = [item for item in evidence if isinstance(item, Check)]
     controls = [check for check in checks if check.control]
-    if not controls or len(controls) == len(checks):
+    if not broken and (not controls or len(controls) == len(checks)):
         raise ValueError("a claim needs at least one check and at least one control")
     if not all(check.passed for check in checks if not check.control):
-        return "failed"
-    # NaN fails every test, so a control that computed NaN shows nothing about the test's power.
-    if any(c.passed or math.isnan(c.measured - c.expected) for c in controls):
-        return "inconclusive"
+        return "failed", ""
+    weak = [within_reach(False, _why_accepted(c)) for c in controls if not _rejected(c)]
+    for outcome in ("not-applicable", "inconclusive"):
+        if reasons := [premise.reason for premise in broken + weak if premise.verdict == outcome]:
+            return outcome, "; ".join(dict.fromkeys(reasons))
     if any(check.experiment for check in controls):
-        return "not-reproduced"
-    return "corrected" if any(check.printed for check in controls) else "confirmed"
+        return "not-reproduced", ""
+    return "corrected" if any(check.printed for check in controls) else "confirmed", ""
+
+
+def verdict(checks: Sequence[Check | Premise]) -> str:
+    """Compute a claim's verdict from its checks, its controls and their premises."""
+    return judge(checks)[0]

@@ -15,7 +15,7 @@ from reprolib.backend import set_backend
 from reprolib.checks import replication
 from reprolib.checks.display import checks_table, say
 from reprolib.checks.parameters import COMMON, Parameter, ParameterError, read_parameters
-from reprolib.checks.records import BAD_VERDICTS, Check, verdict
+from reprolib.checks.records import BAD_VERDICTS, Check, Premise, judge
 
 FULL_PROFILE_FACTOR = 8
 _STARTED = "_reprolib_started"
@@ -61,11 +61,11 @@ class Run:
             progress=self.progress,
         )
 
-    def decide(self, id: str, title: str, *checks: Check) -> None:
+    def decide(self, id: str, title: str, *checks: Check | Premise) -> None:
         """Compute and show the verdict on a paper's claim."""
         self._show("claim", "Verdict", id, title, checks)
 
-    def finding(self, id: str, title: str, *checks: Check) -> None:
+    def finding(self, id: str, title: str, *checks: Check | Premise) -> None:
         """Compute and show the verdict on a numerical finding that no paper claims."""
         self._show("finding", "Numerical finding", id, title, checks)
 
@@ -74,14 +74,18 @@ class Run:
         finite = {name: float(x) if math.isfinite(x) else None for name, x in values.items()}
         say(markdown, {"type": "measurements", "values": finite})
 
-    def _show(self, type: str, label: str, id: str, title: str, checks: tuple[Check, ...]) -> None:
-        self.verdicts[id] = outcome = verdict(checks)
-        records = [check.to_json() for check in checks]
-        mark = "✗" if outcome in BAD_VERDICTS else "✓"
-        say(
-            f"**{label}: {mark} {outcome}.** {title} (`{id}`)\n\n{checks_table(records)}",
-            {"type": type, "id": id, "title": title, "verdict": outcome, "checks": records},
-        )
+    def _show(
+        self, type: str, label: str, id: str, title: str, evidence: tuple[Check | Premise, ...]
+    ) -> None:
+        outcome, reason = judge(evidence)
+        self.verdicts[id] = outcome
+        records = [item.to_json() for item in evidence if isinstance(item, Check)]
+        mark = "✗" if outcome in BAD_VERDICTS else "○" if reason else "✓"
+        paragraphs = [f"**{label}: {mark} {outcome}.** {title} (`{id}`)"]
+        paragraphs += [f"**Reason:** {reason}."] * bool(reason)
+        paragraphs += [checks_table(records)] * bool(records)
+        record = {"type": type, "id": id, "title": title, "verdict": outcome, "checks": records}
+        say("\n\n".join(paragraphs), record | ({"reason": reason} if reason else {}))
 
 
 def start(namespace: dict[str, Any], **declared: Parameter) -> Run:

@@ -76,6 +76,8 @@ def _print_columns(rows: Sequence[Sequence[str]]) -> None:
 def _print_verdicts(outcome: Mapping[str, Any]) -> None:
     entries = outcome["claims"] + outcome["findings"]
     _print_columns([[entry["id"], entry["verdict"], entry["title"]] for entry in entries])
+    for entry in (entry for entry in entries if "reason" in entry):
+        print(f"{entry['id']}: {entry['verdict']}: {entry['reason']}")
     for entry in (entry for entry in entries if entry["verdict"] in BAD_VERDICTS):
         for check in (check for check in entry["checks"] if check["passed"] == check["control"]):
             problem = "control not rejected" if check["control"] else "check failed"

@@ -13,6 +13,7 @@ BADGES = {
     "confirmed": "success",
     "corrected": "primary",
     "not-reproduced": "dark",
+    "not-applicable": "secondary",
     "inconclusive": "warning",
     "failed": "danger",
 }
@@ -25,6 +26,10 @@ def label(id: str) -> str:
 
 def _badge(verdict: str) -> str:
     return f"{{bdg-{BADGES[verdict]}}}`{verdict}`"
+
+
+def _outcome(entry: Mapping[str, Any]) -> str:
+    return f"{_badge(entry['verdict'])} {entry.get('reason', '')}".rstrip()
 
 
 def _entries(results: Results) -> list[dict[str, Any]]:
@@ -41,7 +46,7 @@ def _board(results: Results, entries: list[dict[str, Any]]) -> str:
             [
                 f"[{entry['title']}](#{label(entry['id'])})<br>"
                 f"`reprolib run {entry['id']}{options}`",
-                _badge(entry["verdict"]),
+                _outcome(entry),
                 f"{len(entry['checks']) - controls} + {controls}",
             ]
         )
@@ -74,7 +79,7 @@ def evidence(results: Results, id: str) -> str:
     """A claim's verdict, with the controls that are statements as published."""
     (entry,) = (entry for entry in _entries(results) if entry["id"] == id)
     published = [c for c in entry["checks"] if c.get("printed") or c.get("experiment")]
-    verdict = f"**Evidence.** [{entry['title']}](#{label(id)}) {_badge(entry['verdict'])}"
+    verdict = f"**Evidence.** [{entry['title']}](#{label(id)}) {_outcome(entry)}"
     return f"{verdict}\n\n{checks_table(published)}" if published else verdict
 
 

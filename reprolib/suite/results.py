@@ -40,15 +40,11 @@ def outcomes(notebook: Notebook, executed: NotebookNode, error: str | None) -> d
     decided = {record["id"]: record for record in records if "id" in record}
 
     def entry(id: str, title: str) -> dict[str, Any]:
-        problem = error or (None if id in decided else "the notebook did not decide it")
-        return {
-            "id": id,
-            "title": title,
-            "notebook": notebook.name,
-            "verdict": "failed" if problem else decided[id]["verdict"],
-            "checks": decided[id]["checks"] if id in decided else [],
-            **({"error": problem} if problem else {}),
-        }
+        record = decided.get(id, {"checks": []})
+        found = {"id": id, "title": title, "notebook": notebook.name}
+        if problem := error or (None if id in decided else "the notebook did not decide it"):
+            return found | {"verdict": "failed", "checks": record["checks"], "error": problem}
+        return found | {key: record[key] for key in ("verdict", "reason", "checks") if key in record}
 
     return {
         "claims": [entry(*claim) for claim in notebook.claims.items()],
