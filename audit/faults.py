@@ -1,31 +1,29 @@
 """Power: plant one fault at a time in a copy of the library, and see whether a claim notices.
 
 Usage: python -m audit.faults [WORD ...]
+       python -m audit.faults --blind [--seed N] [--count N] [CLAIM_OR_NOTEBOOK ...]
 
-With words, only the faults whose name or file holds one are planted again, and the others'
-outcomes are those kept under _build/audit.
+The first form plants the faults in faults.json. With words, only those whose name or file holds
+one are planted again, and the others' outcomes are those kept under _build/audit. The second
+form draws its faults at random, from the lines that the notebooks execute.
 """
 
+import argparse
 import json
-import os
-import shutil
-import subprocess
 import sys
-import tempfile
 from pathlib import Path
 from typing import Any
 
 import joblib
 
+from audit import blind, script
+from audit.common import deciding_notebooks, is_bad, planted_copy, publish
 from reprolib import paths
 from reprolib.checks.display import markdown_table
-from reprolib.checks.records import BAD_VERDICTS
 from reprolib.files import write_atomically
-from reprolib.suite import results
 
 FAULTS = json.loads(Path(__file__).with_suffix(".json").read_text(encoding="utf-8"))
 KEPT = Path("_build/audit/faults.json")
-TABLE = paths.SOURCES / "book/measured/faults.md"
 
 
 def planted(fault: dict[str, Any]) -> str:
@@ -37,25 +35,16 @@ def planted(fault: dict[str, Any]) -> str:
 
 
 def caught_by(fault: dict[str, Any]) -> str:
-    """What noticed the fault: the ids of bad verdicts, an exception, or nothing."""
-    with tempfile.TemporaryDirectory() as scratch:
-        copy = Path(scratch)
-        for folder in ("reprolib", "notebooks", "data"):
-            shutil.copytree(paths.SOURCES / folder, copy / folder)
-        shutil.copy(paths.SOURCES / "_toc.yml", copy)
-        (copy / fault["file"]).write_text(planted(fault), encoding="utf-8")
-        command = [sys.executable, "-m", "reprolib", "run", "--jobs", "1", *fault["claims"]]
-        environment = os.environ | {"PYTHONPATH": scratch}
-        finished = subprocess.run(command, cwd=copy, env=environment, capture_output=True)
-        if finished.returncode not in (0, 1):
-            raise RuntimeError(finished.stderr.decode())
-        outcome = results.read(copy / "_build/results.json")
-    entries = outcome["claims"] + outcome["findings"]
-    noticed = [e["id"] for e in entries if e["verdict"] in BAD_VERDICTS and "error" not in e]
-    verdict = "an exception" if results.errors(outcome) else ""
-    verdict = ", ".join(f"`{id}`" for id in noticed) or verdict
-    print(f"{fault['name']}: {verdict or 'SURVIVED'}", file=sys.stderr)
-    return verdict
+    """What noticed the fault first: a bad verdict, an exception, or nothing."""
+    catch = ""
+    with planted_copy(paths.SOURCES, fault["file"], planted(fault)) as copy:
+        for notebook in deciding_notebooks(fault["claims"]):
+            run = script.execute(notebook.name, {}, "--no-figures", root=copy, stop=is_bad)
+            if run.error or is_bad(run.records[-1]):
+                catch = "an exception" if run.error else f"`{run.records[-1]['id']}`"
+                break
+    print(f"{fault['name']}: {catch or 'SURVIVED'}", file=sys.stderr)
+    return catch
 
 
 def main(words: list[str]) -> None:
@@ -69,9 +58,17 @@ def main(words: list[str]) -> None:
         caught = sum(bool(catches[fault["name"]]) for fault in FAULTS)
         summary = f"The verdicts caught **{caught} of {len(FAULTS)}** planted faults."
         table = markdown_table(["Fault", "Caught by"], rows)
-        write_atomically(TABLE, f"{summary}\n\n```{{dropdown}} Every fault\n{table}\n```\n")
-        print(summary)
+        publish("faults", f"{summary}\n\n```{{dropdown}} Every fault\n{table}\n```")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("words", nargs="*")
+    parser.add_argument("--blind", action="store_true")
+    parser.add_argument("--seed", type=int, default=blind.SEED)
+    parser.add_argument("--count", type=int, default=100)
+    call = parser.parse_args()
+    if call.blind:
+        blind.main(call.seed, call.count, call.words)
+    else:
+        main(call.words)

@@ -14,12 +14,10 @@ from typing import Any
 import numpy as np
 from scipy.stats import chi2, norm
 
-from reprolib import paths
+from audit.common import deciding_notebooks, publish
 from reprolib.checks.display import markdown_table
-from reprolib.suite import catalogue, results, runner
+from reprolib.suite import results, runner
 from reprolib.suite.store import Store
-
-TABLE = paths.SOURCES / "book/measured/seeds.md"
 
 
 def margin(check: dict[str, Any]) -> float:
@@ -89,7 +87,7 @@ def summary(runs: dict[int, list[dict[str, Any]]]) -> str:
 def decided(seed: int, wanted: tuple[str, ...]) -> list[dict[str, Any]]:
     """Every claim and finding on this seed."""
     out = Path(f"_build/audit/{seed}")
-    deciding = [nb for nb in catalogue.notebooks() if nb.claims or nb.findings]
+    deciding = deciding_notebooks()
     runner.run(wanted or [nb.name for nb in deciding], {"seed": seed}, out=out)
     entries, store = [], Store(out)
     for notebook in deciding:
@@ -101,8 +99,7 @@ def decided(seed: int, wanted: tuple[str, ...]) -> list[dict[str, Any]]:
 
 def main(first: str, last: str, *wanted: str) -> None:
     runs = {seed: decided(seed, wanted) for seed in range(int(first), int(last) + 1)}
-    TABLE.write_text(summary(runs).strip() + "\n", encoding="utf-8")
-    print(TABLE.read_text(encoding="utf-8"))
+    publish("seeds", summary(runs))
 
 
 if __name__ == "__main__":

@@ -1,10 +1,15 @@
+import json
+
 import numpy as np
 import pytest
 
 pytest.importorskip("papermill")
 
-from audit import faults, seeds
+from audit import blind, faults, script, seeds, settings
+from audit.common import deciding_notebooks
+from audit.mutations import mutations
 from reprolib import checks
+from reprolib.checks.parameters import read_parameters
 
 
 @pytest.mark.parametrize("fault", faults.FAULTS, ids=lambda fault: fault["name"])
@@ -40,3 +45,85 @@ def test_the_seed_audit_tells_a_bias_from_a_wrong_standard_error():
     assert "`a`: suspect" in text and "0 lie outside" in text
     for std_error in (0.3, 4):
         assert "1 lie outside" in seeds.summary(simulated_runs(std_error=std_error))
+
+
+def test_mutations_change_one_piece_of_arithmetic_and_no_index():
+    source = "σ = -x[i + 1] * 2  # σ\ny /= [0] * n\nraise Error(a + b)\n"
+    assert [m.apply(source).splitlines()[m.line - 1] for m in mutations(source)] == [
+        "σ = (-x[i + 1] / 2)  # σ",
+        "σ = (-x[i + 1] * 3)  # σ",
+        "σ = (x[i + 1]) * 2  # σ",
+        "y *= [0] * n",
+    ]
+
+
+TOY_LIBRARY = """
+from reprolib.compiled import compiled
+@compiled()
+def _inner(x):
+    return x - x
+@compiled()
+def zero(x):
+    return _inner(x)
+def unchecked(x):
+    return x + x
+def unused_result(x):
+    return x * x
+def never_called(x):
+    return x / x
+"""
+TOY_NOTEBOOK = """
+from reprolib import checks
+from reprolib.flow import toy
+run = checks.Run()
+toy.unused_result(3.0)
+run.record("", unchecked=toy.unchecked(3.0))
+same = checks.identity("zero", toy.zero(3.0), 0, tolerance=0)
+run.decide("toy", "", same, checks.control(checks.identity("one", 0, 1, tolerance=0)))
+"""
+
+
+def test_the_blind_audit_tells_caught_from_surviving_and_harmless_faults():
+    file, cell = "reprolib/flow/toy.py", {"cell_type": "code", "metadata": {}}
+    with script.copy_of() as root:
+        (root / file).write_text(TOY_LIBRARY)
+        notebook = {"cells": [cell | {"source": TOY_NOTEBOOK}]}
+        (root / "notebooks/toy.ipynb").write_text(json.dumps(notebook))
+        sound = {"toy": script.execute("toy", {}, "--trace", root=root)}
+        sites = [site for site in blind.sites(root, sound) if site[0] == file]
+        trials = [blind.trial(root, sound, *site) for site in sites]
+    assert {trial["old"]: trial["outcome"] for trial in trials} == {
+        "x - x": blind.CAUGHT,
+        "x + x": blind.SURVIVED,
+        "x * x": blind.STILL,
+    }
+    report = blind.summary(trials, len(sites), seed=0)
+    assert "**1 of 2 (50%)**" in report and "`(x - x)`" in report
+
+
+@pytest.mark.parametrize("notebook", deciding_notebooks(), ids=lambda nb: nb.name)
+def test_random_settings_are_accepted_and_span_each_range(notebook):
+    drawn = [settings.setting(notebook, 0, index) for index in range(200)]
+    assert all(read_parameters(each, notebook.parameters) == each for each in drawn)
+    assert set(notebook.parameters) - set(drawn[0]) <= {"profile", "backend", "replicates"}
+    for name in drawn[0].keys() - {"seed"}:
+        kind, values = notebook.parameters[name], [each[name] for each in drawn]
+        if hasattr(kind, "low"):
+            assert np.ptp(values) > 0.8 * (kind.high - kind.low)
+
+
+@pytest.mark.parametrize(
+    ("verdict", "count", "error", "passed"),
+    [
+        ("inconclusive", 3, "", True),
+        ("not-applicable", 4, "", False),
+        ("failed", 1, "", False),
+        ("corrected", 1, "ZeroDivisionError", False),
+    ],
+)
+def test_the_settings_audit_passes_only_within_its_limits(verdict, count, error, passed):
+    verdicts = [verdict] * count + ["confirmed"] * (20 - count)
+    decided = [{"id": "a", "verdict": each, "reason": "why", "checks": []} for each in verdicts]
+    trial = {"notebook": "toy", "parameters": {"n": 3}, "audit_seed": 0}
+    report, outcome = settings.summary([trial | {"error": error, "decided": decided}])
+    assert outcome == passed and "`reprolib run toy -p n 3`" in report

@@ -44,7 +44,9 @@ def outcomes(notebook: Notebook, executed: NotebookNode, error: str | None) -> d
         found = {"id": id, "title": title, "notebook": notebook.name}
         if problem := error or (None if id in decided else "the notebook did not decide it"):
             return found | {"verdict": "failed", "checks": record["checks"], "error": problem}
-        return found | {key: record[key] for key in ("verdict", "reason", "checks") if key in record}
+        return found | {
+            key: record[key] for key in ("verdict", "reason", "checks") if key in record
+        }
 
     return {
         "claims": [entry(*claim) for claim in notebook.claims.items()],

@@ -1,13 +1,10 @@
 """Every notebook runs on the CuPy backend: small on the stand-in, and whole on a GPU."""
 
-import json
-import os
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
+from audit import script
 from reprolib import backend
 from reprolib.checks.records import BAD_VERDICTS
 from reprolib.suite import catalogue
@@ -17,15 +14,9 @@ pytestmark = pytest.mark.parametrize("notebook", catalogue.notebooks(), ids=lamb
 
 
 def verdicts(notebook, parameters, *folders):
-    path = os.pathsep.join(map(str, [*folders, HERE.parents[1]]))  # installed or not
-    finished = subprocess.run(
-        [sys.executable, HERE / "run_as_script.py", notebook.path, json.dumps(parameters)],
-        env=os.environ | {"REPROLIB_PROGRESS": "0", "REPROLIB_JOBS": "1", "PYTHONPATH": path},
-        capture_output=True,
-        text=True,
-    )
-    assert finished.returncode == 0, finished.stderr
-    found = {entry["id"]: entry for entry in json.loads(finished.stdout) if "id" in entry}
+    run = script.execute(notebook.name, parameters, search_path=folders)
+    assert not run.error, run.error
+    found = {entry["id"]: entry for entry in run.decided}
     assert set(found) == {*notebook.claims, *notebook.findings}
     return found
 

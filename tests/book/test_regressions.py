@@ -7,15 +7,13 @@ import pytest
 
 pytest.importorskip("papermill")
 
-from reprolib.checks.records import BAD_VERDICTS
+from audit.common import DECIDED, NUMBERS, slack
 from reprolib.suite import catalogue, results
 
 pytestmark = [
     pytest.mark.notebooks,
     pytest.mark.parametrize("notebook", catalogue.notebooks(), ids=lambda nb: nb.name),
 ]
-
-NUMBERS = ("measured", "expected", "tolerance", "z")
 
 # A last-bit difference between processors can flip a softmax draw of the boosting chain, after
 # which two runs differ by the chain's own noise. These are pinned to about a standard error.
@@ -24,21 +22,15 @@ CHAOTIC = re.compile(
 )
 
 
-def slack(check, chaotic):
-    """How far each of a check's numbers may move on another processor or NumPy version."""
-    tolerance = abs(check["tolerance"] or 0)
-    if chaotic:
-        return {"atol": tolerance / 2, "rtol": 0.2}
-    # A difference that is pure rounding is pinned only to a share of its own tolerance.
-    share = 0.5 if check["z"] is None and tolerance <= 1e-6 else 1e-3
-    return {"atol": max(share * tolerance, 1e-14), "rtol": 1e-5}
+def chaotic_slack(check):
+    return {"atol": abs(check["tolerance"] or 0) / 2, "rtol": 0.2}
 
 
 def test_verdicts(notebook, executed, data_regression):
     node = executed[notebook.name].result()
     found = results.outcomes(notebook, node, None)
     entries = found["claims"] + found["findings"]
-    assert not [entry["id"] for entry in entries if entry["verdict"] in BAD_VERDICTS]
+    assert not [entry["id"] for entry in entries if entry["verdict"] not in DECIDED]
     outputs = [output for cell in node.cells for output in cell.get("outputs", [])]
     assert not [o for o in outputs if "data" not in o], "a stray print or warning"
     assert not [o for o in outputs if "sk-estimator" in o.data.get("text/html", "")], "a stray repr"
@@ -63,8 +55,8 @@ def test_numbers(notebook, executed, num_regression):
             key = f"{entry['id']}: {check['name']}"
             assert key not in columns, "two checks of a claim share a name"
             chaotic = CHAOTIC.search(f"{notebook.name} {key}")
-            columns[key] = np.array([check[name] for name in NUMBERS[:3]], dtype=float)
-            tolerances[key] = slack(check, chaotic)
+            columns[key] = np.array([check[name] for name in NUMBERS], dtype=float)
+            tolerances[key] = chaotic_slack(check) if chaotic else slack(check)
             if check["z"] is not None:
                 columns[f"{key}: z"] = np.array([check["z"]])
                 tolerances[f"{key}: z"] = {"atol": 2.5 if chaotic else 0.01, "rtol": 0.01}

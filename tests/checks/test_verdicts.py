@@ -6,10 +6,14 @@ import pytest
 from reprolib import checks
 from reprolib.checks import control, verdict
 from reprolib.checks.display import markdown_table
+from reprolib.checks.records import judge
 
 GOOD = checks.identity("good", 1, 1, tolerance=0)
 BAD = checks.identity("bad", 1, 2, tolerance=0)
 BROKEN = checks.identity("broken", np.nan, 2, tolerance=0)
+HOLDS = checks.hypothesis(True, "unused")
+UNMET = checks.hypothesis(False, "the noise has no variance")
+FAR = checks.within_reach(False, "raise n")
 
 
 @pytest.mark.parametrize(
@@ -22,13 +26,41 @@ BROKEN = checks.identity("broken", np.nan, 2, tolerance=0)
         ([GOOD, control(BROKEN)], "inconclusive"),
         ([GOOD, BAD, control(BAD)], "failed"),
         ([BAD, control(GOOD)], "failed"),
+        ([*HOLDS.guard(GOOD, control(BAD)), HOLDS], "confirmed"),
+        (HOLDS.guard(BAD, control(BAD)), "failed"),
+        (UNMET.guard(BAD, control(BAD)), "not-applicable"),
+        ([GOOD, control(BAD), *FAR.guard(BAD)], "inconclusive"),
+        ([FAR, UNMET, GOOD, control(GOOD)], "not-applicable"),
+        ([BAD, control(BAD), *FAR.guard(GOOD)], "failed"),
+        ([BAD, UNMET], "failed"),
     ],
 )
 def test_verdict_follows_from_the_records(records, expected):
     assert verdict(records) == expected
 
 
-@pytest.mark.parametrize("records", [[], [GOOD], [control(BAD)]])
+@pytest.mark.parametrize(
+    ("records", "reason"),
+    [
+        ([GOOD, control(BAD, remedy="raise m")], ""),
+        ([UNMET, FAR], "the noise has no variance"),
+        ([FAR, FAR], "raise n"),
+        (
+            [FAR, control(GOOD, remedy="raise m")],
+            "raise n; the control “good” was not rejected: raise m",
+        ),
+        ([GOOD, control(BROKEN)], "the control “broken” is not a number"),
+        (
+            [GOOD, control(checks.estimate("near", 1, 1, 0))],
+            "the control “near” was not rejected: raise the number of replicates",
+        ),
+    ],
+)
+def test_an_undecided_claim_has_a_reason(records, reason):
+    assert judge(records)[1] == reason
+
+
+@pytest.mark.parametrize("records", [[], [GOOD], [control(BAD)], [HOLDS], [HOLDS, GOOD]])
 def test_a_claim_needs_a_check_and_a_control(records):
     with pytest.raises(ValueError, match="at least one check and at least one control"):
         verdict(records)

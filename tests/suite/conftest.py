@@ -17,10 +17,11 @@ def draw(rng):
         while not os.path.exists(os.path.join(gate, "open")):
             time.sleep(0.1)
     return rng.normal() + shift
+applies = checks.hypothesis(shift < 9, "the shift is nine")
 samples = run.replicate("draws", draw, n)
 run.decide(
     "toy:NAME", "The mean is zero",
-    checks.mean("zero", samples, 0), control(checks.mean("one", samples, 1)),
+    *applies.guard(checks.mean("zero", samples, 0), control(checks.mean("one", samples, 1))),
 )
 """
 PARAMETERS = """seed: int = 0

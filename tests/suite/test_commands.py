@@ -12,7 +12,7 @@ import pytest
 pytest.importorskip("papermill")
 
 from reprolib import paths
-from reprolib.suite import catalogue, results, runner
+from reprolib.suite import catalogue, pages, results, runner
 from reprolib.suite.cli import main
 from reprolib.suite.store import Store
 
@@ -98,6 +98,23 @@ def test_a_wrong_claim_fails_the_run(project, capsys):
     assert main(["run", "-p", "shift", "3"]) == 1
     assert set(verdicts().values()) == {"failed"} and not stored()["complete"]
     assert "toy:first: check failed: zero" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("parameter", "status", "verdict", "reason"),
+    [
+        (["shift", "9"], 0, "not-applicable", "the shift is nine"),
+        (["n", "3"], 1, "inconclusive", "the control “one” was not rejected: raise the number"),
+    ],
+)
+def test_an_undecided_claim_says_why(project, capsys, parameter, status, verdict, reason):
+    assert main(["run", "first", "-p", *parameter]) == status
+    (claim,) = stored()["claims"]
+    assert claim["verdict"] == verdict and claim["reason"].startswith(reason)
+    assert f"toy:first: {verdict}: {reason}" in capsys.readouterr().out
+    assert reason in pages.scoreboard(stored(), "toy") and verdict in pages.tally(stored())
+    outputs = Store(Path("_build")).load("toy/first").cells[3].outputs
+    assert f"**Reason:** {reason}" in outputs[0].data["text/markdown"]
 
 
 @pytest.mark.parametrize("code", ["1 / 0", "os._exit(1)"])
