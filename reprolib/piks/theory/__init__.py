@@ -17,7 +17,7 @@ from reprolib.piks.theory.disk import (
 )
 from reprolib.piks.theory.features import Channel, Moments, empirical_moments, fit_both_ways, solve
 from reprolib.piks.theory.rates import least_log_bound
-from reprolib.piks.theory.risk import expected_errors, saturation_threshold, tune
+from reprolib.piks.theory.risk import crowding, expected_errors, saturation_threshold, tune
 from reprolib.piks.theory.spectrum import Spectrum, torus_spectrum
 from reprolib.piks.theory.torus import TorusModel
 
@@ -30,6 +30,7 @@ __all__ = [
     "TorusModel",
     "bernstein",
     "covariance_bound",
+    "crowding",
     "deviations",
     "disk_quadrature",
     "disk_target",

@@ -68,6 +68,15 @@ def expected_errors(
     return R[..., 0], R_D[..., 0]
 
 
+def crowding(spectrum: Spectrum, n: Any, m: Any, ridge: Any, weight: Any) -> np.ndarray:
+    """The effective dimension for each observation, N_V²/n + γN_D²/m.
+
+    :func:`expected_errors` is exact as this tends to zero, so it sets the allowance for its error.
+    """
+    N_V, N_D, _ = spectrum.capacities(ridge, weight)
+    return N_V**2 / n + weight * N_D**2 / m
+
+
 def tune(
     spectrum: Spectrum, n: float, m: float, noise: tuple[float, float]
 ) -> tuple[float, float, float]:
