@@ -31,17 +31,26 @@ def _start(forest: Forest, data: Measure, batch: Measure, times: Sequence[float]
     return constant + xp.zeros(forest.atoms)
 
 
-def _finish(path: Array, template: Any) -> Array:
+def _finish(path: Array, velocities: list[Array], template: Any) -> Array:
     xp = namespace(path)
+    path = xp.concatenate([path, xp.stack(velocities)]) if velocities else path
     if not bool(xp.isfinite(path).all()):
         raise ValueError("the flow is not finite: lower beta or step, or give Stumps more nodes")
     return like(xp.moveaxis(path, 0, -2), template)
 
 
-def flow(forest: Forest, data: Measure, times: Sequence[float], *, step: float = 0.25) -> Array:
+def flow(
+    forest: Forest,
+    data: Measure,
+    times: Sequence[float],
+    *,
+    step: float = 0.25,
+    velocity: bool = False,
+) -> Array:
     """Solve dF/dt = T(F) from the best constant, by Runge-Kutta steps of at most ``step``.
 
-    Returns F at the atoms, of shape (..., times, atoms) for a measure (..., atoms).
+    Returns F at the atoms, of shape (..., times, atoms) for a measure (..., atoms). With
+    ``velocity``, the time axis is twice as long: F at each time, and then dF/dt at each.
 
     Examples
     --------
@@ -52,7 +61,7 @@ def flow(forest: Forest, data: Measure, times: Sequence[float], *, step: float =
     """
     step, P = check_number("step", step, above=0), data.on_device()
     path = rk4(lambda F: forest(F, P), _start(forest, P, P, times), times, step=step)
-    return _finish(path, data.total)
+    return _finish(path, [forest(F, P) for F in path] if velocity else [], data.total)
 
 
 def linearise(
@@ -63,12 +72,14 @@ def linearise(
     *,
     step: float = 0.25,
     drop: str | None = None,
+    velocity: bool = False,
 ) -> Array:
     """Equation (34): the first-order change in :func:`flow` when the measure moves by ``change``.
 
     ``change`` (..., atoms) is a difference of two laws, such as Pₙ − P, and the result is
     (..., times, atoms). It is the exact derivative of the Runge-Kutta scheme. ``drop`` leaves
     out the ``"softmax"``, the ``"mass"`` or the ``"initial"`` term, for use as a control.
+    ``velocity`` is as in :func:`flow`.
     """
     step, P, dP = check_number("step", step, above=0), data.on_device(), change.on_device()
     F = _start(forest, P, dP, times)
@@ -78,7 +89,9 @@ def linearise(
     def field(state: tuple[Array, Array]) -> tuple[Array, Array]:
         return forest(state[0], P), forest.derivative(state[0], P, state[1], dP, drop)
 
-    return _finish(rk4(field, (F, D), times, step=step)[1], change.total)
+    path, tangents = rk4(field, (F, D), times, step=step)
+    states = zip(path, tangents, strict=True)
+    return _finish(tangents, [field(s)[1] for s in states] if velocity else [], change.total)
 
 
 @dataclass(frozen=True)
@@ -96,6 +109,11 @@ class Influence:
         """The influence on part of the estimate."""
         index = slice(None), *np.index_exp[index]
         return Influence(self.population, self.slope[index], self.level[index])
+
+    def __call__(self, sample: Measure) -> np.ndarray:
+        """The first-order error of the estimate from a ``sample`` (..., atoms) on the host."""
+        residual = sample.total - sample.mass * self.population.mean
+        return np.tensordot(residual, self.slope, 1) + np.tensordot(sample.mass, self.level, 1)
 
     def sd(self) -> np.ndarray:
         """The standard deviation of the Gaussian limit, in the estimate's shape."""
@@ -118,27 +136,28 @@ def influence(
     at: Any = None,
     step: float = 0.25,
     drop: str | None = None,
+    velocity: bool = False,
 ) -> Influence:
     """The influence function of the flow at ``times``, or of the operator ``at`` a function F.
 
-    The estimate has shape (times, atoms) for the flow, and (atoms,) for the operator. ``step``
-    and ``drop`` are as in :func:`linearise`.
+    The estimate has shape (times, atoms) for the flow, and (atoms,) for the operator. ``step``,
+    ``drop`` and ``velocity`` are as in :func:`linearise`.
     """
     if (times is None) == (at is None):
         raise ValueError("give either times, for the flow, or at, for the operator")
     P, atoms = population.measure, forest.atoms
-    outputs = atoms * (1 if times is None else len(times))
+    outputs = atoms * (1 if times is None else len(times) * (1 + velocity))
     require_memory(8 * atoms * outputs, "this influence function", "use fewer atoms", host=True)
     # One unit more of y at an atom; then mass moved from P to an atom, at that atom's mean.
     unit = np.eye(atoms)
     mass = np.concatenate([0 * unit, unit - P.mass])
     total = np.concatenate([unit, unit * population.mean - P.total])
-    blocks = []
+    blocks, options = [], dict[str, Any](step=step, drop=drop, velocity=velocity)
     for rows in chunks(2 * atoms, forest.width):
         change = Measure(mass[rows], total[rows])
         if times is None:
             blocks.append(forest.derivative(to_device(at), P, 0.0, change, drop))
         else:
-            blocks.append(linearise(forest, P, change, times, step=step, drop=drop))
+            blocks.append(linearise(forest, P, change, times, **options))
     slope, level = np.split(np.concatenate([to_host(block) for block in blocks]), 2)
     return Influence(population, slope, level)

@@ -1,12 +1,13 @@
 """Samples and populations, as measures on finitely many inputs called atoms."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from reprolib.backend import Array, to_device
+from reprolib.boosting.theory.schemes import as_points
 from reprolib.validation import check_count
 
 
@@ -78,3 +79,36 @@ class Population:
             else:
                 sums[row, live] = rng.normal(count * mean, self.noise * np.sqrt(count))
         return Measure(counts / n, sums / n)
+
+
+class Bins:
+    """Uniform inputs on the unit cube, as atoms: the centres of a grid's cells, then ``queries``.
+
+    Every axis is cut at ``edges``, which are in any order and include 0 and 1.
+
+    Examples
+    --------
+    >>> bins = Bins([0, 0.5, 1], queries=[0.9])
+    >>> bins.atoms.ravel().tolist(), bins.measure([0.1, 0.2], [3.0, 5.0]).total.tolist()
+    ([0.25, 0.75, 0.9], [4.0, 0.0, 0.0])
+    """
+
+    def __init__(self, edges: Any, queries: Any) -> None:
+        edges, queries = np.unique(edges), as_points(queries)
+        if (edges[0], edges[-1]) != (0, 1):
+            raise ValueError("edges must run from 0 to 1")
+        self._edges = [edges] * queries.shape[1]
+        cells = np.array(list(np.ndindex(*[len(edges) - 1] * queries.shape[1])))
+        self.atoms = np.r_[(edges[cells] + edges[cells + 1]) / 2, queries]
+        self.queries = slice(len(cells), None)
+        self._padding = 0, len(queries)
+        self._mass = np.pad(np.diff(edges)[cells].prod(axis=1), self._padding)
+
+    def population(self, mean: Callable[..., Any], noise: float | None = None) -> Population:
+        """The law in which E[Y | x] is ``mean(x₁, x₂, …)``."""
+        return Population(self._mass, mean(*self.atoms.T), noise)
+
+    def measure(self, x: Any, y: Any) -> Measure:
+        """The empirical measure of one sample, with each input moved to its cell's centre."""
+        sums = (np.histogramdd(as_points(x), self._edges, weights=w)[0] for w in (None, y))
+        return Measure(*(np.pad(s.ravel(), self._padding) / len(y) for s in sums))
