@@ -40,7 +40,7 @@ def rkhs_norm(values: Any, gram: np.ndarray) -> np.ndarray:
 
 
 def _cumulative(log_u: np.ndarray, integrand: np.ndarray) -> Any:
-    """log u ↦ ∫ integrand du, from the start of a grid that is even in log u."""
+    """log u ↦ ∫ integrand du, from the start of a grid of log u."""
     return CubicSpline(log_u, integrand * np.exp(log_u)).antiderivative()
 
 
@@ -63,7 +63,7 @@ class StumpKernel:
     n_candidates : int
     cutoff : float
         Schemes with a cell smaller than this are left out. The kernel settles as the cutoff
-        shrinks if γ < α, and otherwise grows without bound.
+        shrinks if γ < α, and otherwise grows without bound. A cutoff of 0 needs γ < α.
 
     Attributes
     ----------
@@ -81,22 +81,31 @@ class StumpKernel:
     ) -> None:
         self.alpha = check_number("alpha", alpha, above=0)
         self.gamma = check_number("gamma", gamma, at_least=0)
-        self.cutoff = check_number("cutoff", cutoff, above=0, below=0.5)
+        self.cutoff = check_number("cutoff", cutoff, at_least=0, below=0.5)
+        if cutoff == 0 and gamma >= alpha:
+            raise ValueError("with cutoff=0, gamma must be below alpha: the kernel is infinite")
         rivals = check_count("n_candidates", n_candidates) - 1
-        log_m = np.linspace(math.log(cutoff), math.log(0.5), 8000)
+        self._least = cutoff or 1e-40
+        log_m = math.log(0.5) - math.log(0.5 / self._least) * np.linspace(1, 0, 8000) ** 2
         m = np.exp(log_m)
         larger = 1 - 2 * betainc(alpha, alpha, m)  # a candidate's smaller cell exceeds m
         weighted = _split_density(alpha, m, -gamma)
+        # Below the grid the weighted density is a pure power, with this integral.
+        self._head = 0.0 if cutoff else float(m[0] * weighted[0]) / (alpha - gamma)
         # Either the first cut makes the smallest cell, or one of its rivals does.
         by_rival = _cumulative(log_m, 2 * rivals * weighted * larger ** max(rivals - 1, 0))(log_m)
+        by_rival += 2 * rivals * self._head
         density = weighted * larger**rivals + _split_density(alpha, m) * by_rival
         self._below = _cumulative(log_m, density)
-        self.total = 2 * float(self._below(log_m[-1]))
+        self.total = 2 * (self._head + float(self._below(log_m[-1])))
 
     def cumulative(self, z: Any) -> np.ndarray:
         """μ[0, z]."""
         z = check_unit_cube(np.asarray(z, dtype=float))
-        tail = self._below(np.log(np.maximum(np.minimum(z, 1 - z), self.cutoff)))
+        near = np.minimum(z, 1 - z)
+        tail = self._below(np.log(np.maximum(near, self._least)))
+        if self._head:
+            tail += self._head * np.minimum(near / self._least, 1) ** (self.alpha - self.gamma)
         return np.where(z <= 0.5, tail, self.total - tail)
 
     def __call__(self, z: Any) -> np.ndarray:

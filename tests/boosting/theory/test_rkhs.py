@@ -32,6 +32,13 @@ def test_weighted_kernel_matches_a_double_integral_for_uniform_cuts():
     assert StumpKernel(1, 0.5, 2)(Z)[1, 3] == pytest.approx(expected, rel=1e-8)
 
 
+def test_kernel_with_no_cutoff_is_exact_next_to_the_critical_exponent():
+    # For two uniform cuts the weighted density is 2m^(1 − γ)/(1 − γ) + (1 − 2m)m^(−γ).
+    gamma, m = 0.99, np.array([0, 1e-60, 1e-20, 0.3, 0.5])
+    expected = (m ** (1 - gamma) + 2 * gamma * m ** (2 - gamma) / (2 - gamma)) / (1 - gamma)
+    np.testing.assert_allclose(StumpKernel(1, gamma, 2, 0).cumulative(m), expected, rtol=1e-8)
+
+
 def test_sampled_kernel_at_a_corner_matches_the_law_of_a_product_of_uniforms():
     z = np.array([[0, 0], [0.2, 0.4]])
     gram = tree_kernel(Trees(3, 1, alpha=1).propose(np.random.default_rng(0), 50_000, 2), z)
@@ -69,6 +76,8 @@ def test_leaf_kernel_matches_closed_forms():
 def test_bad_arguments_are_named():
     with pytest.raises(ValueError, match="gamma"):
         StumpKernel(1, gamma=-1)
+    with pytest.raises(ValueError, match="below alpha"):
+        StumpKernel(1, gamma=1, cutoff=0)
     with pytest.raises(ValueError, match="unit cube"):
         StumpKernel(1)([2.0])
     with pytest.raises(ValueError, match="strictly between"):
