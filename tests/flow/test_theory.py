@@ -42,6 +42,29 @@ def test_a_centred_flow_starts_with_the_law_of_the_sample_mean():
     assert flow.sd([0.3])[0] == pytest.approx(np.sqrt(0.5 + 0.25))
 
 
+@pytest.mark.parametrize("case", POPULATIONS)
+def test_parts_give_the_error_of_the_first_velocity(case):
+    """At time zero the flow's velocity is a sample mean, so its linearisation is exact."""
+    rng, z = np.random.default_rng(0), [0.1, 0.6]
+    x, y = rng.uniform(size=7), rng.integers(2, size=7)
+    _, velocity = population_flow(POPULATIONS[case], [0, 1])
+    residuals = y - (0.5 if case == "kernel_logistic" else 0)
+    error = POPULATIONS[case].kernel(z, x) @ residuals / 7 - velocity.values(z)[0]
+    assert_allclose(velocity.loadings(z)[0] @ POPULATIONS[case].parts(x, y), np.sqrt(7) * error)
+
+
+@pytest.mark.parametrize("case", POPULATIONS)
+def test_kurtosis_matches_that_of_simulated_rows(case):
+    population, rng = POPULATIONS[case], np.random.default_rng(0)
+    x = rng.uniform(size=400_000)
+    mean, logistic = population.regression(x), case == "kernel_logistic"
+    residuals = rng.binomial(1, mean) - 0.5 if logistic else rng.normal(mean, 0.5)
+    rows = population.kernel([0.3], x)[0] * residuals
+    first_velocity = population_flow(population, [0, 1])[1].loadings([0.3])[0, 0]
+    expected = np.mean((rows - rows.mean()) ** 4) / rows.var() ** 2
+    assert population.kurtosis(first_velocity) == pytest.approx(expected, rel=0.02)
+
+
 def test_moment_constants_match_adaptive_quadrature():
     population = Population(sine, kappa_squared=4)
     b_norm = dblquad(lambda x, z: population.kernel(x, z) ** 2, 0, 1, 0, 1)[0]

@@ -1,5 +1,6 @@
 """Single softmax trees, sampled as Section 4.1 describes them, and their boosting chain."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +9,7 @@ from scipy.special import softmax
 
 from reprolib.backend import Array, namespace
 from reprolib.boosting.theory.schemes import Boxes, Schemes, as_points, level_nodes
+from reprolib.compiled import compiled
 from reprolib.losses import Loss
 from reprolib.memory import require_memory
 from reprolib.validation import check_count, check_number
@@ -16,6 +18,49 @@ from reprolib.validation import check_count, check_number
 def cell_mean(total: Array, mass: Array) -> Array:
     """total / mass, with the paper's 0/0 = 0 for an empty cell."""
     return total * namespace(mass).where(mass > 0, 1 / namespace(mass).maximum(mass, 1e-300), 0.0)
+
+
+@compiled(fastmath=True)
+def _one_tree(
+    columns: Any, residual: Any, axis: Any, position: Any, noise: Any, beta: float
+) -> Any:
+    """:meth:`Trees.fit` for one tree, at all the points (dim, points). The sample's come first."""
+    (dim, count), n = columns.shape, len(residual)
+    x, r, tree = np.empty((dim, n), np.float32), np.empty(n, np.float32), np.empty(count)
+    cells = [(np.arange(count).astype(np.uint32), np.zeros(dim), np.ones(dim))]
+    for v in range(len(axis)):
+        points, lower, upper = cells[v]
+        size = np.searchsorted(points, n)
+        for j in range(dim):
+            for i in range(size):
+                x[j, i] = columns[j, points[i]]
+        total, best, winner, at = 0.0, -1e300, 0, np.float32(0)
+        for i in range(size):
+            r[i] = residual[points[i]]
+            total += r[i]
+        for k, j in enumerate(axis[v]):
+            cut = np.float32(lower[j] + position[v, k] * (upper[j] - lower[j]))
+            left = below = np.float32(0)
+            for i in range(size):
+                left += np.float32(x[j, i] < cut)
+                below += np.float32(x[j, i] < cut) * r[i]
+            score = below**2 / max(left, 1) + (total - below) ** 2 / max(size - left, 1)
+            if beta * score / n + noise[v, k] > best:
+                best, winner, at = beta * score / n + noise[v, k], j, cut
+        first, second, a, b = np.empty_like(points), np.empty_like(points), 0, 0
+        for i in points:
+            first[a] = second[b] = i
+            a, b = a + (columns[winner, i] < at), b + (columns[winner, i] >= at)
+        along = np.arange(dim) == winner
+        cells.append((first[:a], lower, np.where(along, at, upper)))
+        cells.append((second[:b], np.where(along, at, lower), upper))
+    for points, _, _ in cells[len(axis) :]:
+        size, total = np.searchsorted(points, n), 0.0
+        for i in points[:size]:
+            total += residual[i]
+        for i in points:
+            tree[i] = total / max(size, 1)
+    return tree
 
 
 @dataclass(frozen=True)
@@ -101,6 +146,22 @@ class Trees:
         for _ in range(n_trees):
             F += step * self.fit(rng, size, x, -loss.gradient(F, y), x)
         return F
+
+    def follow(
+        self, rng: np.random.Generator, x: Any, y: np.ndarray, loss: Loss, times: np.ndarray
+    ) -> Iterator[np.ndarray]:
+        """One chain of :meth:`boost`, compiled for many rows. Yield F(x) at each of ``times[1:]``.
+
+        Each step takes one tree. Rows of ``x`` past ``len(y)`` are queries.
+        """
+        columns = np.array(as_points(x).T, np.float32, order="C")
+        F = np.full(len(x), loss.link(y.mean()))
+        for step in np.diff(times):
+            schemes = self.propose(rng, 1, len(columns))
+            proposals = schemes.axis[0], schemes.position[0], rng.gumbel(size=schemes.axis[0].shape)
+            residual = -loss.gradient(F[: len(y)], y)
+            F = F + step * _one_tree(columns, residual, *proposals, float(self.beta))
+            yield F
 
     def factors(self, residual: np.ndarray, mass: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Ψ₁ and Ψ₂ of equations (43) and (44), with the sign of equation (24).

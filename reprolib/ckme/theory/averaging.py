@@ -4,10 +4,11 @@ Each gives probability weights (queries, n). A query with no neighbour weighs al
 because the theorem asks for weights that sum to one everywhere.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.stats import binom
+from scipy.stats import beta
 
 from reprolib.ckme.theory.gaussian import embedding, noise_variance
 from reprolib.ckme.theory.inputs import Function
@@ -46,7 +47,15 @@ def partition_weights(query_cells: np.ndarray, cells: np.ndarray) -> np.ndarray:
 
 
 def window_error(
-    regression: Function, queries: np.ndarray, low: Any, high: Any, n: int, *, noise: float
+    regression: Function,
+    queries: np.ndarray,
+    low: Any,
+    high: Any,
+    n: int,
+    *,
+    noise: float,
+    linear: bool = False,
+    jumps: tuple[float, ...] = (),
 ) -> tuple[np.ndarray, np.ndarray]:
     """The exact terms of Lemmas 7 and 8, for an average over the points in [low, high].
 
@@ -55,27 +64,71 @@ def window_error(
     Given N > 0 its points are uniform there, so with g = μ*(X) − μ*(x) the bias term is
     ‖Eg‖² + Var(g)/N and the variance term is σ²/N. Given N = 0, all n points lie outside it.
 
+    With ``linear``, the output kernel is yy′. ``jumps`` are where the regression is discontinuous.
+
     Returns
     -------
     bias_term, variance_term : ndarray of shape (queries,)
     """
     low, high, _ = np.broadcast_arrays(low, high, queries)
-    target = embedding(regression(queries), noise)[:, None]
-
-    def integrals(start: Any, stop: Any) -> np.ndarray:
-        """∫ g and, in the last column, ∫ ‖g‖²."""
-        points, weights = gauss_legendre(32, start, stop)
-        g = embedding(regression(points), noise) - target
-        return np.einsum("qj,qjk->qk", weights, np.dstack([g, np.square(g).sum(axis=-1)]))
-
-    def bias_term(averages: np.ndarray, chance: np.ndarray, inverse: np.ndarray) -> np.ndarray:
-        squared_mean = np.square(averages[:, :-1]).sum(axis=-1)
-        return chance * squared_mean + inverse * (averages[:, -1] - squared_mean)
-
-    width, counts = (high - low)[:, None], np.arange(1, n + 1)
-    empty = (1 - width[:, 0]) ** n
-    inverse = binom.pmf(counts, n, width) @ (1 / counts)  # E[1/N; N > 0]
+    integrals = partial(_integrals, regression, queries, noise, linear, jumps)
+    width = (high - low)[:, None]
+    empty = (1 - width) ** n
+    # E[1/N; N > 0] = ∫ (uⁿ − qⁿ) / (u − q) du from q = 1 − width to 1. Below 1 − 40/n, uⁿ < e⁻⁴⁰.
+    u, weights = gauss_legendre(32, np.maximum(1 - width[:, 0], 1 - 40 / n), 1)
+    inverse = (weights * (u**n - empty) / (u - 1 + width)).sum(axis=-1)
     inside = integrals(low, high) / width
     outside = (integrals(0, low) + integrals(high, 1)) / np.where(width < 1, 1 - width, 1)
-    bias = bias_term(inside, 1 - empty, inverse) + bias_term(outside, empty, empty / n)
-    return bias, noise_variance(noise) * (inverse + empty / n)
+    empty = empty[:, 0]
+    bias = _bias_term(inside, 1 - empty, inverse) + _bias_term(outside, empty, empty / n)
+    return bias, (noise**2 if linear else noise_variance(noise)) * (inverse + empty / n)
+
+
+def neighbour_error(
+    regression: Function,
+    queries: np.ndarray,
+    k: int,
+    n: int,
+    *,
+    noise: float,
+    linear: bool = False,
+    jumps: tuple[float, ...] = (),
+) -> tuple[np.ndarray, np.ndarray]:
+    """:func:`window_error` for an average over the k < n nearest neighbours.
+
+    They are uniform in the window that reaches to the next one, whose width is Beta(k + 1, n − k).
+    """
+    law = beta(check_count("k", k, at_most=n - 1) + 1, n - k)
+    widths, weights = gauss_legendre(32, law.ppf(1e-12), law.isf(1e-12))
+    bias = np.zeros(len(queries))
+    for width, chance in zip(widths, weights * law.pdf(widths), strict=True):
+        low = np.clip(queries - width / 2, 0, 1 - width)
+        averages = _integrals(regression, queries, noise, linear, jumps, low, low + width) / width
+        bias += _bias_term(averages, chance, chance / k)
+    return bias, np.full_like(bias, (noise**2 if linear else noise_variance(noise)) / k)
+
+
+def _integrals(
+    regression: Function,
+    queries: np.ndarray,
+    noise: float,
+    linear: bool,
+    jumps: tuple[float, ...],
+    start: Any,
+    stop: Any,
+) -> np.ndarray:
+    """∫ g and, in the last column, ∫ ‖g‖², over each query's [start, stop]."""
+    edges = np.clip(np.sort([0, *jumps, 1])[:, None], start, stop)
+    points, weights = gauss_legendre(32, edges[:-1], edges[1:])
+    there, here = (
+        means[..., None] if linear else embedding(means, noise)
+        for means in (regression(points), regression(queries[:, None]))
+    )
+    g = there - here
+    squares = np.square(g).sum(axis=-1, keepdims=True)
+    return np.einsum("pqj,pqjk->qk", weights, np.concatenate([g, squares], axis=-1))
+
+
+def _bias_term(averages: np.ndarray, chance: Any, inverse: Any) -> np.ndarray:
+    squared_mean = np.square(averages[:, :-1]).sum(axis=-1)
+    return chance * squared_mean + inverse * (averages[:, -1] - squared_mean)

@@ -61,7 +61,14 @@ def embedding(mean: Any, sd: Any = 0.0, terms: int = 16) -> np.ndarray:
 
 
 def path_errors(
-    stream: Any, X: np.ndarray, Y: np.ndarray, target: np.ndarray, sizes: Iterable[int]
+    stream: Any,
+    X: np.ndarray,
+    Y: np.ndarray,
+    target: np.ndarray,
+    sizes: Iterable[int],
+    masses: Any = None,
+    *,
+    linear: bool = False,
 ) -> np.ndarray:
     """Feed one sample to a stream, and measure its squared RKHS error along the way.
 
@@ -73,6 +80,10 @@ def path_errors(
     target : ndarray of shape (queries, terms)
         The true :func:`embedding` at the stream's queries.
     sizes : increasing sample sizes, up to n
+    masses : ndarray of shape (queries,), optional
+        The queries' weights in the average. They are equal by default.
+    linear : bool
+        Use the output kernel yy′. Then ``target`` is the regression, with one term.
 
     Returns
     -------
@@ -83,7 +94,9 @@ def path_errors(
     for size in sizes:
         if not seen < size <= len(X):
             raise ValueError(f"sizes must increase from 1 to at most {len(X)}; got {size}")
-        stream.update(X[seen:size], embedding(Y[seen:size], terms=target.shape[-1]))
-        errors.append(np.square(to_host(stream.estimate) - target).sum(axis=-1).mean())
+        y = Y[seen:size]
+        stream.update(X[seen:size], y[:, None] if linear else embedding(y, terms=target.shape[-1]))
+        squares = np.square(to_host(stream.estimate) - target).sum(axis=-1)
+        errors.append(np.average(squares, weights=masses))
         seen = size
     return np.array(errors)

@@ -19,17 +19,21 @@ Function: TypeAlias = Callable[[Any], Any]
 Rule: TypeAlias = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
-def _rays(h: np.ndarray, reach: np.ndarray, nodes: int) -> tuple[np.ndarray, np.ndarray]:
+def _rays(
+    h: np.ndarray, reach: np.ndarray, nodes: int, cuts: Any = ()
+) -> tuple[np.ndarray, np.ndarray]:
     """Nodes and weights (blocks, rays, nodes) on [0, reach] for each ray.
 
     Panels end at h, 2h, …, 16h, where a smoother bends or jumps; then grow geometrically, for a
-    heavy tail; and never span over a quarter of the ray, for the regression function.
+    heavy tail; and never span over a quarter of the ray, for the regression function. They
+    also end at the distances ``cuts``.
     """
     h, reach = np.broadcast_arrays(h[..., None], reach[:, None])
     near = np.minimum(h * [1, 2, 4, 8, 16], reach)
     last = np.maximum(near[..., -1:], np.finfo(float).tiny)
     far = last * (reach / last) ** [0.25, 0.5, 0.75]
-    edges = np.sort(np.concatenate([near, far, reach * np.linspace(0, 1, 5)], axis=-1))
+    fixed = reach * np.linspace(0, 1, 5), np.minimum(cuts, reach)
+    edges = np.sort(np.concatenate([near, far, *fixed], axis=-1))
     radii, weights = gauss_legendre(nodes, edges[..., :-1], edges[..., 1:])
     return radii.reshape(*h.shape[:2], -1), weights.reshape(*h.shape[:2], -1)
 
@@ -42,17 +46,20 @@ def _flat(*arrays: np.ndarray) -> Any:
 class Interval:
     """X uniform on [0, ``length``]. A query is a number in that interval.
 
-    The rule follows the bandwidth, however small, with ``nodes`` Gauss nodes in each panel.
+    The rule follows the bandwidth, however small, with ``nodes`` Gauss nodes in each panel. No
+    panel straddles one of the ``jumps``, the points where the regression is discontinuous.
     """
 
     regression: Function
     length: float = 1.0
     nodes: int = 6
+    jumps: tuple[float, ...] = ()
 
     def around(self, query: float, h: np.ndarray) -> Rule:
         if not 0 <= query <= self.length:
             raise ValueError(f"query must lie between 0 and {self.length:g}; got {query:g}")
-        radii, weights = _rays(h, np.array([query, self.length - query]), self.nodes)
+        reach, cuts = np.array([query, self.length - query]), np.abs(np.subtract(self.jumps, query))
+        radii, weights = _rays(h, reach, self.nodes, cuts)
         points = query + np.array([[-1], [1]]) * radii
         return _flat(radii, weights / self.length, self.regression(points))
 
@@ -105,6 +112,33 @@ _TRIGONOMETRY: dict[int, tuple[Function, Function]] = {
     1: (np.sin, lambda s: np.arcsin(np.minimum(s, 1))),
     -1: (np.sinh, np.arcsinh),
 }
+
+
+@dataclass(frozen=True)
+class Bump:
+    """X is the curve λ exp(−(t − s)² / 2) under the L² distance, with (λ, s) uniform on [−1, 1]².
+
+    ``regression`` takes arrays (..., 2) of (λ, s), and a query is one such pair. The rule has
+    ``nodes``² nodes and covers only the ball of radius 4h. So the smoother must be negligible
+    beyond that, and the first bandwidth, for which every curve counts, must be at least 2/3.
+    """
+
+    regression: Function
+    nodes: int = 20
+
+    def around(self, query: Any, h: np.ndarray) -> Rule:
+        # With ρ = exp(−(s − s′)² / 4), d² / √π = (λ′ − λρ)² + λ² (1 − ρ²).
+        (height, shift), reach = query, 4 * h / np.pi**0.25
+        with np.errstate(divide="ignore"):
+            width = np.sqrt(-2 * np.log1p(-(np.minimum(reach[:, 0] / abs(height), 1) ** 2)))
+        shifts, across = gauss_legendre(self.nodes, *np.clip([shift - width, shift + width], -1, 1))
+        rho = np.exp(-((shifts - shift) ** 2) / 4)
+        centre, off_line = (height * rho)[..., None], (height**2 * (1 - rho**2))[..., None]
+        limits = np.clip([height * rho - reach, height * rho + reach], -1, 1)
+        heights, along = gauss_legendre(self.nodes, *limits)
+        distances = np.sqrt(np.sqrt(np.pi) * ((heights - centre) ** 2 + off_line))
+        points = np.stack(np.broadcast_arrays(heights, shifts[..., None]), axis=-1)
+        return _flat(distances, across[..., None] * along / 4, self.regression(points))
 
 
 @dataclass(frozen=True)

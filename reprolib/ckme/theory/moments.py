@@ -7,14 +7,15 @@ The new pair is independent of the past, so the mean error b and the mean square
 """
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from scipy.special import digamma
 
 from reprolib.ckme.theory.gaussian import embedding, noise_variance
-from reprolib.ckme.theory.inputs import Atoms, Function, Interval, Isotropic
+from reprolib.ckme.theory.inputs import Atoms, Bump, Function, Interval, Isotropic
 
-Inputs: TypeAlias = Interval | Isotropic | Atoms
+Inputs: TypeAlias = Interval | Isotropic | Bump | Atoms
 Schedule: TypeAlias = Callable[[np.ndarray], tuple[Any, Any, Any]]
 
 NUMBERS_AT_ONCE = 2**16  # of (block, node) pairs, each with its RKHS coordinates
@@ -54,7 +55,7 @@ def expected_error(
 
     Parameters
     ----------
-    inputs : Interval, Isotropic or Atoms
+    inputs : Interval, Isotropic, Bump or Atoms
         The law of X, and the conditional mean of Y. Raise ``terms`` if that goes beyond ±2.
     queries : sequence
         The points x, in the form that ``inputs`` takes.
@@ -82,17 +83,55 @@ def expected_error(
     >>> expected_error(inputs, [0.25], gaussian, schedule, [1000], noise=0.3).round(4)
     array([[0.0554]])
     """
+    options: dict[str, Any] = dict(noise=noise, blocks_per_decade=blocks_per_decade, terms=terms)
+    return error_moments(inputs, queries, smoother, schedule, sizes, **options).squared.T
+
+
+class Moments(NamedTuple):
+    """Exact moments of the recursion, each of shape (sizes, queries, ...)."""
+
+    squared: np.ndarray  # E‖μₙ(x) − μ*(x)‖²
+    bias: np.ndarray  # E μₙ(x) − μ*(x), with the RKHS coordinates along a last axis
+    variance: np.ndarray  # E‖μₙ(x) − E μₙ(x)‖²
+    motion: np.ndarray  # the sum of E‖μₖ(x) − μₖ₋₁(x)‖² for k from n + 1 to the largest size
+
+
+def error_moments(
+    inputs: Inputs,
+    queries: Any,
+    smoother: Function,
+    schedule: Schedule,
+    sizes: Any,
+    *,
+    noise: float,
+    blocks_per_decade: float = 100,
+    terms: int = 16,
+    linear: bool = False,
+) -> Moments:
+    """:func:`expected_error`, with its two parts and the expected sum of squared steps.
+
+    With ``linear``, the output kernel is ℓ(y, y′) = yy′, which is unbounded. Then μ* is the
+    regression function, and the noise may have any law with standard deviation ``noise``.
+    """
+
+    def embed(means: Any) -> np.ndarray:
+        return np.asarray(means)[..., None] if linear else embedding(means, noise, terms)
+
+    scatter = noise**2 if linear else noise_variance(noise)
     sizes = np.round(np.asarray(sizes, dtype=float))
     if sizes.ndim != 1 or not (np.isfinite(sizes) & (sizes >= 1)).all():
         raise ValueError("sizes must be a list of finite sample sizes, each at least 1")
     decades = np.arange(0, np.log10(sizes.max()), 1 / blocks_per_decade)
     ends = np.union1d(np.round(10**decades), sizes)
     lengths = np.diff(ends, prepend=0)
-    middles = ends - (lengths - 1) / 2
+    starts = np.r_[0, ends[:-1]] + 1
+    with np.errstate(divide="ignore"):  # harmonic means, which keep the sum of 1/n in any block
+        middles = np.clip(lengths / (digamma(ends + 1) - digamma(starts)), starts, ends)
     a, r, h, _ = np.broadcast_arrays(*schedule(middles), middles)
-    moments = [_moments(inputs, x, smoother, a / r, h, noise, terms) for x in queries]
-    errors = _recur(lengths, *(np.stack(each, axis=1) for each in zip(*moments, strict=True)))
-    return errors[np.searchsorted(ends, sizes)].T
+    moments = [_moments(inputs, x, smoother, a / r, h, embed, scatter) for x in queries]
+    history = _recur(lengths, *(np.stack(each, axis=1) for each in zip(*moments, strict=True)))
+    M, b, motion = (each[np.searchsorted(ends, sizes)] for each in history)
+    return Moments(M, b, M - np.square(b).sum(axis=-1), motion)
 
 
 def marginal_error(steps: Function, sizes: Any, *, sd: float) -> np.ndarray:
@@ -113,19 +152,22 @@ def _moments(
     smoother: Function,
     gain: np.ndarray,
     h: np.ndarray,
-    noise: float,
-    terms: int,
+    embed: Function,
+    scatter: Any,
 ) -> list[np.ndarray]:
-    """Ew, Ew², E[wδ], E[w²δ] and E[w²‖δ‖²], for each block."""
-    target = embedding(inputs.regression(query), noise, terms)
+    """Ew, Ew², E[wδ], E[w²δ] and E[w²‖δ‖²], for each block.
+
+    ``embed`` takes conditional means to embeddings, and ``scatter`` is E‖ℓ(·, Y) − μ*(X)‖².
+    """
+    target = embed(inputs.regression(query))
     step = max(1, NUMBERS_AT_ONCE // inputs.around(query, h[:1, None])[0].size)
     parts = []
     for start in range(0, len(h), step):
         rows = slice(start, start + step)
         if start == 0 or not isinstance(inputs, Atoms):  # atoms do not move with h
             distances, masses, means = inputs.around(query, h[rows, None])
-            gaps = embedding(means, noise, terms) - target
-            squares = np.einsum("...k,...k", gaps, gaps) + noise_variance(noise)
+            gaps = embed(means) - target
+            squares = np.einsum("...k,...k", gaps, gaps) + scatter
         w = gain[rows, None] * smoother(distances / h[rows, None])
         if start == 0:
             w[0] = 1  # μ₁ = ℓ(·, Y₁), wherever X₁ lies
@@ -147,8 +189,8 @@ def _geometric(decay: np.ndarray, steps: np.ndarray) -> tuple[np.ndarray, np.nda
     return power, np.where(decay == 0, steps, total)
 
 
-def _recur(lengths: np.ndarray, *moments: np.ndarray) -> np.ndarray:
-    """M at the end of each block (blocks, queries).
+def _recur(lengths: np.ndarray, *moments: np.ndarray) -> tuple[np.ndarray, ...]:
+    """M, b and the sum of later squared steps at the end of each block (blocks, queries, ...).
 
     With ρ = 1 − Ew and λ = E(1 − w)², a block of L steps takes b to b∞ + ρᴸ (b − b∞), where
     b∞ = E[wδ] / Ew. Summing M's recursion along that path gives geometric series in λ and λ/ρ.
@@ -165,11 +207,14 @@ def _recur(lengths: np.ndarray, *moments: np.ndarray) -> np.ndarray:
     cross = 2 * (pull - pull2)
     forcing = ((limit * cross).sum(axis=-1) + spread) * lambda_sum
 
-    errors = np.empty_like(w)
+    errors, biases = np.empty_like(w), np.empty_like(pull)
     b, M = np.zeros_like(pull[0]), np.zeros_like(w[0])
     for k in range(len(lengths)):
         transient = b - limit[k]
         M = lambda_power[k] * M + forcing[k] + mixed[k] * (transient * cross[k]).sum(axis=-1)
         b = limit[k] + rho_power[k, :, None] * transient
-        errors[k] = M
-    return errors
+        errors[k], biases[k] = M, b
+    # A step is w (δ − error). Its mean square is taken at the start of each block.
+    steps = spread[1:] - 2 * (biases[:-1] * pull2[1:]).sum(axis=-1) + w2[1:] * errors[:-1]
+    later = np.cumsum((L[1:] * steps.clip(0))[::-1], axis=0)[::-1]
+    return errors, biases, np.insert(later, len(later), 0, axis=0)

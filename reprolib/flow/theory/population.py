@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.polynomial.legendre import legvander
 from scipy.special import expit, logit
 
 from reprolib.flow.theory.perturbation import linearised_path
@@ -50,6 +51,32 @@ class Population:
             mean * (1 - mean) if self.loss == "logistic" else np.full_like(mean, self.noise**2)
         )
         return nodes, masses, mean, variance
+
+    def parts(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """The 2N parts of a sample's empirical process: its linearisation is loadings @ parts.
+
+        Each row is shared among the nodes by Lagrange's polynomials, so that the parts have the
+        limit's covariance at every n.
+        """
+        nodes, masses, _, variance = self.quadrature()
+        degrees = np.arange(self.n_nodes)
+        rows, at_nodes = (legvander(2 * z - 1, degrees[-1]) for z in (x, nodes))
+        sums = np.stack([y - self.regression(x), np.ones_like(x)]) @ rows
+        noise, counts = (sums * (2 * degrees + 1)) @ at_nodes.T * np.sqrt(masses / len(x))
+        return np.append(noise / np.sqrt(variance), counts - np.sqrt(len(x) * masses))
+
+    def kurtosis(self, loadings: np.ndarray) -> np.ndarray:
+        """E ψ⁴ / (E ψ²)², for one row's influence ψ on quantities with these loadings (..., 2N).
+
+        At each node ψ = a ε + b, where ε is the standardised noise in Y.
+        """
+        _, masses, mean, variance = self.quadrature()
+        a, b = np.split(loadings, 2, axis=-1) / np.sqrt(masses)
+        third, fourth = np.zeros_like(mean), np.full_like(mean, 3.0)
+        if self.loss == "logistic":
+            third, fourth = (1 - 2 * mean) / np.sqrt(variance), 1 / variance - 3
+        moment = fourth * a**4 + 4 * third * a**3 * b + 6 * (a * b) ** 2 + b**4
+        return moment @ masses / (loadings**2).sum(axis=-1) ** 2
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,14 @@ from reprolib.piks.theory.disk import (
     sunflower,
     uniform_on_disk,
 )
-from reprolib.piks.theory.features import Channel, Moments, empirical_moments, fit_both_ways, solve
+from reprolib.piks.theory.features import (
+    Channel,
+    Moments,
+    empirical_moments,
+    fit_both_ways,
+    large_sample_law,
+    solve,
+)
 from reprolib.piks.theory.rates import least_log_bound
 from reprolib.piks.theory.risk import crowding, expected_errors, saturation_threshold, tune
 from reprolib.piks.theory.spectrum import Spectrum, torus_spectrum
@@ -37,6 +44,7 @@ __all__ = [
     "empirical_moments",
     "expected_errors",
     "fit_both_ways",
+    "large_sample_law",
     "least_log_bound",
     "least_ridge",
     "response_bound",

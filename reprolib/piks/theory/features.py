@@ -95,6 +95,13 @@ class Channel:
         """The population moments."""
         return Moments(to_device(self.covariance), to_device(self.covariance @ self.target))
 
+    def scatter(self, coordinates: np.ndarray) -> np.ndarray:
+        """The covariance of one observation's features times its residual from ``coordinates``."""
+        residuals = self.signal - self.features @ coordinates
+        pulls = np.einsum("gcp,gc->gp", self.features, residuals)
+        pulls = pulls - self.probabilities @ pulls
+        return pulls.T * self.probabilities @ pulls + self.noise**2 * self.covariance
+
     def _counts(self, rng: np.random.Generator, size: float) -> tuple[np.ndarray, np.ndarray]:
         """How often each node is drawn, and how often each component's noise is positive."""
         if not 1 <= size < 2**63:
@@ -132,6 +139,19 @@ class Channel:
     def squared_error(self, coordinates: Array) -> Array:
         """The mean square of the difference from the target."""
         return self.squared_norm(coordinates - to_device(self.target))
+
+
+def large_sample_law(
+    values: Channel, derivatives: Channel, n: float, m: float, ridge: float, weight: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The population solution, and the estimator's covariance about it to first order.
+
+    With A = Σ + γΣ_D + λ and S each channel's scatter, that is A⁻¹(S_V/n + γ²S_D/m)A⁻¹.
+    """
+    w = to_host(solve(values.exact(), derivatives.exact(), ridge, weight))
+    A = values.covariance + weight * derivatives.covariance + ridge * np.eye(len(w))
+    scatter = values.scatter(w) / n + weight**2 * derivatives.scatter(w) / m
+    return w, np.linalg.solve(A, np.linalg.solve(A, scatter).T)
 
 
 def fit_both_ways(

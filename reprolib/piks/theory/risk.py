@@ -93,11 +93,13 @@ def tune(
         return ridge, 1e10 if oracle else float(ridge * m / noise[1] ** 2 / np.exp(logs[1]))
 
     def log_error(logs: np.ndarray) -> float:
+        if not -3 <= logs.min() <= logs.max() <= 60:
+            return np.inf  # SciPy's own bounds clip, which can collapse the simplex to a point
         return float(np.log(expected_errors(spectrum, n, m, *parameters(logs), noise)[0]))
 
     simplex = np.array([[1], [3]] if oracle else [[1, 1], [3, 1], [1, 3]])
     options = {"initial_simplex": simplex, "xatol": 0.05, "fatol": 1e-6}
-    best = minimize(log_error, simplex[0], method="Nelder-Mead", bounds=[(-3, 40)], options=options)
+    best = minimize(log_error, simplex[0], method="Nelder-Mead", options=options)
     return float(np.exp(best.fun)), *parameters(best.x)
 
 

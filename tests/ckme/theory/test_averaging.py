@@ -3,6 +3,7 @@ import itertools
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
+from scipy.stats import binom
 from sklearn.neighbors import KNeighborsRegressor, RadiusNeighborsRegressor
 
 from reprolib.ckme import theory
@@ -51,3 +52,33 @@ def test_window_error_matches_quadrature_over_samples_of_two():
         variance += masses[pair].prod() * (W @ W) * theory.noise_variance(0.3)
     terms = theory.window_error(np.sin, x, low, high, 2, noise=0.3)
     np.testing.assert_allclose(np.ravel(terms), [bias, variance], rtol=1e-9)
+
+
+@pytest.mark.parametrize("n, width", [(1, 0.3), (7, 1.0), (300, 0.001), (300, 0.2), (10**5, 0.01)])
+def test_the_variance_term_matches_the_binomial_sum(n, width):
+    counts = np.arange(n + 1)
+    expected = 0.49 * binom.pmf(counts, n, width) @ (1 / np.where(counts, counts, n))
+    _, variance = theory.window_error(np.sin, np.zeros(1), 0, width, n, noise=0.7, linear=True)
+    np.testing.assert_allclose(variance, expected, rtol=1e-9)
+
+
+def test_a_window_across_a_jump_has_the_bias_of_a_binomial_share():
+    options = dict(noise=0.7, linear=True, jumps=(0.3,))
+    bias, _ = theory.window_error(lambda x: 2.0 * (x > 0.3), np.array([0.1]), 0, 1, 9, **options)
+    np.testing.assert_allclose(bias, 4 * (0.7**2 + 0.7 * 0.3 / 9))
+
+
+@pytest.mark.parametrize("k, n", [(1, 2), (3, 8), (1, 3000), (120, 3000)])
+def test_neighbour_error_matches_the_moments_of_order_statistics(k, n):
+    i = np.arange(1, k + 1)
+    products = np.minimum.outer(i, i) * (np.maximum.outer(i, i) + 1)
+    expected = np.array([products.mean(), (k + 1) * (k + 2) / (12 * k)]) / ((n + 1) * (n + 2))
+    queries = np.array([0, 0.5])
+    bias, variance = theory.neighbour_error(np.positive, queries, k, n, noise=0.7, linear=True)
+    np.testing.assert_allclose(bias, expected, rtol=1e-7)
+    np.testing.assert_allclose(variance, 0.49 / k)
+
+
+def test_neighbour_error_needs_a_point_beyond_the_neighbours():
+    with pytest.raises(ValueError, match="k must be"):
+        theory.neighbour_error(np.sin, np.zeros(1), 3, 3, noise=0.3)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import erf
 
-from reprolib.ckme.theory import Interval, Isotropic
+from reprolib.ckme.theory import Bump, Interval, Isotropic
 
 BANDWIDTHS = np.array([[3.0], [0.2], [1e-3], [1e-9]])
 
@@ -46,3 +46,22 @@ def test_a_hyperbolic_law_has_unit_mass_from_every_query():
         _, masses, values = law.around(query, BANDWIDTHS)
         np.testing.assert_allclose(masses.sum(axis=1), 1, rtol=1e-5)
         np.testing.assert_allclose((masses * values).sum(axis=1), 2, rtol=1e-5)
+
+
+def test_interval_rule_integrates_a_jump_exactly():
+    law = Interval(lambda x: 1.0 * (x > 0.37), length=1.7, jumps=(0.37,))
+    _, masses, means = law.around(0.5, np.array([[0.3], [1e-3]]))
+    np.testing.assert_allclose((masses * means).sum(axis=1), 1 - 0.37 / 1.7, rtol=1e-13)
+
+
+@pytest.mark.parametrize("query", [(0.7, -0.4), (-0.05, 0.9)])
+@pytest.mark.parametrize("h", [1.0, 0.08])
+def test_bump_rule_matches_a_fine_grid_over_the_parameters(query, h):
+    axis, weights = np.polynomial.legendre.leggauss(150)
+    height, shift = np.meshgrid(axis, axis)
+    overlap = np.exp(-((shift - query[1]) ** 2) / 4)
+    d2 = np.sqrt(np.pi) * (height**2 + query[0] ** 2 - 2 * height * query[0] * overlap)
+    expected = weights @ (np.exp(-d2 / h**2) * (2 + height * shift)) @ weights / 4
+    law = Bump(lambda theta: 2 + theta.prod(axis=-1), nodes=30)
+    distances, masses, means = law.around(query, np.array([[h]]))
+    assert (masses * np.exp(-((distances / h) ** 2)) * means).sum() == pytest.approx(expected)

@@ -113,3 +113,38 @@ def test_a_query_outside_the_interval_is_refused():
 def test_the_oracles_import_nothing_from_the_estimator():
     for path in Path(theory.__file__).parent.glob("*.py"):
         assert not re.search(r"reprolib\.ckme(?!\.theory)|from \.", path.read_text()), path
+
+
+def test_linear_kernel_moments_match_enumeration_of_every_sample():
+    points, masses, x = np.array([0.1, 0.3, 0.8]), np.array([0.5, 0.3, 0.2]), 0.25
+    outputs, chances = np.add.outer([-0.4, 0.4], wave(points)).ravel(), np.tile(masses / 2, 2)
+    draws = np.array(list(itertools.product(range(6), repeat=4)))
+    p, estimate, motion = chances[draws].prod(axis=1), outputs[draws[:, 0]], 0.0
+    for n in (2, 3, 4):
+        w = gaussian(np.abs(points[draws[:, n - 1] % 3] - x) * n**0.25) * n**-0.75
+        step = w * (outputs[draws[:, n - 1]] - estimate)
+        estimate, motion = estimate + step, motion + p @ step**2
+    error = estimate - wave(x)
+    model = Atoms(wave, points, masses), [x], gaussian, corollary_schedule(0.5, 1)
+    found = theory.error_moments(*model, [1, 4], noise=0.4, linear=True)
+    expected = p @ error**2, p @ error, p @ (error - p @ error) ** 2, 0
+    np.testing.assert_allclose([each[1].item() for each in found], expected, rtol=1e-12)
+    np.testing.assert_allclose(found.motion[0], motion, rtol=1e-12)
+
+
+def test_integrated_risk_weighs_the_queries_and_its_ceiling_lies_above_the_mean():
+    rule = gaussian, corollary_schedule(0.3, 1)
+    queries, masses, sizes = [0.1, 0.6], np.array([0.25, 0.75]), [100, 5000]
+    risk = theory.integrated_risk(Interval(wave), queries, masses, *rule, sizes, 1e200, noise=0.3)
+    pointwise = expected_error(Interval(wave), queries, *rule, sizes, noise=0.3)
+    np.testing.assert_allclose(risk.at(sizes).mean, masses @ pointwise, rtol=0.01)
+    assert (risk.ceiling >= risk.mean).all()
+    assert risk.at([1e200]).ceiling < 1e-24
+
+
+def test_blocks_of_a_whole_decade_keep_the_decay_of_the_start():
+    """With w = c/n at one atom and 0 at the other, the bias is a product of (1 − c/2n)."""
+    law, sizes = Atoms(np.positive, np.array([0.0, 5.0]), np.full(2, 0.5)), [1e50, 1e250]
+    options = dict(noise=0.3, linear=True, blocks_per_decade=1)
+    found = theory.error_moments(law, [0.0], box, lambda n: (0.02 / n, 1, 1), sizes, **options)
+    assert found.bias[1].item() / found.bias[0].item() == pytest.approx(1e-2, rel=1e-9)

@@ -5,6 +5,7 @@ from scipy.optimize import minimize
 from reprolib.piks.theory import (
     Spectrum,
     TorusModel,
+    crowding,
     expected_errors,
     least_log_bound,
     saturation_threshold,
@@ -88,6 +89,16 @@ def test_tuning_finds_the_bayes_choice_for_a_flat_target():
     bayes = 1 / (0.1 * n), m / n / 30**2
     np.testing.assert_allclose([ridge, weight], bayes, rtol=0.05)
     assert error == pytest.approx(expected_errors(spectrum, n, m, *bayes, noise)[0], rel=1e-4)
+
+
+def test_tuning_is_not_trapped_at_the_least_ridge():
+    """So many gradients leave only the error of a mean, σ²/n."""
+    error, *_ = tune(torus_spectrum(5, 4, axes=5, order=1), 4e20, 2.25e37, (2, 100))
+    assert error == pytest.approx(4 / 4e20, rel=1e-4, abs=0)
+
+
+def test_crowding_counts_the_directions_that_each_sample_must_fix():
+    assert crowding(flat(50, tau=1), 100, 400, 1e-12, 3) == pytest.approx(12.5 / 100 + 37.5 / 400)
 
 
 def test_the_threshold_of_two_sample_means():
