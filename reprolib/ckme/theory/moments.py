@@ -168,7 +168,8 @@ def _moments(
             distances, masses, means = inputs.around(query, h[rows, None])
             gaps = embed(means) - target
             squares = np.einsum("...k,...k", gaps, gaps) + scatter
-        w = gain[rows, None] * smoother(distances / h[rows, None])
+        with np.errstate(over="ignore"):  # a smoother may square a distance of 10²⁰⁰ bandwidths
+            w = gain[rows, None] * smoother(distances / h[rows, None])
         if start == 0:
             w[0] = 1  # μ₁ = ℓ(·, Y₁), wherever X₁ lies
         first = masses * w

@@ -3,6 +3,7 @@
 from reprolib.piks.theory.concentration import (
     Deviations,
     bernstein,
+    capacities,
     covariance_bound,
     deviations,
     least_ridge,
@@ -36,6 +37,7 @@ __all__ = [
     "Spectrum",
     "TorusModel",
     "bernstein",
+    "capacities",
     "covariance_bound",
     "crowding",
     "deviations",

@@ -51,6 +51,16 @@ def least_ridge(size: Any, kappa: float, delta: float) -> Any:
     return 36 * kappa**2 * np.log(size / delta) / size
 
 
+def capacities(model: TorusModel, ridge: Any, weight: Any) -> tuple[np.ndarray, ...]:
+    """N_V, N_D and B from the model's matrices, which need not commute."""
+    ridge, weight = (np.asarray(x, float)[..., None, None] for x in (ridge, weight))
+    Sigma, Sigma_D, w = model.values.covariance, model.derivatives.covariance, model.target
+    inverse = np.linalg.inv(Sigma + weight * Sigma_D + ridge * np.eye(len(w)))
+    return tuple(
+        np.sqrt((inverse * other).sum(axis=(-2, -1))) for other in (Sigma, Sigma_D, np.outer(w, w))
+    )
+
+
 def bernstein(size: Any, largest: Any, spread: Any, delta: float) -> Any:
     """With probability 1 − δ, a mean of centred vectors has at most this norm.
 
@@ -64,9 +74,8 @@ def response_bound(
     model: TorusModel, n: Any, m: Any, ridge: Any, weight: Any, delta: float, printed: bool = False
 ) -> Any:
     """Lemma A.7's bound on Δ_V, with β = 2Lκ/√λ and σ = LN. As ``printed``, σ = LκN."""
-    channels, capacities = (model.values, model.derivatives), model.spectrum.capacities
-    parts = []
-    for channel, size, N in zip(channels, (n, m), capacities(ridge, weight)[:2], strict=True):
+    channels, parts = (model.values, model.derivatives), []
+    for channel, size, N in zip(channels, (n, m), capacities(model, ridge, weight), strict=False):
         spread = channel.limit * N * (channel.kappa if printed else 1)
         largest = 2 * channel.limit * channel.kappa / np.sqrt(ridge)
         parts.append(bernstein(size, largest, spread, delta))
@@ -77,9 +86,9 @@ def covariance_bound(
     model: TorusModel, n: Any, m: Any, ridge: Any, weight: Any, delta: float
 ) -> Any:
     """Lemma A.8's bound on Δ_Σ,2, with β = 2κ²/√λ and σ = 2κN."""
-    kappas, capacities = (model.values.kappa, model.derivatives.kappa), model.spectrum.capacities
+    kappas = model.values.kappa, model.derivatives.kappa
     parts = [
         bernstein(size, 2 * kappa**2 / np.sqrt(ridge), 2 * kappa * N, delta)
-        for kappa, size, N in zip(kappas, (n, m), capacities(ridge, weight)[:2], strict=True)
+        for kappa, size, N in zip(kappas, (n, m), capacities(model, ridge, weight), strict=False)
     ]
     return parts[0] + weight * parts[1]
