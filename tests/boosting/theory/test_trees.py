@@ -110,3 +110,12 @@ def test_oversized_work_is_refused_before_it_is_allocated(rng):
     trees = Trees(depth=9, n_candidates=20)
     with pytest.raises(ValueError, match="fewer members"):
         Bank(trees, trees.propose(rng, 1), [0.5])
+
+
+def test_a_compiled_chain_has_the_mean_of_sampled_chains_and_follows_queries(rng):
+    trees, x = Trees(2, 3, beta=15, alpha=1.5), rng.random((12, 2))
+    y, times = np.sin(6 * x[:, 0]) + x[:, 1], np.linspace(0, 1.5, 4)
+    paths = (trees.follow(rng, np.r_[x, x[:2]], y, Squared(), times) for _ in range(1500))
+    ends = np.array([list(path)[-1] for path in paths])
+    assert_mean(ends[:, :12] - trees.boost(rng, 1500, x, y, Squared(), step=0.5, n_trees=3), 0)
+    np.testing.assert_array_equal(ends[:, 12:], ends[:, :2])

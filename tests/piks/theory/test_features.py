@@ -198,3 +198,21 @@ def test_transfers_do_not_grow_with_the_replicates(standin):
             everything(replicates)
             counts.append(dict(standin.transfers))
     assert counts[0] == counts[1]
+
+
+def test_the_large_sample_law_gives_the_estimators_mean_and_variances():
+    model = theory.TorusModel(**MODELS[2])
+    n, m, ridge, weight, rngs = 1e6, 3e6, 0.05, 0.02, streams(2000)
+    moments = model.values.sample(rngs, n), model.derivatives.sample(rngs, m)
+    fits = theory.solve(*moments, ridge, weight)
+    centre, scatter = theory.large_sample_law(model.values, model.derivatives, n, m, ridge, weight)
+    scores = (to_host(fits) - centre) / np.sqrt(scatter.diagonal())
+    assert abs(scores.mean(axis=0)).max() < 5 / np.sqrt(2000)
+    assert abs(scores.var(axis=0) - 1).max() < 5 * np.sqrt(2 / 2000)
+
+
+@pytest.mark.parametrize("settings", MODELS)
+def test_capacities_from_matrices_equal_those_from_the_spectrum(settings):
+    model, ridges = theory.TorusModel(**settings), np.array([1e-3, 0.2])
+    expected = model.spectrum.capacities(ridges, 0.01)
+    np.testing.assert_allclose(theory.capacities(model, ridges, 0.01), expected, rtol=1e-9)
