@@ -1,8 +1,8 @@
 """The recursion's error in L²(Q_X): its exact mean, and a ceiling on the rest of each path.
 
-Write uₙ = μₙ − Eμₙ, and Δ for the next step. Then E[‖uₙ₊₁‖² | past] ≤ ‖uₙ‖² + E[‖Δ‖² | past]. By
-Ville's inequality, the chance that ‖uₖ‖² ever exceeds λ from n on is at most Tₙ/λ, where Tₙ is
-E‖uₙ‖² plus all later E‖Δ‖². So E supₖ ‖uₖ‖ ≤ 2√Tₙ.
+Write uₙ = μₙ − Eμₙ, and Δ for the next step. If 0 ≤ Ew ≤ 2, then E[‖uₙ₊₁‖² | past] is at most
+‖uₙ‖² + E[‖Δ‖² | past]. By Ville's inequality, ‖uₖ‖² exceeds λ between n and a horizon with chance
+at most Tₙ/λ, where Tₙ is E‖uₙ‖² plus the E‖Δ‖² on the way. So E supₖ ‖uₖ‖ ≤ 2√Tₙ.
 """
 
 from typing import Any, NamedTuple, Self
