@@ -24,7 +24,7 @@ class Replay:
     alpha: float
     seed: int
 
-    def _propose(self, rng: np.random.Generator, box: np.ndarray) -> tuple[int, float]:
+    def _propose(self, rng: np.random.Generator, box: np.ndarray) -> tuple[int, np.float32]:
         """Equations (23) and (39). The median of three uniforms is Beta(2, 2)."""
         j = int(rng.random() * len(box))
         u = np.median(rng.random(3)) if self.alpha == 2 else rng.beta(self.alpha, self.alpha)

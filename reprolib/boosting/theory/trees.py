@@ -27,7 +27,7 @@ def _one_tree(
     """:meth:`Trees.fit` for one tree, at all the points (dim, points). The sample's come first."""
     (dim, count), n = columns.shape, len(residual)
     x, r, tree = np.empty((dim, n), np.float32), np.empty(n, np.float32), np.empty(count)
-    cells = [(np.arange(count).astype(np.uint32), np.zeros(dim), np.ones(dim))]
+    cells: list[Any] = [(np.arange(count).astype(np.uint32), np.zeros(dim), np.ones(dim))]
     for v in range(len(axis)):
         points, lower, upper = cells[v]
         size = np.searchsorted(points, n)
@@ -44,7 +44,7 @@ def _one_tree(
             for i in range(size):
                 left += np.float32(x[j, i] < cut)
                 below += np.float32(x[j, i] < cut) * r[i]
-            score = below**2 / max(left, 1) + (total - below) ** 2 / max(size - left, 1)
+            score = below**2 / (left or 1) + (total - below) ** 2 / (size - left or 1)
             if beta * score / n + noise[v, k] > best:
                 best, winner, at = beta * score / n + noise[v, k], j, cut
         first, second, a, b = np.empty_like(points), np.empty_like(points), 0, 0
@@ -59,7 +59,7 @@ def _one_tree(
         for i in points[:size]:
             total += residual[i]
         for i in points:
-            tree[i] = total / max(size, 1)
+            tree[i] = total / (size or 1)
     return tree
 
 
