@@ -20,6 +20,11 @@ def numbers(values: Any) -> np.ndarray:
     return np.asarray(to_host(values), dtype=float)
 
 
+def rows(*columns: Any) -> np.ndarray:
+    """A table with these columns, broadcast together."""
+    return np.stack(np.broadcast_arrays(*columns), axis=-1).reshape(-1, len(columns))
+
+
 def replicates(samples: Any, at_least: int = 2) -> np.ndarray:
     """Samples with one replicate in each row."""
     samples = numbers(samples)
@@ -75,4 +80,5 @@ def compare(
         comparisons=measured.size,
         z=float(scores[worst]) if np.isfinite(scores[worst]) else None,
         note=note,
+        compared=rows(measured, expected, tolerance),
     )

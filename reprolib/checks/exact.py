@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from reprolib.checks.comparison import compare, numbers
+from reprolib.checks.comparison import compare, numbers, rows
 from reprolib.checks.records import Check
 
 
@@ -32,7 +32,8 @@ def identity(
     note = "largest relative difference" if relative else "largest difference"
     difference = np.abs(measured - expected).max() / unit
     check = compare(name, "identity", difference, 0, tolerance, tolerance, note=note)
-    return replace(check, comparisons=measured.size)
+    compared = rows(measured, expected, tolerance * unit)
+    return replace(check, comparisons=measured.size, compared=compared)
 
 
 def at_most(name: str, values: Any, limit: Any, *, tolerance: float = 0.0) -> Check:
@@ -44,14 +45,16 @@ def at_most(name: str, values: Any, limit: Any, *, tolerance: float = 0.0) -> Ch
     values, limit = np.broadcast_arrays(numbers(values), numbers(limit))
     if values.size == 0:
         raise ValueError(f"check {name!r} has nothing to compare")
+    unit: Any = 1.0
     if np.ptp(limit) == 0:
         worst, bound, note = values.max(), limit.flat[0], "largest value" * (values.size > 1)
     elif (limit > 0).all():
         worst, bound, note = (values / limit).max(), 1.0, "largest value over its bound"
+        unit = limit
     else:
         worst, bound, note = (values - limit).max(), 0.0, "largest value minus its bound"
     check = compare(name, "bound", worst, bound, tolerance, tolerance, side="at_most", note=note)
-    return replace(check, comparisons=values.size)
+    return replace(check, comparisons=values.size, compared=rows(values, limit, tolerance * unit))
 
 
 def slope_weights(sizes: Any) -> np.ndarray:

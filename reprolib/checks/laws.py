@@ -67,7 +67,8 @@ def covariance(
             compare(name, "distribution", measured, rho, below, above, z=z, note="correlation")
         )
     worst = max(checks, key=lambda check: abs(check.measured - check.expected) / check.tolerance)
-    return replace(worst, comparisons=comparisons)
+    compared = np.concatenate([check.compared for check in checks])
+    return replace(worst, comparisons=comparisons, compared=compared)
 
 
 def _skewness_quantile(z: float, n: int) -> float:

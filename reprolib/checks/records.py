@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 KINDS = ("identity", "bound", "rate", "distribution", "coverage")
@@ -17,6 +17,7 @@ class Check:
     It passes when ``measured`` is within ``tolerance`` of ``expected``, on both sides or on the
     one that ``side`` names. Where many quantities were compared at once, the record holds the
     one nearest to failing. ``z`` is its standardised error, before any allowance for bias.
+    ``compared`` holds them all, as rows of (measured, expected, tolerance), and is not stored.
     """
 
     name: str
@@ -33,6 +34,7 @@ class Check:
     printed: bool = False
     experiment: bool = False
     remedy: str = ""
+    compared: Any = field(default=None, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if self.kind not in KINDS:
@@ -45,8 +47,9 @@ class Check:
         """The record as strict JSON, where a number that is not finite is null."""
         return {
             key: None if isinstance(value, float) and not math.isfinite(value) else value
-            for key, value in asdict(self).items()
-            if value or key not in ("printed", "experiment", "note", "remedy")
+            for key, value in vars(self).items()
+            if key != "compared"
+            and (value or key not in ("printed", "experiment", "note", "remedy"))
         }
 
 

@@ -7,10 +7,27 @@ import joblib
 import pytest
 
 PINNED = {"profile": "quick", "seed": 0, "backend": "numpy"}
+# A first cell, which makes each verdict save every value that its checks compared.
+KEEP_COMPARED = """
+def _keep_compared(file):
+    import numpy as np
+    from reprolib.checks import Check, Run
+
+    show, kept = Run._show, {}
+
+    def show_and_keep(run, type, label, id, title, evidence):
+        kept.update({f"{id}: {c.name}": c.compared for c in evidence if isinstance(c, Check)})
+        np.savez(file, **kept)
+        show(run, type, label, id, title, evidence)
+
+    np.savez(file)
+    Run._show = show_and_keep
+"""
 
 
-def execute_with_nbclient(notebook, parameters):
+def execute_with_nbclient(notebook, parameters, file):
     from nbclient import NotebookClient
+    from nbformat.v4 import new_code_cell
     from papermill.iorw import load_notebook_node
     from papermill.parameterize import parameterize_notebook
 
@@ -18,9 +35,18 @@ def execute_with_nbclient(notebook, parameters):
 
     began = time.perf_counter()
     node = parameterize_notebook(load_notebook_node(str(notebook.path)), parameters)
+    node.cells.insert(0, new_code_cell(f"{KEEP_COMPARED}\n_keep_compared({str(file)!r})"))
     NotebookClient(node, kernel_manager_class=kernel_manager(1), startup_timeout=300).execute()
+    del node.cells[0]
     node.metadata["reprolib"] = {"seconds": time.perf_counter() - began, "error": None}
     return node
+
+
+@pytest.fixture(scope="session")
+def compared_file(tmp_path_factory):
+    """Where a notebook that has been executed left the values that it compared."""
+    folder = tmp_path_factory.mktemp("compared")
+    return lambda notebook: folder / f"{notebook.name.replace('/', '-')}.npz"
 
 
 @pytest.fixture(scope="session")
@@ -29,7 +55,7 @@ def out(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def executed(request, out):
+def executed(request, out, compared_file):
     """Futures of the notebooks that the selected tests name. Each is also stored under ``out``."""
     from reprolib.suite.store import Store, executed_name, reserve
 
@@ -42,7 +68,7 @@ def executed(request, out):
     reserve(out, map(executed_name, wanted))
 
     def execute(notebook):
-        node = execute_with_nbclient(notebook, PINNED)
+        node = execute_with_nbclient(notebook, PINNED, compared_file(notebook))
         store.save(notebook.name, node, store.fingerprint(notebook, PINNED))
         return node
 

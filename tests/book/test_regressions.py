@@ -1,4 +1,4 @@
-"""Every number of results.json at seed 0, quick profile. `make baselines` refreshes them."""
+"""Every recorded or compared number at seed 0, quick profile. `make baselines` refreshes them."""
 
 import re
 
@@ -65,3 +65,34 @@ def test_numbers(notebook, executed, num_regression):
         tolerances[name] = {"atol": 1e-9, "rtol": 0.15 if CHAOTIC.match(notebook.name) else 1e-3}
     assert columns, "a notebook decides a claim or records a measurement"
     num_regression.check(columns, notebook.name.replace("/", "-"), tolerances=tolerances)
+
+
+def room(rows, chaotic):
+    """How far the two sides of each comparison may move: ``slack``, for every row of a check."""
+    size = np.nan_to_num(np.abs(rows), nan=0, posinf=0)
+    value, tolerance = size[:, :2].max(axis=1, keepdims=True), size[:, 2:]
+    if chaotic:
+        return tolerance / 2 + 0.2 * value
+    share = np.where(tolerance <= 1e-6 * max(value.max(), 1), 0.5, 1e-3)
+    return share * tolerance + 1e-5 * value + 1e-9 * value.max() + 1e-14
+
+
+def test_every_compared_value(notebook, executed, compared_file, original_datadir, request):
+    executed[notebook.name].result()
+    with np.load(compared_file(notebook)) as file:
+        found = dict(file)
+    if not (notebook.claims or notebook.findings):
+        pytest.skip("it decides nothing")
+    baseline = original_datadir / compared_file(notebook).name
+    if request.config.getoption("regen_all"):
+        np.savez_compressed(baseline, **{k: v[:, :2].astype("float32") for k, v in found.items()})
+    with np.load(baseline) as file:
+        pinned = dict(file)
+    assert {k: len(v) for k, v in found.items()} == {k: len(v) for k, v in pinned.items()}
+    moved = []
+    for key, rows in found.items():
+        allowed = room(rows, CHAOTIC.search(f"{notebook.name} {key}"))
+        same = np.isclose(rows[:, :2], pinned[key], rtol=0, atol=allowed, equal_nan=True)
+        for row in np.flatnonzero(~same.all(axis=1))[:3]:
+            moved.append(f"{key}, comparison {row}: {rows[row, :2]}, pinned at {pinned[key][row]}")
+    assert not moved, "\n".join(moved)
