@@ -1,9 +1,10 @@
 ckme:lem-3:
-  'Gaussian kernel: at most E ℓ(Y, Y)': bound 1 passed
   'Gaussian kernel: the squared norm': distribution 1 passed
-  conditional mean X^(−3/4): rate 1 control
-  'linear kernel: finite under A2': rate 1 passed
-  'linear kernel: the slack is σ²': distribution 1 passed
+  at most E ℓ(Y, Y): bound 4 passed
+  at most the marginal embedding's squared norm: bound 4 control
+  finite at q = 0.26: rate 1 control
+  the gap is the conditional variance: identity 4 passed
+  'unbounded kernel: finite at q = 0.24': rate 1 passed
   verdict: confirmed
 ckme:lem-4:
   Pythagoras for a constant: distribution 1 passed
@@ -21,9 +22,15 @@ ckme:thm-2:
   exact mean, steps 1/n: rate 4 passed
   exact mean, steps constant, 0.1: rate 4 passed
   exact mean, steps n^−0.7: rate 4 passed
+  exact mean, steps random: rate 4 passed
   exact mean, steps summable, n^−1.5: rate 4 passed
-  paths settle, steps 1/n: bound 1 passed
-  paths settle, steps constant, 0.1: bound 1 control
-  paths settle, steps n^−0.7: bound 1 passed
-  paths settle, steps summable, n^−1.5: bound 1 control
+  paths over the ceiling, steps 1/n: bound 90 passed
+  paths over the ceiling, steps n^−0.7: bound 90 passed
+  paths over the ceiling, steps peeking: bound 90 control
+  paths over the ceiling, steps random: bound 90 passed
+  the ceiling vanishes, steps 1/n: bound 1 passed
+  the ceiling vanishes, steps constant, 0.1: bound 1 control
+  the ceiling vanishes, steps n^−0.7: bound 1 passed
+  the ceiling vanishes, steps random: bound 1 passed
+  the ceiling vanishes, steps summable, n^−1.5: bound 1 control
   verdict: confirmed

@@ -12,8 +12,10 @@ clt:boosting-band-target:
   covers the true function: coverage 1 control
   verdict: confirmed
 clt:boosting-std-error:
+  'logistic loss: the plain jackknife': identity 70 passed
   no derivative of the softmax: distribution 4 control
   no fluctuation of the leaves' mass: distribution 4 control
+  'squared loss: the plain jackknife': identity 70 passed
   standard error over the limit's: distribution 4 passed
   the chain follows the exact flow: distribution 4 passed
   verdict: confirmed

@@ -17,9 +17,10 @@ clt:lem-a.3:
   verdict: confirmed
   π²/3 for every leaf: rate 3 passed
 clt:thm-4.5:
-  another population: rate 1 control
-  at t = 2, its level: rate 1 passed
-  at the predicted level: rate 1 passed
-  the flow converges uniformly: rate 1 passed
+  its derivative converges: rate 1 passed
+  the estimator centres on the sample's flow: distribution 195 passed
+  the estimator converges: rate 1 passed
+  the flow converges: rate 1 passed
   the forest converges: rate 1 passed
   verdict: confirmed
+  with large Y dropped, the flow converges: rate 1 control

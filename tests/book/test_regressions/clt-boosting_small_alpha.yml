@@ -13,7 +13,7 @@ clt:small-alpha:
   'boundary, α > ½: the limit''s variance': distribution 2 passed
   'boundary: rate min(α, ½)': rate 7 passed
   'boundary: rate ½ for α ≤ 0.3': rate 3 control
-  graded bins against unbinned inputs: distribution 2 passed
+  graded bins against the estimator: distribution 2 passed
   'interior: normal shape': distribution 14 passed
   'interior: rate ½': rate 7 passed
   'interior: the limit''s variance': distribution 7 passed

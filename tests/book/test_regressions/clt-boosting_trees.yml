@@ -16,14 +16,17 @@ clt:lem-5.3:
 clt:lem-5.4:
   (43) without the minus sign: distribution 10 control printed
   'depth 2: banks against sampled trees': distribution 16 passed
+  'depth 2: the estimator against banks': distribution 16 passed
   'depth 2: weighted proposals against sampled trees': distribution 16 passed
   'stumps: sampled trees against quadrature': distribution 10 passed
+  'stumps: the estimator against quadrature': distribution 10 passed
   'stumps: weighted proposals against quadrature': distribution 10 passed
   verdict: corrected
 clt:prop-5.2:
   'depth 2: at most K³': bound 30000 passed
   'depth 2: mass 1': distribution 1 passed
   'depth 2: reweighted proposals': distribution 6 passed
+  'depth 2: the estimator''s': distribution 6 passed
   'depth 2: the law Q₀': distribution 6 control
   'stumps: cuts follow density (41)': distribution 20 passed
   'stumps: the density has mass 1': identity 1 passed

@@ -15,13 +15,15 @@ piks:prop-4.2:
   the second trace's bound: bound 9 passed
   two separate disks: rate 1 control
   verdict: confirmed
-  'α = 0: the first trace is below 1': bound 9 passed
   γ = 0: rate 3 control
 piks:prop-b.2:
-  squared mean and variance: identity 2 passed
+  both, for k(·, 0): identity 2 passed
   verdict: confirmed
-  Σ = Σ₁ + Σ₂: identity 90000 passed
-  Σ₂ not centred: identity 90000 control
+  Σ gives their sum: distribution 6 passed
+  Σ₁ from another law: distribution 6 control
+  Σ₁ gives the squared mean: distribution 6 passed
+  Σ₂ gives the variance: distribution 6 passed
+  Σ₂ not centred: distribution 6 control
 piks:sharp-r:
   the exponent is r*: rate 13 passed
   the exponent is the paper's r: rate 13 control

@@ -1,18 +1,18 @@
 piks:fig-2:
-  it falls at first: distribution 4 passed
+  flat from the start: distribution 4 control
+  it never rises: distribution 36 passed
   the expansion is PIKSRegressor: identity 1 passed
   the plateau is at most σ²/n: rate 4 passed
   then it is flat, on the oracle's error: distribution 8 passed
   verdict: confirmed
   γ = 0: distribution 4 control
 piks:fig-3:
-  by the predicted amount, ideally tuned: rate 1 control experiment
   each axis lowers the error by 5%: distribution 4 passed
   full lattice, γ = 0: rate 5 control
   'full lattice: simulation': rate 15 passed
   'full lattice: the proposition''s slopes': rate 5 passed
   the simulation is PIKSRegressor: identity 20 passed
-  the slope steepens with S: rate 1 control experiment
+  three axes steepen the slope as predicted: rate 1 control experiment
   verdict: not-reproduced
 piks:matern-order:
   s = 3: rate 1 control printed

@@ -1,8 +1,9 @@
 piks:nystrom:
   100 or 200 centres lose nothing: distribution 2 passed
   6 centres lose nothing: distribution 1 control
-  'many gradients, 200 centres: the plateau': distribution 1 passed
-  many gradients, 25 centres: distribution 1 control
+  many gradients, 200 centres: distribution 1 passed
+  many gradients, 6 centres: distribution 1 control
+  the best fit in the span: identity 256 passed
   verdict: confirmed
 piks:poisson:
   no equation: rate 1 control
