@@ -77,6 +77,10 @@ def room(rows, chaotic):
     return share * tolerance + 1e-5 * value + 1e-9 * value.max() + 1e-14
 
 
+def compact(values):
+    return values if (np.abs(values) > 1e38).any() else values.astype("float32")
+
+
 def test_every_compared_value(notebook, executed, compared_file, original_datadir, request):
     executed[notebook.name].result()
     with np.load(compared_file(notebook)) as file:
@@ -85,7 +89,7 @@ def test_every_compared_value(notebook, executed, compared_file, original_datadi
         pytest.skip("it decides nothing")
     baseline = original_datadir / compared_file(notebook).name
     if request.config.getoption("regen_all"):
-        np.savez_compressed(baseline, **{k: v[:, :2].astype("float32") for k, v in found.items()})
+        np.savez_compressed(baseline, **{k: compact(v[:, :2]) for k, v in found.items()})
     with np.load(baseline) as file:
         pinned = dict(file)
     assert {k: len(v) for k, v in found.items()} == {k: len(v) for k, v in pinned.items()}
