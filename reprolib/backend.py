@@ -60,14 +60,7 @@ def set_backend(name: str) -> None:
 
 @contextmanager
 def use_backend(name: str) -> Iterator[None]:
-    """Compute on ``"numpy"``, ``"cupy"`` or ``"auto"`` (a GPU when one works) inside a block.
-
-    Examples
-    --------
-    >>> with use_backend("numpy"):
-    ...     active_backend()
-    'numpy'
-    """
+    """Compute on ``"numpy"``, ``"cupy"`` or ``"auto"`` (a GPU when one works) inside a block."""
     token = _requested.set(resolve(name))
     try:
         yield

@@ -73,18 +73,17 @@ def simultaneous_quantile(maxima: Array, level: float) -> float:
     return float(namespace(maxima).sort(maxima)[rank - 1])
 
 
+def band_quantile(level: float, dof: int, simultaneous: float) -> float:
+    """The half-width in standard errors: Student's quantile, or a larger ``simultaneous`` one."""
+    return max(simultaneous, float(stdtrit(dof, (1 + level) / 2)))
+
+
 def band_from_draws(
     estimate: Array, draws: Array, *, level: float, simultaneous: bool, template: Any = None
 ) -> Band:
-    """The band around ``estimate`` (points,), given centred ``draws`` (points, draws) of its error.
-
-    The standard error is the draws' root mean square, so a pointwise band takes Student's
-    quantile. A simultaneous band takes that of the largest studentised draw over the points.
-    """
-    n_draws = draws.shape[1]
-    check_request(level, simultaneous, n_draws)
-    quantile = float(stdtrit(n_draws, (1 + level) / 2))
-    if simultaneous:
-        quantile = max(quantile, simultaneous_quantile(studentised_maxima(draws), level))
+    """:meth:`Band.around` for ``draws`` (points, draws) of the error. Kept as a released name."""
+    check_request(level, simultaneous, draws.shape[1])
+    largest = simultaneous_quantile(studentised_maxima(draws), level) if simultaneous else 0.0
+    quantile = band_quantile(level, draws.shape[1], largest)
     std_error = namespace(draws).sqrt((draws**2).mean(axis=1))
     return Band.around(estimate, std_error, quantile, level, simultaneous, template)

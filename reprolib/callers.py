@@ -1,10 +1,15 @@
-"""Meeting an estimator's caller through scikit-learn's own methods and wrappers."""
+"""What every estimator does for its caller: scikit-learn's methods, and warnings at their line."""
 
 import inspect
+import traceback
 import warnings
 from typing import Any
 
-from reprolib.backend import to_host
+import numpy as np
+from sklearn.base import ClassifierMixin
+
+from reprolib.backend import Array, like, namespace, to_host
+from reprolib.losses import Logistic
 from reprolib.validation import ExtrapolationWarning
 
 
@@ -16,9 +21,43 @@ class HostScoreMixin:
         return super().score(*map(to_host, (X, y, sample_weight)))  # type: ignore[misc]
 
 
-def warn_of_extrapolation(message: str) -> None:
+class TwoClassMixin(HostScoreMixin, ClassifierMixin):
+    """A classifier whose ``_scores`` are the log-odds of ``classes_[1]``."""
+
+    classes_: np.ndarray
+    _scores: Any
+
+    def decision_function(self, X: Any) -> Array:
+        """The log-odds (q,) of ``classes_[1]`` at the rows of ``X`` (q, p)."""
+        return like(self._scores(X), X)
+
+    def predict_proba(self, X: Any) -> Array:
+        """The probabilities (q, 2) of the two classes."""
+        return self._probabilities(self._scores(X), X)
+
+    def predict(self, X: Any) -> Array:
+        """The likelier class (q,). Labels that are not numbers stay on the host."""
+        return self._labels(self._scores(X), X)
+
+    def _probabilities(self, scores: Array, X: Any) -> Array:
+        return like(Logistic().mean(namespace(scores).stack([-scores, scores], axis=1)), X)
+
+    def _labels(self, scores: Array, X: Any) -> Array:
+        labels = self.classes_[(to_host(scores) > 0).astype(np.intp)]
+        return like(labels, X) if labels.dtype.kind in "biuf" else labels
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+
+def warn_at_caller(message: str, category: type[Warning]) -> None:
     """Warn at the nearest line outside this library and scikit-learn."""
-    frame, level = inspect.currentframe(), 1
-    while frame and frame.f_globals.get("__name__", "").split(".")[0] in ("reprolib", "sklearn"):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, ExtrapolationWarning, stacklevel=level)
+    for level, (frame, _) in enumerate(traceback.walk_stack(inspect.currentframe()), start=1):
+        if frame.f_globals.get("__name__", "").split(".")[0] not in ("reprolib", "sklearn"):
+            return warnings.warn(message, category, stacklevel=level)
+
+
+def warn_of_extrapolation(message: str) -> None:
+    warn_at_caller(message, ExtrapolationWarning)

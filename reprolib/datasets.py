@@ -11,17 +11,7 @@ from reprolib.paths import DATA
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Inputs and a target.
-
-    Attributes
-    ----------
-    X : ndarray of shape (n, p)
-    y : ndarray of shape (n,)
-    feature_names : tuple of str
-    target_name : str
-    gradients : ndarray of shape (n, p), or None
-        The target's partial derivatives, where they are known.
-    """
+    """Inputs ``X`` (n, p), a target ``y`` (n,), and its ``gradients`` (n, p) if they are known."""
 
     X: np.ndarray
     y: np.ndarray
@@ -55,14 +45,7 @@ def _regression(name: str, n_features: int, target: str) -> Dataset:
 
 
 def load_concrete() -> Dataset:
-    """The compressive strength (MPa) of 1,030 concrete samples, from 7 ingredients and age.
-
-    Examples
-    --------
-    >>> concrete = load_concrete()
-    >>> concrete.X.shape, len(set(concrete.groups))
-    ((1030, 8), 992)
-    """
+    """The compressive strength (MPa) of 1,030 concrete samples, from 7 ingredients and age."""
     return _regression("concrete", 8, "compressive_strength")
 
 

@@ -14,12 +14,6 @@ def gauss_legendre(count: int, low: Any = 0.0, high: Any = 1.0) -> tuple[np.ndar
     """Host nodes and weights on [low, high], exact for polynomials of degree below 2·count.
 
     Arrays of limits (...) give one rule for each interval, of shape (..., count).
-
-    Examples
-    --------
-    >>> nodes, weights = gauss_legendre(3)
-    >>> round(float(weights @ nodes**4), 12)
-    0.2
     """
     nodes, weights = roots_legendre(count)
     low = np.asarray(low, dtype=float)[..., None]
@@ -44,28 +38,10 @@ def rk4_step(field: Callable[[Any], Any], state: Any, step: float) -> Any:
 
 
 def rk4(field: Callable[[Any], Any], start: Any, times: Iterable[float], *, step: float) -> Any:
-    """Solve the autonomous equation x′ = field(x) from x(0) = start.
+    """The states at increasing ``times`` of x′ = field(x), x(0) = start, along a new first axis.
 
-    Parameters
-    ----------
-    field : callable
-        Maps a state to its velocity, of the same structure and shapes.
-    start : array or tuple of arrays
-        Any shapes, so leading axes may hold a batch of independent problems.
-    times : iterable of float
-        Increasing times, from zero on, at which to report the state.
-    step : float
-        The longest step. Each gap between times is cut into equal steps.
-
-    Returns
-    -------
-    array or tuple of arrays
-        The states at ``times``, along a new first axis.
-
-    Examples
-    --------
-    >>> rk4(lambda x: -x, np.ones(1), [0, 1], step=0.01).round(6).ravel().tolist()
-    [1.0, 0.367879]
+    A state is an array or a tuple of arrays, whose leading axes may hold independent problems. Each
+    gap between times is cut into equal steps, of at most ``step``.
     """
     state, now, path = start, 0.0, []
     for time in map(float, times):

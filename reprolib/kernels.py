@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -47,38 +48,41 @@ def squared_distances(X: Array, Z: Array) -> Array:
         from scipy.spatial.distance import cdist
 
         return cdist(X, Z, "sqeuclidean")
+    pairs = [side for j in range(X.shape[-1]) for side in (X[..., j, None], Z[..., None, :, j])]
     total = 0.0
-    for axis in range(X.shape[-1]):
-        total = _add_square(total, X[..., :, None, axis], Z[..., None, :, axis])
+    for first in range(0, len(pairs), 16):  # eight columns for each pass over the result
+        total = _add_squares(total, *pairs[first : first + 16])
     return total
 
 
 @fused
-def _add_square(xp: Any, total: Array, x: Array, z: Array) -> Array:
-    return total + (x - z) * (x - z)
+def _add_squares(xp: Any, total: Array, *pairs: Array) -> Array:
+    for x, z in zip(pairs[::2], pairs[1::2], strict=True):
+        total = total + xp.square(x - z)
+    return total
 
 
+@dataclass(eq=False, repr=False)
 class Gaussian(Kernel):
     """k = variance · exp(−r² / 2)."""
 
-    def __init__(self, length_scale: Any = 1.0, variance: float = 1.0) -> None:
-        self.length_scale = length_scale
-        self.variance = variance
+    length_scale: Any = 1.0
+    variance: float = 1.0
 
     def profile(self, squared_distance: Array) -> Array:
         return namespace(squared_distance).exp(-0.5 * squared_distance)
 
 
+@dataclass(eq=False, repr=False)
 class Matern(Kernel):
     """The Matérn kernel of half-integer order ν = s + ½, from ½ to 9/2.
 
     With t = √(2ν) r, k = variance · e⁻ᵗ Σᵢ (2t)ⁱ s! (2s − i)! / ((2s)! i! (s − i)!).
     """
 
-    def __init__(self, nu: float = 2.5, length_scale: Any = 1.0, variance: float = 1.0) -> None:
-        self.nu = nu
-        self.length_scale = length_scale
-        self.variance = variance
+    nu: float = 2.5
+    length_scale: Any = 1.0
+    variance: float = 1.0
 
     def degree(self) -> int:
         """s = ν − ½, the number of derivatives that the kernel's functions have."""
@@ -95,6 +99,7 @@ class Matern(Kernel):
         return polynomial * xp.exp(-t)
 
 
+@dataclass(eq=False, repr=False)
 class PeriodicMatern(BaseEstimator):
     """The Matérn kernel of a torus, on finitely many integer frequencies k.
 
@@ -117,30 +122,14 @@ class PeriodicMatern(BaseEstimator):
         The period of each input, in the data's own units.
     variance : float
         A factor on the whole kernel.
-
-    Examples
-    --------
-    >>> x = np.array([[0.1, 0.2], [1.1, -0.8]])
-    >>> gram = PeriodicMatern(smoothness=4)(x)
-    >>> bool(np.allclose(gram, gram[0, 0]))
-    True
     """
 
-    def __init__(
-        self,
-        smoothness: float = 4.0,
-        cutoff: int = 7,
-        frequencies: Any = None,
-        sines: bool = True,
-        period: Any = 1.0,
-        variance: float = 1.0,
-    ) -> None:
-        self.smoothness = smoothness
-        self.cutoff = cutoff
-        self.frequencies = frequencies
-        self.sines = sines
-        self.period = period
-        self.variance = variance
+    smoothness: float = 4.0
+    cutoff: int = 7
+    frequencies: Any = None
+    sines: bool = True
+    period: Any = 1.0
+    variance: float = 1.0
 
     def spectrum(self, dimension: int) -> tuple[np.ndarray, np.ndarray]:
         """Frequencies (1 + F, p), zero and then one of each pair ±k, and their variance · μₖ."""

@@ -1,6 +1,7 @@
 """Linear differential operators with constant coefficients, D = Σₐ cₐ ∂ᵃ."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,20 +15,10 @@ Components: TypeAlias = tuple[Component, ...]
 
 
 class Operator(BaseEstimator):
-    """An operator given by its coefficients.
+    """An operator given by its ``terms``, a dictionary from multi-index to coefficient.
 
-    Parameters
-    ----------
-    terms : dict, or list of dict
-        Maps a multi-index, which counts the derivatives in each input, to its coefficient.
-        A list gives a vector-valued operator, with one dictionary for each component.
-
-    Examples
-    --------
-    ∂u/∂t − 0.3 ∂²u/∂x² on inputs (t, x) is a heat operator:
-
-    >>> Operator({(1, 0): 1.0, (0, 2): -0.3}).components(2) == Heat(0.3).components(2)
-    True
+    A multi-index counts the derivatives in each input, so ``{(1, 0): 1.0, (0, 2): -0.3}`` is ∂u/∂t
+    − 0.3 ∂²u/∂x² on inputs (t, x). A list of dictionaries gives a vector-valued operator.
     """
 
     def __init__(self, terms: Any) -> None:
@@ -61,32 +52,32 @@ class Identity(Operator):
         return {(0,) * dimension: 1.0}
 
 
+@dataclass(eq=False, repr=False)
 class Gradient(Operator):
     """Du = (∂ᵢu), with one component for each input in ``axes`` (all of them by default)."""
 
-    def __init__(self, axes: Sequence[int] | None = None) -> None:
-        self.axes = axes
+    axes: Sequence[int] | None = None
 
     def _terms(self, dimension: int) -> Any:
         return [{_along(axis, 1, dimension): 1.0} for axis in _axes(self.axes, dimension)]
 
 
+@dataclass(eq=False, repr=False)
 class Laplacian(Operator):
     """Du = Σᵢ ∂ᵢ²u, summed over the inputs in ``axes`` (all of them by default)."""
 
-    def __init__(self, axes: Sequence[int] | None = None) -> None:
-        self.axes = axes
+    axes: Sequence[int] | None = None
 
     def _terms(self, dimension: int) -> Any:
         return {_along(axis, 2, dimension): 1.0 for axis in _axes(self.axes, dimension)}
 
 
+@dataclass(eq=False, repr=False)
 class Heat(Operator):
     """Du = ∂u/∂t − diffusivity · Δu. Input ``time_axis`` is t, and Δ acts on the others."""
 
-    def __init__(self, diffusivity: float = 1.0, time_axis: int = 0) -> None:
-        self.diffusivity = diffusivity
-        self.time_axis = time_axis
+    diffusivity: float = 1.0
+    time_axis: int = 0
 
     def _terms(self, dimension: int) -> Any:
         diffusivity = check_number("diffusivity", self.diffusivity, at_least=0)
@@ -95,12 +86,12 @@ class Heat(Operator):
         return {_along(time, 1, dimension): 1.0, **space}
 
 
+@dataclass(eq=False, repr=False)
 class Helmholtz(Operator):
     """Du = Δu + wavenumber² · u, with Δ over the inputs in ``axes`` (all of them by default)."""
 
-    def __init__(self, wavenumber: float = 1.0, axes: Sequence[int] | None = None) -> None:
-        self.wavenumber = wavenumber
-        self.axes = axes
+    wavenumber: float = 1.0
+    axes: Sequence[int] | None = None
 
     def _terms(self, dimension: int) -> Any:
         wavenumber = check_number("wavenumber", self.wavenumber)

@@ -49,6 +49,17 @@ def cupy(request):
     return importlib.import_module("cupy")
 
 
+@pytest.fixture(params=["numpy", "standin", pytest.param("gpu", marks=pytest.mark.gpu)])
+def each_backend(request, numpy_by_default):
+    """Runs a test on NumPy, on the stand-in, and on a GPU if there is one."""
+    if request.param == "standin":
+        request.getfixturevalue("standin")
+    if request.param == "gpu" and backend.gpu_problem():
+        pytest.skip(backend.gpu_problem())
+    with backend.use_backend("numpy" if request.param == "numpy" else "cupy"):
+        yield
+
+
 @pytest.fixture(scope="session")
 def reference():
     """``reference("clt")`` gives values that were computed independently of this library."""

@@ -61,7 +61,7 @@ def test_the_embedding_does_not_learn_the_noise_of_copied_rows():
     rng = np.random.default_rng(0)
     X, noise = rng.uniform(size=(150, 2)), rng.normal(size=150)
     model = RecursiveEmbedding().fit(np.tile(X, (4, 1)), np.tile(noise, 4))
-    assert model.score(X, noise) < 0.3
+    assert model.score(X, noise) < 0.1
 
 
 @each

@@ -4,6 +4,8 @@ import ast
 import functools
 import inspect
 import json
+import re
+import sys
 
 import pytest
 
@@ -32,6 +34,30 @@ def test_imports_run_one_way():
             if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("reprolib"):
                 imported = {f"{node.module}.{alias.name}".split(".")[1] for alias in node.names}
                 assert not imported & forbidden, path
+
+
+@pytest.mark.parametrize("method", sorted(METHODS))
+def test_each_method_has_the_same_five_parts(method):
+    files = [
+        path.relative_to(paths.PACKAGE / method) for path in (paths.PACKAGE / method).rglob("*.py")
+    ]
+    parts = {re.split(r"[_./]", file.as_posix())[0] for file in files if file.stem != "__init__"}
+    assert parts == {"plain", "estimator", "tuning", "fast", "theory"}
+
+
+def imports(path):
+    nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
+    modules = {a.name for node in nodes if isinstance(node, ast.Import) for a in node.names}
+    return modules | {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
+
+
+@pytest.mark.parametrize("method", sorted(METHODS))
+def test_plain_files_and_oracles_share_no_code_with_the_fast_paths(method):
+    for module in imports(paths.PACKAGE / method / "plain.py") - {"reprolib.losses"}:
+        assert module.split(".")[0] in {*sys.stdlib_module_names, "numpy", "scipy"}
+    for path in (paths.PACKAGE / method / "theory").glob("*.py"):
+        own = {module for module in imports(path) if module.startswith(f"reprolib.{method}")}
+        assert all(module.startswith(f"reprolib.{method}.theory") for module in own), path
 
 
 def test_every_array_function_and_keyword_exists_in_real_cupy():

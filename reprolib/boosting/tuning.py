@@ -5,13 +5,17 @@ losses: a unit is 1 for the squared loss and 4 for the logistic one.
 """
 
 import math
-import warnings
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from reprolib.boosting.chain import Chain, Settings, add_trees
-from reprolib.boosting.trees import Trees
+from reprolib.boosting.fast.chain import Chain, Settings, add_trees, numbers_needed
+from reprolib.boosting.fast.trees import TreeTable
+from reprolib.callers import warn_at_caller
+from reprolib.copies import without_copies
+from reprolib.losses import Loss
+from reprolib.memory import require_memory
 
 FOLDS = 5
 HELD_OUT_ROWS = 2000  # once this many rows are held out, further folds are skipped
@@ -25,6 +29,50 @@ class UnstableTangentsWarning(UserWarning):
     """The settings make the chain or its tangents unreliable. The message says what to change."""
 
 
+@dataclass(frozen=True)
+class Choices:
+    """The tuning arguments, with β as the ``sharpness`` β Var(y). None stands for "auto"."""
+
+    time: Any
+    n_trees: Any
+    sharpness: Any
+    depth: int
+    n_candidates: int
+    alpha: float
+    steps: str
+
+    def settings(self, loss: Loss, y: np.ndarray) -> Settings:
+        beta = self.sharpness / (float(y.var()) or 1.0)
+        return Settings(loss, self.depth, self.n_candidates, self.alpha, beta)
+
+
+def choose(
+    given: Choices, X: np.ndarray, y: np.ndarray, loss: Loss, groups: int, seed: int
+) -> Choices:
+    """Fill in what is left to the data. Work that would not fit in memory is refused."""
+    (n, p), time = X.shape, given.time
+    sharpness = gentle_beta(n) if given.sharpness is None else given.sharpness
+
+    def count_trees(units: float) -> int:
+        count, depth = given.n_trees or auto_trees(n, units, sharpness, given.steps), given.depth
+        what = f"boosting {count:,} trees of depth {depth} on {n:,} rows with {groups:,} draws"
+        advice = "lower n_draws (0 fits without a band), n_trees, time or max_depth"
+        require_memory(numbers_needed(n, p, depth, count, groups), what, advice, host=True)
+        return count
+
+    count_trees(1)  # refuses before the search, not after it
+    settings = replace(given, sharpness=sharpness).settings(loss, y)
+    if time is None and n == 1:
+        time = 0.0
+    elif time is None and given.sharpness is None:
+        time, factor = choose_time_and_sharpening(*without_copies(X, y), settings, seed)
+        sharpness *= factor
+    elif time is None:
+        time, _ = choose_time(*without_copies(X, y), settings, seed)
+    n_trees = count_trees(time * loss.max_curvature)
+    return replace(given, time=time, n_trees=n_trees, sharpness=sharpness)
+
+
 def auto_depth(n: int) -> int:
     """Four levels, or fewer if a leaf would average under four rows."""
     return min(max(int(math.log2(n / 4)), 1), 4)
@@ -36,7 +84,7 @@ def auto_candidates(p: int) -> int:
 
 
 def gentle_beta(n: int) -> float:
-    """β Var(y). Noise alone gives a split a score of about Var(y) / n, and βΔ must not feel it.
+    """β Var(y). Noise alone gives a split a score of about Var(y) / n, so βΔ must stay small.
 
     Otherwise the softmax follows the noise, and the flow is far from linear in the sample.
     """
@@ -74,7 +122,7 @@ def choose_time(X: np.ndarray, y: np.ndarray, settings: Settings, seed: int) -> 
         time = 2 ** (len(times) / 3 - 2)
         count = math.ceil((time - times[-1]) / min(math.sqrt(time) / 15, 0.4))
         steps = np.full(count, unit * (time - times[-1]) / count)
-        trees = Trees.empty(count, settings.depth)
+        trees = TreeTable.empty(count, settings.depth)
         for chain, rows, fitted in zip(chains, held_out, values, strict=True):
             chain.extend(steps, trees)
             add_trees(rows, trees, steps, fitted)
@@ -122,7 +170,7 @@ def warn_of_long_steps(units: np.ndarray, sharpness: float) -> None:
             f"{len(steps):,} steps are so long that {cause}: raise n_trees to at least "
             f"{math.ceil(1.2 * excess * len(steps)):,}, leave it at 'auto', or lower {other}"
         )
-        warnings.warn(message, UnstableTangentsWarning, stacklevel=4)
+        warn_at_caller(message, UnstableTangentsWarning)
 
 
 def warn_of_sharp_softmax(beta: float, residuals: np.ndarray) -> None:
@@ -133,4 +181,4 @@ def warn_of_sharp_softmax(beta: float, residuals: np.ndarray) -> None:
             f"band's tangents are unreliable: divide beta by at least {2 * excess:.2g}, or leave "
             "it at 'auto'"
         )
-        warnings.warn(message, UnstableTangentsWarning, stacklevel=4)
+        warn_at_caller(message, UnstableTangentsWarning)

@@ -15,11 +15,6 @@ def identity(
     """Two computations agree. For arrays, the record holds the largest difference.
 
     With ``relative``, differences are in units of the largest ``|expected|``.
-
-    Examples
-    --------
-    >>> identity("a third", 0.1 + 0.2, 0.3, tolerance=1e-15).passed
-    True
     """
     measured, expected = numbers(measured), numbers(expected)
     if expected.ndim and measured.shape != expected.shape:

@@ -115,11 +115,6 @@ def replicate(
     ``simulate`` returns an array, or a tuple or dictionary of arrays. With ``batch``, it is
     given a list of up to that many generators, and returns one row for each. ``jobs`` local
     processes share the work, or the Dask cluster at the address ``scheduler``.
-
-    Examples
-    --------
-    >>> replicate(lambda rng: rng.normal(size=3), 10, seed=0, experiment="demo").shape
-    (10, 3)
     """
     if repeats < 1:
         raise ValueError(f"repeats must be at least 1; got {repeats!r}")

@@ -1,8 +1,8 @@
 """Recursive estimation of conditional kernel mean embeddings (Tamás and Csáji, 2024)."""
 
-from reprolib.ckme.conditions import broken_conditions
+from reprolib._released import submodules
 from reprolib.ckme.estimator import RecursiveEmbedding
-from reprolib.ckme.metrics import (
+from reprolib.ckme.estimator_metrics import (
     CurveL2,
     Euclidean,
     GreatCircle,
@@ -11,7 +11,8 @@ from reprolib.ckme.metrics import (
     Metric,
     Poincare,
 )
-from reprolib.ckme.recursion import (
+from reprolib.ckme.estimator_stream import EmbeddingStream
+from reprolib.ckme.fast.recursion import (
     advance,
     averaging_weights,
     recursive_weights,
@@ -19,30 +20,14 @@ from reprolib.ckme.recursion import (
     unconditional_weights,
     update_weights,
 )
-from reprolib.ckme.schedules import PaperSchedule, PowerSchedule, TunedSchedule
-from reprolib.ckme.smoothers import SMOOTHERS, Smoother
-from reprolib.ckme.stream import EmbeddingStream
+from reprolib.ckme.fast.smoothers import SMOOTHERS, Smoother
+from reprolib.ckme.tuning_conditions import broken_conditions
+from reprolib.ckme.tuning_schedules import PaperSchedule, PowerSchedule, TunedSchedule
 
 __all__ = [
-    "SMOOTHERS",
-    "CurveL2",
-    "EmbeddingStream",
-    "Euclidean",
-    "GreatCircle",
-    "Hyperbolic",
-    "LogEuclidean",
-    "Metric",
-    "PaperSchedule",
-    "Poincare",
-    "PowerSchedule",
-    "RecursiveEmbedding",
-    "Smoother",
-    "TunedSchedule",
-    "advance",
-    "averaging_weights",
-    "broken_conditions",
-    "recursive_weights",
-    "unconditional_embedding",
-    "unconditional_weights",
-    "update_weights",
-]
+    "SMOOTHERS", "CurveL2", "EmbeddingStream", "Euclidean", "GreatCircle", "Hyperbolic",
+    "LogEuclidean", "Metric", "PaperSchedule", "Poincare", "PowerSchedule", "RecursiveEmbedding",
+    "Smoother", "TunedSchedule", "advance", "averaging_weights", "broken_conditions",
+    "recursive_weights", "unconditional_embedding", "unconditional_weights", "update_weights",
+]  # fmt: skip
+__getattr__ = submodules(__name__)

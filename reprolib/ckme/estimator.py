@@ -1,6 +1,7 @@
 """The recursive conditional mean embedding as a scikit-learn estimator."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -8,7 +9,8 @@ from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 
 from reprolib.backend import Array, active_backend, chunks, like, namespace, to_device, to_host
 from reprolib.callers import HostScoreMixin
-from reprolib.ckme.rule import check_options, fix_rule, pilot_size, warn_if_far
+from reprolib.ckme.fast.rule import warn_if_far
+from reprolib.ckme.tuning import check_options, fix_rule, pilot_size
 from reprolib.kernels import Gaussian, Kernel
 from reprolib.memory import require_memory
 from reprolib.validation import (
@@ -25,6 +27,7 @@ MAX_DISTANCE_ROWS = 200_000
 _FEWER = "pass fewer rows at once"
 
 
+@dataclass(eq=False, repr=False)
 class RecursiveEmbedding(HostScoreMixin, MultiOutputMixin, RegressorMixin, BaseEstimator):
     """The conditional law of Y given x, as the embedding μₙ(x) = Σ Wᵢ(x) ℓ(·, Yᵢ).
 
@@ -85,33 +88,28 @@ class RecursiveEmbedding(HostScoreMixin, MultiOutputMixin, RegressorMixin, BaseE
     [[4.0, 6.0]]
     """
 
-    X_fit_: np.ndarray
-    y_fit_: np.ndarray
-    order_: np.ndarray
-
-    def __init__(
-        self,
-        metric: Any = "euclidean",
-        smoother: Any = "auto",
-        schedule: Any = "auto",
-        output_kernel: Any = "auto",
-        standardize: bool = True,
-        shuffle: bool = True,
-        random_state: Any = 0,
-        check_conditions: bool = True,
-    ) -> None:
-        self.metric = metric
-        self.smoother = smoother
-        self.schedule = schedule
-        self.output_kernel = output_kernel
-        self.standardize = standardize
-        self.shuffle = shuffle
-        self.random_state = random_state
-        self.check_conditions = check_conditions
+    metric: Any = "euclidean"
+    smoother: Any = "auto"
+    schedule: Any = "auto"
+    output_kernel: Any = "auto"
+    standardize: bool = True
+    shuffle: bool = True
+    random_state: Any = 0
+    check_conditions: bool = True
 
     def fit(self, X: Any, y: Any) -> Self:
         """Start afresh from inputs (n, p) and outputs (n,) or (n, k)."""
         return self._start(X, y, check_flag("shuffle", self.shuffle))
+
+    def _start(self, X: Any, y: Any, shuffle: bool) -> Self:
+        X, y = regression_data(self, X, y, multi_output=True)
+        if not (is_auto(self.output_kernel) or callable(self.output_kernel)):
+            raise TypeError(f"output_kernel must be 'auto' or a kernel; got {self.output_kernel!r}")
+        order = make_rng(self.random_state).permutation(len(X)) if shuffle else np.arange(len(X))
+        X, y = X[order], y[order]
+        self._fix_rule(X, y)
+        self.X_fit_, self.y_fit_, self.order_ = X, y, order
+        return self
 
     def partial_fit(self, X: Any, y: Any) -> Self:
         """Add observations, in the order given. How they are cut into batches has no effect."""
@@ -127,16 +125,6 @@ class RecursiveEmbedding(HostScoreMixin, MultiOutputMixin, RegressorMixin, BaseE
             self._fix_rule(X, y)
         self.X_fit_, self.y_fit_ = X, y
         self.order_ = np.r_[self.order_, len(self.order_) : len(X)]
-        return self
-
-    def _start(self, X: Any, y: Any, shuffle: bool) -> Self:
-        X, y = regression_data(self, X, y, multi_output=True)
-        if not (is_auto(self.output_kernel) or callable(self.output_kernel)):
-            raise TypeError(f"output_kernel must be 'auto' or a kernel; got {self.output_kernel!r}")
-        order = make_rng(self.random_state).permutation(len(X)) if shuffle else np.arange(len(X))
-        X, y = X[order], y[order]
-        self._fix_rule(X, y)
-        self.X_fit_, self.y_fit_, self.order_ = X, y, order
         return self
 
     def _fix_rule(self, X: np.ndarray, y: np.ndarray) -> None:

@@ -1,25 +1,88 @@
-"""How ``schedule="auto"`` is chosen from a pilot sample. All of it runs on the host."""
+"""The rules behind ``"auto"``: the scaling and the schedule, from a pilot sample on the host."""
 
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import softmax
 
-from reprolib.ckme.loops import fold_candidates
-from reprolib.ckme.metrics import FunctionMetric, Metric
-from reprolib.ckme.schedules import TunedSchedule
-from reprolib.ckme.smoothers import Smoother
+from reprolib.ckme.estimator_metrics import Euclidean, FunctionMetric, Metric, make_metric
+from reprolib.ckme.fast.loops import fold_candidates
+from reprolib.ckme.fast.rule import Rule
+from reprolib.ckme.fast.smoothers import Smoother
+from reprolib.ckme.tuning_conditions import require_conditions
+from reprolib.ckme.tuning_schedules import TunedSchedule, evaluate
 from reprolib.copies import originals
-from reprolib.validation import location_and_scale
+from reprolib.validation import check_flag, is_auto, location_and_scale
 
-START_UP = 2.0  # observations in reach while the bandwidth is still closing in
+PILOT = 2048
+_CENTRES = 128  # of the pilot's points, from which distances are surveyed
+START_UP = 2.0  # observations within the bandwidth at small n
 MEMORIES = (1.2, 3.5, 10.0, 40.0)
 _TEMPERING = 0.3  # widens the average over candidates, since a leave-one-out minimum is noisy
 _SPREAD_WEIGHT = 0.25  # of the error in the outputs' spread, beside that in their mean
 _COMPONENTS = 4  # of a vector output, that take part in the tuning
 _SLOW_HOLDOUTS = 256  # for a metric that costs a Python call for each pair
+
+
+def pilot_size(n: int) -> int:
+    """How many of n observations fix the rule: n cut to four binary digits, at most ``PILOT``.
+
+    It depends on n alone, so batches do not matter, and it changes under a hundred times.
+    """
+    dropped = max(0, n.bit_length() - 4)
+    return min(PILOT, n >> dropped << dropped)
+
+
+def check_options(owner: Any, point: np.ndarray) -> tuple[Metric, Smoother]:
+    """The metric and the smoother of an estimator or a stream, after checking its arguments."""
+    check_flag("standardize", owner.standardize)
+    tuned = is_auto(owner.schedule)
+    usual = "epanechnikov" if tuned else "gaussian"
+    smoother = Smoother(usual if is_auto(owner.smoother) else owner.smoother)
+    if not tuned:
+        evaluate(owner.schedule, np.ones(1))
+    if check_flag("check_conditions", owner.check_conditions) and not tuned:
+        require_conditions(smoother, owner.schedule)
+    return make_metric(owner.metric, point), smoother
+
+
+def fix_rule(
+    owner: Any, metric: Metric, smoother: Smoother, X: np.ndarray, values: np.ndarray
+) -> Rule:
+    """The rule for an estimator or a stream, from the first rows of X and of ``values`` (n, k)."""
+    m = pilot_size(len(X))
+    X, values, schedule, unit, warp = X[:m], values[:m], owner.schedule, 1.0, None
+    by_column = owner.standardize and type(metric) is Euclidean
+    scaling = location_and_scale(X) if by_column else None
+    points = Rule(metric, smoother, schedule, m, scaling).coordinates(X)
+    # A repeated point counts as one centre, so that an atom does not set everyone's bandwidth.
+    firsts = {row.tobytes(): i for i, row in reversed(list(enumerate(X)))}
+    centres = sorted(firsts.values())[:_CENTRES]
+    d2 = metric.squared(points[centres], points)
+    spread, widest_gap = _spread_and_widest_gap(d2)
+
+    if is_auto(schedule):
+        if by_column:
+            warp = Warp.evening(points)
+            points = warp(points)
+            d2 = metric.squared(points[centres], points)
+        profile = np.sqrt(np.median(np.sort(d2, axis=1)[:, 1:], axis=0))
+        schedule = tune(metric, points, values, profile, smoother, metric.dimension(X.shape[1]))
+        if owner.check_conditions and smoother.name is None:
+            require_conditions(smoother, schedule)
+    elif owner.standardize and not by_column and spread > 0:
+        unit = spread / np.sqrt(2)
+    return Rule(metric, smoother, schedule, m, scaling, warp, unit, max(spread, 2 * widest_gap))
+
+
+def _spread_and_widest_gap(d2: np.ndarray) -> tuple[float, float]:
+    """The root mean square distance, and the largest from a centre to its nearest other point."""
+    if not np.isfinite(d2.mean()):
+        raise ValueError("the distances between rows of X overflow; rescale X")
+    nearest = np.where(d2 > 0, d2, d2.max()).min(axis=1)
+    return float(np.sqrt(d2.mean())), float(np.sqrt(nearest.max()))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,7 @@
 """Kernel gradient flow, with confidence bands from one fit (Dombry and Duchamps, Section 3)."""
 
-from reprolib.flow.estimators import KernelFlowClassifier, KernelFlowRegressor
+from reprolib._released import submodules
+from reprolib.flow.estimator import KernelFlowClassifier, KernelFlowRegressor
 
 __all__ = ["KernelFlowClassifier", "KernelFlowRegressor"]
+__getattr__ = submodules(__name__)

@@ -1,16 +1,14 @@
 """Physics-informed kernel regression: learning from values and from derivatives."""
 
-from reprolib.piks.blocks import derivative_block
+from reprolib._released import submodules
 from reprolib.piks.estimator import PIKSRegressor
-from reprolib.piks.grid import validation_grid
-from reprolib.piks.inputs import DerivativeData, DerivativeUnitsWarning
-from reprolib.piks.schedule import PaperSchedule
+from reprolib.piks.estimator_inputs import DerivativeData, DerivativeUnitsWarning
+from reprolib.piks.fast.blocks import derivative_block
+from reprolib.piks.tuning_grid import validation_grid
+from reprolib.piks.tuning_schedule import PaperSchedule
 
 __all__ = [
-    "DerivativeData",
-    "DerivativeUnitsWarning",
-    "PIKSRegressor",
-    "PaperSchedule",
-    "derivative_block",
-    "validation_grid",
-]
+    "DerivativeData", "DerivativeUnitsWarning", "PIKSRegressor", "PaperSchedule",
+    "derivative_block", "validation_grid",
+]  # fmt: skip
+__getattr__ = submodules(__name__)

@@ -1,42 +1,28 @@
 """Physics-informed kernel regression as a scikit-learn estimator."""
 
 import math
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from scipy.spatial import KDTree
-from sklearn.base import BaseEstimator, RegressorMixin, clone
+from sklearn.base import BaseEstimator, RegressorMixin
 
+from reprolib import validation
+from reprolib._extrapolation import far_from, report_far, within
 from reprolib.backend import Array, like, to_device
-from reprolib.callers import HostScoreMixin, warn_of_extrapolation
-from reprolib.kernels import Gaussian, Matern, PeriodicMatern
-from reprolib.memory import require_memory
-from reprolib.operators import Components, Gradient, Operator, identity, order
-from reprolib.piks.inputs import is_constraint, make_problem, warn_if_transformed
-from reprolib.piks.scaling import Scaling
-from reprolib.piks.solvers import (
-    Problem,
-    require_exact_memory,
-    solve_exact,
-    solve_nystrom,
-)
-from reprolib.piks.terms import require_smoothness
-from reprolib.piks.tuning import allow_for_centers, choose_centers, tune
-from reprolib.validation import (
-    check_choice,
-    check_count,
-    check_flag,
-    check_number,
-    is_auto,
-    make_rng,
-    query_data,
-    regression_data,
-)
+from reprolib.callers import HostScoreMixin
+from reprolib.kernels import PeriodicMatern
+from reprolib.operators import Components, Gradient, Operator, identity
+from reprolib.piks import tuning
+from reprolib.piks.estimator_inputs import is_constraint, make_problem, warn_if_transformed
+from reprolib.piks.estimator_units import Scaling
+from reprolib.piks.fast.solvers import Problem, solve_exact, solve_nystrom
+from reprolib.validation import check_number, is_auto, query_data
 
-EXACT_LIMIT = 8000  # unknowns; beyond it, solver="auto" is Nyström's
 FARTHEST = 1e150  # of a query's coordinates, whose squares must stay finite
 
 
+@dataclass(eq=False, repr=False)
 class PIKSRegressor(HostScoreMixin, RegressorMixin, BaseEstimator):
     """Kernel regression on values of u and on values of Du, for a linear differential operator D.
 
@@ -88,42 +74,28 @@ class PIKSRegressor(HostScoreMixin, RegressorMixin, BaseEstimator):
     (array([1.]), array([[-1.]]))
     """
 
-    def __init__(
-        self,
-        kernel: Any = "auto",
-        operator: Operator | None = None,
-        ridge: float | str = "auto",
-        derivative_weight: float | str = "auto",
-        solver: str = "auto",
-        n_centers: int | str = "auto",
-        standardize: bool = True,
-        random_state: Any = 0,
-        schedule: Any = None,
-    ) -> None:
-        self.kernel = kernel
-        self.operator = operator
-        self.ridge = ridge
-        self.derivative_weight = derivative_weight
-        self.solver = solver
-        self.n_centers = n_centers
-        self.standardize = standardize
-        self.random_state = random_state
-        self.schedule = schedule
+    # With scikit-learn's metadata routing, searches and pipelines pass these on without asking.
+    __metadata_request__fit = {"derivatives": True, "derivative_points": True}
+
+    kernel: Any = "auto"
+    operator: Operator | None = None
+    ridge: float | str = "auto"
+    derivative_weight: float | str = "auto"
+    solver: str = "auto"
+    n_centers: int | str = "auto"
+    standardize: bool = True
+    random_state: Any = 0
+    schedule: Any = None
 
     def fit(self, X: Any, y: Any, derivatives: Any = None, derivative_points: Any = None) -> Self:
-        """Fit to values, and to derivative data if there are any.
+        """Fit to values y (n,) at X (n, p), and to derivative data if there are any.
 
-        Parameters
-        ----------
-        X : array of shape (n, p)
-        y : array of shape (n,)
-        derivatives : array of shape (m, components), callable, float or DerivativeData, optional
-            Observations of Du, with respect to the columns of X as this method receives them.
-            A function of the (m, p) points, or a constant, is a known constraint Du = v.
-        derivative_points : array of shape (m, p), optional
-            Where Du is observed or imposed. The default is X.
+        ``derivatives`` (m, components) are observations of Du, with respect to the columns of X as
+        this method receives them. A function of the points, or a constant, is a known constraint
+        Du = v. ``derivative_points`` (m, p) are where Du is observed or imposed, by default X. A
+        :class:`DerivativeData` holds both.
         """
-        X, y = regression_data(self, X, y)
+        X, y = validation.regression_data(self, X, y)
         components = _components(self.operator, X.shape[1])
         names = getattr(self, "feature_names_in_", None)
         problem = make_problem(X, y, components, derivatives, derivative_points, names)
@@ -132,34 +104,25 @@ class PIKSRegressor(HostScoreMixin, RegressorMixin, BaseEstimator):
             problem = make_problem(X, y, components, None, None)
         if len(problem.Z):
             warn_if_transformed(X, y)
-        kernels, rng = self._kernels(problem), make_rng(self.random_state)
-        solver, count = self._solver(problem)
-
-        scaling = Scaling()
-        if check_flag("standardize", self.standardize):
+        kernels = tuning.candidate_kernels(self.kernel, problem)
+        solver, count = tuning.choose_solver(self.solver, self.n_centers, self.kernel, problem)
+        rng, scaling = validation.make_rng(self.random_state), Scaling()
+        if validation.check_flag("standardize", self.standardize):
             periodic = isinstance(self.kernel, PeriodicMatern)
             scaling = Scaling.standardising(problem, inputs=not periodic)
-        problem = scaling.problem(problem)
-        kernel, free = kernels[0], (ridge is None, weight in (None, math.inf))
-        open_scales = is_auto(getattr(kernel, "length_scale", None))
-        if ridge is None or weight is None or weight == math.inf or open_scales:
-            kernel, ridge, weight = tune(kernels, problem, ridge, weight, rng)
 
-        if solver == "exact":
+        problem = scaling.problem(problem)
+        kernel, ridge, weight, centers = tuning.choose(kernels, problem, ridge, weight, count, rng)
+        if centers is None:
             solution = solve_exact(kernel, problem, ridge, weight)
         else:
-            centers = choose_centers(kernel, problem, count, rng)
-            if any(free):
-                ridge, weight = allow_for_centers(
-                    kernel, problem, ridge, weight, centers, free, rng
-                )
             solution = solve_nystrom(kernel, problem, ridge, weight, centers)
         if not np.isfinite(solution.coefficients).all():
             raise ValueError("the solution overflows: raise ridge, or use standardize=True")
 
         self.kernel_, self.ridge_, self.derivative_weight_ = kernel, ridge, weight
         self.solver_, self.n_centers_, self.centers_ = solver, None, None
-        if solver == "nystrom":
+        if centers is not None:
             self.n_centers_, self.centers_ = len(centers), scaling.centre + scaling.scale * centers
         self._components, self._scaling, self._solution = components, scaling, solution
         return self
@@ -194,11 +157,11 @@ class PIKSRegressor(HostScoreMixin, RegressorMixin, BaseEstimator):
         points = np.vstack([group.points for group in self._solution.functionals])
         reach, span = 4 * self.kernel_.scales(X.shape[1]), 1.5 * np.ptp(points, axis=0)
         reach = np.where(span > 0, np.minimum(reach, span), reach)
-        if far := _count_far(points / reach, X / reach):
-            warn_of_extrapolation(
-                f"{far} of {len(X)} queries lie far from all the training data, where the "
-                "prediction fades to a constant and says little"
-            )
+        report_far(
+            far_from(points, X, within(reach)),
+            "queries lie far from all the training data, where the prediction fades to a constant "
+            "and says little",
+        )
 
     def _regularisation(self, problem: Problem, known: bool) -> tuple[float | None, float | None]:
         """λ and γ, with None for each that is left to the data."""
@@ -216,59 +179,8 @@ class PIKSRegressor(HostScoreMixin, RegressorMixin, BaseEstimator):
             weight = check_number("derivative_weight", self.derivative_weight, at_least=0)
         return ridge, weight if m else 0.0
 
-    def _kernels(self, problem: Problem) -> list[Any]:
-        """The kernels to choose from."""
-        if is_auto(self.kernel):
-            needed = order(problem.components)
-            if needed > 4:
-                return [Gaussian("auto")]
-            return [Matern(nu, "auto") for nu in (2.5, 4.5) if nu > needed]
-        if not isinstance(self.kernel, Gaussian | Matern | PeriodicMatern):
-            raise TypeError(
-                f"kernel must be 'auto', a Gaussian, Matern or PeriodicMatern; got {self.kernel!r}"
-            )
-        if len(problem.Z):
-            require_smoothness(self.kernel, problem.components)
-        return [clone(self.kernel)]
-
-    def _solver(self, problem: Problem) -> tuple[str, int]:
-        """The solver and the number of centres. Refuses what is too large before any tuning."""
-        solver = check_choice("solver", self.solver, ("auto", "exact", "nystrom"))
-        size, points = problem.unknowns, len(problem.X) + len(problem.Z)
-        if is_auto(self.n_centers):  # as many as about 10¹¹ operations pay for
-            count = min(2000, max(200 * problem.X.shape[1], int(math.sqrt(6e10 / size))), points)
-        else:
-            count = min(check_count("n_centers", self.n_centers), points)
-        if isinstance(self.kernel, PeriodicMatern):
-            if solver == "nystrom":
-                raise ValueError(
-                    "solver='nystrom' is not for a periodic kernel, whose exact solver already "
-                    "streams through the data: use solver='exact', and the kernel's cutoff"
-                )
-            require_exact_memory(size, self.kernel.rank(problem.X.shape[1]))
-            return "exact", count
-        if solver != "nystrom" and (solver == "exact" or size <= EXACT_LIMIT):
-            try:
-                require_exact_memory(size)
-                return "exact", count
-            except ValueError:
-                if solver == "exact":
-                    raise
-        require_memory(5 * count**2, f"Nyström's solver with {count:,} centres", "lower n_centers")
-        return "nystrom", count
-
 
 def _components(operator: Any, dimension: int) -> Components:
     if operator is not None and not isinstance(operator, Operator):
         raise TypeError(f"operator must be an Operator, such as Gradient(); got {operator!r}")
     return (Gradient() if operator is None else operator).components(dimension)
-
-
-def _count_far(points: np.ndarray, queries: np.ndarray) -> int:
-    """How many queries differ from every point by more than 1 in some input."""
-    for point in points[:: max(1, len(points) // 8)]:  # a few points settle most queries
-        queries = queries[(np.abs(queries - point) > 1).any(axis=1)]
-    if not len(queries):
-        return 0
-    distance, _ = KDTree(points).query(queries, p=np.inf, distance_upper_bound=1 + 1e-9)
-    return int(np.isinf(distance).sum())

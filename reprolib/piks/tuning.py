@@ -1,4 +1,4 @@
-"""Length scales, λ, γ and Nyström centres from the data.
+"""The rules behind ``"auto"``: the kernel, the solver, λ, γ and the Nyström centres.
 
 The search runs on the host, on a sample of large data. It finds the noise ratios nλ and mλ/γ,
 which describe one observation and so carry over from the sample to all the data.
@@ -9,13 +9,78 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 
 from reprolib.backend import use_backend
 from reprolib.copies import without_copies
-from reprolib.piks.criteria import Evidence, LeaveOneOut
-from reprolib.piks.solvers import Problem, farthest_points, missed_variances
+from reprolib.kernels import Gaussian, Matern, PeriodicMatern
+from reprolib.memory import require_memory
+from reprolib.operators import order
+from reprolib.piks.fast.solvers import (
+    Problem,
+    farthest_points,
+    missed_variances,
+    require_exact_memory,
+)
+from reprolib.piks.fast.terms import require_smoothness
+from reprolib.piks.tuning_criteria import Evidence, LeaveOneOut
+from reprolib.validation import check_choice, check_count, is_auto
 
-SEARCH_SIZE, FINAL_SIZE = 300, 1000  # unknowns in the search from afar, and in its last stage
+EXACT_LIMIT = 8000  # unknowns; beyond it, solver="auto" is Nyström's
+SEARCH_SIZE, FINAL_SIZE = 300, 1000  # unknowns in the first stage of the search, and in its last
+
+
+def candidate_kernels(kernel: Any, problem: Problem) -> list[Any]:
+    """The kernels to choose from."""
+    if is_auto(kernel):
+        smooth_enough = [Matern(nu, "auto") for nu in (2.5, 4.5) if nu > order(problem.components)]
+        return smooth_enough or [Gaussian("auto")]
+    if not isinstance(kernel, Gaussian | Matern | PeriodicMatern):
+        raise TypeError(
+            f"kernel must be 'auto', a Gaussian, Matern or PeriodicMatern; got {kernel!r}"
+        )
+    if len(problem.Z):
+        require_smoothness(kernel, problem.components)
+    return [clone(kernel)]
+
+
+def choose_solver(solver: Any, n_centers: Any, kernel: Any, problem: Problem) -> tuple[str, int]:
+    """The solver, and its number of centres or 0. Refuses what is too large before any tuning."""
+    check_choice("solver", solver, ("auto", "exact", "nystrom"))
+    size, (n, p) = problem.unknowns, problem.X.shape
+    affordable = min(2000, max(200 * p, int(math.sqrt(6e10 / size))))  # in about 10¹¹ operations
+    count = affordable if is_auto(n_centers) else check_count("n_centers", n_centers)
+    if isinstance(kernel, PeriodicMatern):
+        if solver == "nystrom":
+            raise ValueError(
+                "solver='nystrom' is not for a periodic kernel, whose exact solver already "
+                "streams through the data: use solver='exact', and the kernel's cutoff"
+            )
+        require_exact_memory(size, kernel.rank(p))
+        return "exact", 0
+    if solver == "exact" or (solver == "auto" and size <= EXACT_LIMIT):
+        try:
+            require_exact_memory(size)
+            return "exact", 0
+        except ValueError:
+            if solver == "exact":
+                raise
+    count = min(count, n + len(problem.Z))
+    require_memory(5 * count**2, f"Nyström's solver with {count:,} centres", "lower n_centers")
+    return "nystrom", count
+
+
+def choose(
+    kernels: list[Any], problem: Problem, ridge: Any, weight: Any, count: int, rng: Any
+) -> tuple[Any, float, float, np.ndarray | None]:
+    """The kernel, λ and γ, each as given or by :func:`tune`, and ``count`` centres if any."""
+    kernel, free = kernels[0], (ridge is None, weight in (None, math.inf))
+    if any(free) or is_auto(getattr(kernel, "length_scale", None)):
+        kernel, ridge, weight = tune(kernels, problem, ridge, weight, rng)
+    centers = choose_centers(kernel, problem, count, rng) if count else None
+    if centers is not None and any(free):
+        ridge, weight = allow_for_centers(kernel, problem, ridge, weight, centers, free, rng)
+    return kernel, ridge, weight, centers
 
 
 def tune(
@@ -81,7 +146,7 @@ def allow_for_centers(
 ) -> tuple[float, float]:
     """Raise the ``free`` ones of the two noises by the variance that the centres cannot represent.
 
-    Otherwise many derivatives, which the centres fit only roughly, outvote the values. That error
+    Otherwise many derivatives, which the centres fit only roughly, outweigh the values. That error
     is systematic, so it averages out over the centres and not over all m points.
     """
     n, m = len(problem.X), len(problem.Z)

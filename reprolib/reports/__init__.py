@@ -29,26 +29,8 @@ from reprolib.reports.table import Table, load_table
 from reprolib.reports.writing import write_predictions
 
 __all__ = [
-    "NOT_FOR_OBSERVATIONS",
-    "Table",
-    "TableError",
-    "best_differences",
-    "cautions",
-    "compare",
-    "compare_quantiles",
-    "conformal_half_widths",
-    "input_groups",
-    "label",
-    "load_table",
-    "log_loss",
-    "nearest_neighbours",
-    "out_of_fold",
-    "pinball_loss",
-    "ridge_embedding",
-    "show_agreement",
-    "show_calibration",
-    "show_intervals",
-    "split",
-    "unit_vectors",
-    "write_predictions",
-]
+    "NOT_FOR_OBSERVATIONS", "Table", "TableError", "best_differences", "cautions", "compare",
+    "compare_quantiles", "conformal_half_widths", "input_groups", "label", "load_table", "log_loss",
+    "nearest_neighbours", "out_of_fold", "pinball_loss", "ridge_embedding", "show_agreement",
+    "show_calibration", "show_intervals", "split", "unit_vectors", "write_predictions",
+]  # fmt: skip

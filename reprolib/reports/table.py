@@ -28,27 +28,14 @@ _SHIPPED = {  # the default target and inputs
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """The complete rows of a file, in the columns that a report uses.
-
-    Attributes
-    ----------
-    path : Path
-    rows : ndarray of shape (n,)
-        Each row's number in the file, as a spreadsheet shows it.
-    inputs : list of Column
-    target : Column
-        Its ``categories`` are the two classes, or empty for a numeric target.
-    gradients : ndarray of shape (n, p), or None
-    summary : str
-        Markdown that says what was read, encoded and dropped.
-    """
+    """The complete rows of a file, in the columns that a report uses."""
 
     path: Path
-    rows: np.ndarray
+    rows: np.ndarray  #: each row's number in the file, as a spreadsheet shows it
     inputs: list[Column]
-    target: Column
-    gradients: np.ndarray | None
-    summary: str
+    target: Column  #: its ``categories`` are the two classes, or empty for a numeric target
+    gradients: np.ndarray | None  #: (n, p)
+    summary: str  #: Markdown that says what was read, encoded and dropped
 
     @cached_property
     def X(self) -> np.ndarray:

@@ -1,8 +1,10 @@
 """The parts of the book's pages that are generated from a run's results, as Markdown."""
 
+import inspect
 import re
 from collections import Counter
 from collections.abc import Mapping
+from importlib import import_module
 from typing import Any
 
 from reprolib.checks.display import checks_table, markdown_table
@@ -81,6 +83,11 @@ def evidence(results: Results, id: str) -> str:
     published = [c for c in entry["checks"] if c.get("printed") or c.get("experiment")]
     verdict = f"**Evidence.** [{entry['title']}](#{label(id)}) {_outcome(entry)}"
     return f"{verdict}\n\n{checks_table(published)}" if published else verdict
+
+
+def source(results: Results, module: str) -> str:
+    """A module's code, as it was run."""
+    return f"```python\n{inspect.getsource(import_module(module))}```"
 
 
 def provenance(results: Results) -> str:

@@ -41,6 +41,7 @@ def held_out_errors(name):
 
 @pytest.mark.parametrize("name", TABLES)
 @pytest.mark.filterwarnings("ignore:X does not have valid feature names")
+@pytest.mark.slow
 def test_within_five_percent_of_default_lightgbm(name):
     ours, peer = held_out_errors(name)
     assert ours <= 1.05 * peer

@@ -5,10 +5,10 @@ import pytest
 from scipy import stats
 
 from reprolib import InfinitesimalBoostingRegressor
-from reprolib.boosting import jackknife
-from reprolib.boosting.chain import Chain, Settings, boost
-from reprolib.boosting.tangents import Tangents
-from reprolib.boosting.trees import Trace, Trees
+from reprolib.boosting.fast import jackknife
+from reprolib.boosting.fast.chain import Chain, Settings, boost
+from reprolib.boosting.fast.tangents import Tangents
+from reprolib.boosting.fast.trees import Trace, TreeTable
 from reprolib.losses import Logistic, Squared
 
 
@@ -86,7 +86,7 @@ def test_tangents_of_random_trees_are_the_exact_jackknife(depth, no_chain_noise)
 def test_tangents_match_their_formula_in_numpy(loss, depth, no_chain_noise):
     (X, y), rng, beta, groups = sample(loss), np.random.default_rng(0), 30.0, 37
     group, (start, log_beta) = np.arange(150) % groups, 0.01 * rng.normal(size=(2, groups))
-    steps, trees, trace = np.full(8, 0.2), Trees.empty(8, depth), Trace.empty(8, depth, 150)
+    steps, trees, trace = np.full(8, 0.2), TreeTable.empty(8, depth), Trace.empty(8, depth, 150)
     Chain(X, y, y.mean(), Settings(loss, depth, 4, 2.0, beta), rng).extend(steps, trees, trace)
     table = np.zeros((8, 2**depth, 64), np.float32)
     tangents = Tangents(y, loss == Logistic(), depth, group, start, log_beta, rng)

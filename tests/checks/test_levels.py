@@ -89,6 +89,7 @@ CASES = [
 
 
 @pytest.mark.parametrize("case", CASES)
+@pytest.mark.slow
 def test_true_statements_are_rejected_at_the_level(case):
     rng = np.random.default_rng(0)
     rejections = sum(not case(rng, 0, LEVEL).passed for _ in range(TRIALS))
@@ -103,6 +104,7 @@ def test_at_the_default_level_only_a_planted_error_is_rejected(case):
 
 
 @pytest.mark.parametrize("case", [one_sided_mean, distribution, slope])
+@pytest.mark.slow
 def test_recorded_scores_are_standard_normal(case):
     rng = np.random.default_rng(2)
     scores = [case(rng, 0, LEVEL).z for _ in range(300)]

@@ -50,6 +50,7 @@ def cluster():
         yield started
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_serial_numbers(cluster, tmp_path):
     fatal, flag = draw()[20, 0], str(tmp_path / "killed")
 

@@ -13,6 +13,7 @@ from reprolib import EmbeddingStream, RecursiveEmbedding, datasets
 from reprolib.ckme import SMOOTHERS, Hyperbolic, PaperSchedule, broken_conditions
 
 pytestmark = pytest.mark.filterwarnings("ignore::reprolib.validation.ExtrapolationWarning")
+KNN_FACTOR = 1.75  # as book/estimators/ckme.md states
 
 
 def cross_validated_knn(X, y, queries, metric="euclidean"):
@@ -34,11 +35,11 @@ def error_ratio(X, truth, rng, metric="euclidean", neighbours=None):
 @pytest.mark.parametrize("p", [1, 2, 3, 4, 5])
 @pytest.mark.parametrize("n", [300, 4000])
 @pytest.mark.parametrize("law", ["uniform", "normal", "lognormal"])
-def test_within_two_and_a_half_times_cross_validated_knn(p, n, law):
+def test_close_to_cross_validated_knn(p, n, law):
     rng = np.random.default_rng([p, n])
     U = rng.uniform(size=(n + 500, p)) if law == "uniform" else rng.normal(0.5, 0.25, (n + 500, p))
     X = np.exp(4 * U) if law == "lognormal" else 100 * U
-    assert error_ratio(X, np.sin(2 * np.pi * U[:, 0]) + U[:, 1:].sum(axis=1), rng) < 2.5
+    assert error_ratio(X, np.sin(2 * np.pi * U[:, 0]) + U[:, 1:].sum(axis=1), rng) < KNN_FACTOR
 
 
 def test_the_hyperbolic_plane_against_knn():
@@ -48,7 +49,7 @@ def test_the_hyperbolic_plane_against_knn():
     y, D = (truth + 0.3 * rng.normal(size=2000))[:1500], Hyperbolic()(X, X[:1500])
     ours = RecursiveEmbedding("hyperbolic").fit(X[:1500], y).predict(X[1500:])
     theirs = cross_validated_knn(D[:1500], y, D[1500:], "precomputed")
-    assert np.mean((ours - truth[1500:]) ** 2) < 2.5 * np.mean((theirs - truth[1500:]) ** 2)
+    assert np.mean((ours - truth[1500:]) ** 2) < KNN_FACTOR * np.mean((theirs - truth[1500:]) ** 2)
 
 
 def test_curves_get_their_intrinsic_dimension():
@@ -56,7 +57,7 @@ def test_curves_get_their_intrinsic_dimension():
     height, shift = rng.uniform([1, -1], [2, 1], (2000, 2)).T
     X = height[:, None] * np.exp(-((np.linspace(-5, 5, 60) - shift[:, None]) ** 2) / 2)
     assert RecursiveEmbedding("l2").fit(X, shift).schedule_.dim == pytest.approx(2, abs=0.4)
-    assert error_ratio(X, height * np.sin(3 * shift), rng, "l2") < 2.5
+    assert error_ratio(X, height * np.sin(3 * shift), rng, "l2") < KNN_FACTOR
 
 
 @pytest.mark.parametrize("atoms", ["all", "most"])
@@ -64,7 +65,7 @@ def test_discrete_and_zero_inflated_inputs_against_knn(atoms):
     rng = np.random.default_rng(0)
     x = rng.uniform(size=3500)
     x = (20 * x).round() / 20 if atoms == "all" else x * (rng.uniform(size=3500) < 0.3)
-    assert error_ratio(x[:, None], np.sin(2 * np.pi * x), rng) < 2.5
+    assert error_ratio(x[:, None], np.sin(2 * np.pi * x), rng) < KNN_FACTOR
 
 
 def test_precipitation_on_the_sphere_against_knn():
@@ -72,14 +73,14 @@ def test_precipitation_on_the_sphere_against_knn():
     X, y, held = data.X, data.y, np.arange(len(data.y)) % 5 == 0
     ours = RecursiveEmbedding("great_circle").fit(X[~held], y[~held]).predict(X[held])
     theirs = cross_validated_knn(np.radians(X[~held]), y[~held], np.radians(X[held]), "haversine")
-    assert np.mean((ours - y[held]) ** 2) < 2.5 * np.mean((theirs - y[held]) ** 2)
+    assert np.mean((ours - y[held]) ** 2) < KNN_FACTOR * np.mean((theirs - y[held]) ** 2)
 
 
 def test_tecator_spectra_explain_most_of_the_fat_content():
     data = datasets.load_tecator()
     model, folds = RecursiveEmbedding("l2"), GroupKFold(5)
     fat = cross_val_predict(model, np.diff(data.X, 2), data.y, groups=data.groups, cv=folds)
-    assert np.mean((fat - data.y) ** 2) < 0.2 * data.y.var()
+    assert np.mean((fat - data.y) ** 2) < 0.1 * data.y.var()
 
 
 def test_a_long_stream_is_within_three_times_nadaraya_watson():
@@ -112,7 +113,7 @@ def test_a_file_sorted_by_its_target_has_the_accuracy_of_the_shuffled_file(seed)
         model = RecursiveEmbedding(**options).fit(X[rows], y[rows])
         return np.mean((model.predict(queries) - queries.sum(axis=1)) ** 2)
 
-    assert 0.5 < error(y.argsort()) / error(slice(None)) < 2
+    assert 0.7 < error(y.argsort()) / error(slice(None)) < 1.4
     assert error(y.argsort(), shuffle=False) > 4 * error(slice(None))
 
 
@@ -134,4 +135,4 @@ def test_the_tuned_schedule_meets_theorem_11(smoother, p):
     assert broken_conditions(smoother, model.schedule_) == {}
     _, r, h = model.schedule_(np.array([1e60, 1e90]))
     assert_allclose((h[1] / h[0]) ** p, r[1] / r[0])  # (v), by Corollary 12's argument
-    assert model.score(np.tile(x, p), np.sin(6 * x[:, 0])) > 0.95
+    assert model.score(np.tile(x, p), np.sin(6 * x[:, 0])) > 0.995

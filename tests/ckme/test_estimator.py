@@ -216,10 +216,10 @@ def test_columns_in_another_order_are_refused():
 def test_constant_columns_targets_and_inputs_fit():
     X, y, Q = sample(200)
     padded = RecursiveEmbedding().fit(np.c_[X, np.full(200, 0.1)], y)
-    assert padded.score(np.c_[X, np.full(200, 0.1)], y) > 0.7
+    assert padded.score(np.c_[X, np.full(200, 0.1)], y) > 0.8
     assert_array_equal(RecursiveEmbedding().fit(X, np.full(200, 0.1)).predict(Q), 0.1)
     same = RecursiveEmbedding().fit(np.ones((200, 2)), y).predict([[1, 1]])
-    assert abs(same - y.mean()) < 0.5 * y.std()
+    assert abs(same - y.mean()) < 0.2 * y.std()
     assert RecursiveEmbedding().fit([[1]], [7]).predict_quantiles([[1]], [0, 1]).tolist() == [
         [7, 7]
     ]

@@ -1,4 +1,4 @@
-"""The plain functions, against reference values, a step-by-step loop and closed forms."""
+"""The batched functions, against reference values, a step-by-step loop and closed forms."""
 
 import numpy as np
 import pytest
@@ -11,7 +11,6 @@ from sklearn.metrics.pairwise import haversine_distances
 
 from reprolib import ckme
 from reprolib.ckme import PaperSchedule, PowerSchedule, broken_conditions
-from reprolib.kernels import Gaussian
 
 
 @pytest.mark.parametrize("query", ["0.35", "0.8"])
@@ -56,17 +55,6 @@ def test_advancing_by_blocks_matches_a_loop_over_44():
         w = ckme.update_weights(d[..., start:stop], "laplace", PaperSchedule(0.2, 2), start)
         estimate = ckme.advance(estimate, w, values[:, start:stop])
     assert_allclose(estimate, expected, rtol=1e-12)
-
-
-def test_unconditional_embedding_matches_a_loop_over_8():
-    rng = np.random.default_rng(1)
-    Y, points, steps = rng.normal(size=(3, 20, 1)), rng.normal(size=(5, 1)), rng.uniform(size=20)
-    features = np.exp(-((Y - points[:, 0]) ** 2) / 2)
-    expected = features[:, 0]
-    for n in range(1, 20):
-        expected = expected - steps[n] * (expected - features[:, n])
-    assert_allclose(ckme.unconditional_embedding(Y, points, Gaussian(), steps), expected)
-    assert steps[0] != 1
 
 
 def test_great_circle_matches_haversine():

@@ -77,7 +77,7 @@ def test_defaults_find_an_interaction_among_irrelevant_inputs():
     rng = np.random.default_rng(2)
     X, Z = rng.normal(size=(2, 400, 8))
     y = np.sin(3 * X[:, 0]) * X[:, 1] + 0.3 * rng.normal(size=400)
-    assert KernelFlowRegressor(n_draws=0).fit(X, y).score(Z, np.sin(3 * Z[:, 0]) * Z[:, 1]) > 0.8
+    assert KernelFlowRegressor(n_draws=0).fit(X, y).score(Z, np.sin(3 * Z[:, 0]) * Z[:, 1]) > 0.9
 
 
 @both

@@ -1,7 +1,9 @@
 """Coverage of the bands when every sample chooses its own kernel and time.
 
-With ``pytest -s`` this prints the table of book/estimators/flow.md.
+It must be what the table in book/estimators/flow.md says. ``pytest -s`` prints the figures.
 """
+
+import re
 
 import numpy as np
 import pytest
@@ -10,7 +12,12 @@ from scipy.spatial.distance import cdist
 from scipy.special import expit, logit
 from scipy.stats import qmc
 
+from reprolib import paths
 from reprolib.flow import KernelFlowClassifier, KernelFlowRegressor
+
+PAGE = (paths.SOURCES / "book/estimators/flow.md").read_text(encoding="utf-8")
+ROWS = re.findall(r"\| (\w+) \| (\d+) \| (\d+) \| (\d+) \| (\d+)% ± \d+ \| (\d+)%", PAGE)
+TABLE = {row[:4]: [int(share) / 100 for share in row[4:]] for row in ROWS}
 
 
 def regression(X):
@@ -55,6 +62,7 @@ def fit_classifier(X, rng):
 @pytest.mark.filterwarnings("ignore::reprolib.validation.ExtrapolationWarning")
 @pytest.mark.parametrize(("p", "n", "samples"), [(1, 50, 200), (1, 200, 100), (3, 200, 60)])
 @pytest.mark.parametrize("fit", [fit_regressor, fit_classifier])
+@pytest.mark.slow
 def test_coverage_of_the_quadrature_flow(fit, p, n, samples):
     rng = np.random.default_rng(0)
     nodes = qmc.Sobol(p, seed=0).random(128 if p == 1 else 512)
@@ -70,6 +78,7 @@ def test_coverage_of_the_quadrature_flow(fit, p, n, samples):
         hits.append([each.mean(), whole.all()])
     coverage, error = np.mean(hits, axis=0), np.std(hits, axis=0) / np.sqrt(samples)
     print(f"{fit.__name__} {p=} {n=}: pointwise, whole {coverage.round(3)} ± {error.round(3)}")
-    # Floors against a regression. They are below 95%, which small samples fall short of.
-    assert 0.88 < coverage[0] < 0.98
-    assert coverage[1] > 0.65
+    # The seed is fixed, so the slack is for rounding and for one band that another processor flips.
+    stated = TABLE[fit.__name__.removeprefix("fit_"), str(p), str(n), str(samples)]
+    assert coverage[0] == pytest.approx(stated[0], abs=0.01)
+    assert coverage[1] == pytest.approx(stated[1], abs=0.005 + 1 / samples)

@@ -7,7 +7,8 @@ from sklearn.kernel_ridge import KernelRidge
 from reprolib import memory
 from reprolib.kernels import Gaussian, Matern, PeriodicMatern
 from reprolib.operators import Gradient, Laplacian
-from reprolib.piks import PIKSRegressor, iterative, solvers, validation_grid
+from reprolib.piks import PIKSRegressor, validation_grid
+from reprolib.piks.fast import iterative, solvers
 
 
 def papers(kernel, ridge=1e-3, weight=0.3, **options):
@@ -115,7 +116,7 @@ def test_nystrom_keeps_the_exact_solvers_accuracy(wave):
     data = wave(50, 400)
     exact = data.error(data.fit(papers(Matern(4.5, 2.0), 1e-4)))
     sketch = data.fit(papers(Matern(4.5, 2.0), 1e-4, solver="nystrom", n_centers=200))
-    assert data.error(sketch) < 1.2 * exact
+    assert data.error(sketch) < 1.02 * exact
 
 
 def test_nystrom_gets_below_a_faint_noise_at_a_tiny_ridge(wave):

@@ -8,8 +8,8 @@ from scipy.stats import multivariate_normal, qmc
 from reprolib.kernels import Gaussian, Matern, PeriodicMatern
 from reprolib.operators import Gradient, Heat, Laplacian
 from reprolib.piks import PaperSchedule, PIKSRegressor
-from reprolib.piks.criteria import Evidence, LeaveOneOut
-from reprolib.piks.solvers import Problem
+from reprolib.piks.fast.solvers import Problem
+from reprolib.piks.tuning_criteria import Evidence, LeaveOneOut
 
 
 def test_evidence_is_the_gaussian_likelihood_at_its_best_amplitude(wave):

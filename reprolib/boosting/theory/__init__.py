@@ -8,32 +8,15 @@ averages a fixed set of candidate trees of any depth and dimension. :func:`flow`
 
 from reprolib.boosting.theory.dynamics import Influence, flow, influence, initial_value, linearise
 from reprolib.boosting.theory.forests import Bank, Forest, Stumps
-from reprolib.boosting.theory.measures import Bins, Measure, Population
+from reprolib.boosting.theory.measures import Bins, DiscreteLaw, Measure, Population
 from reprolib.boosting.theory.rkhs import StumpKernel, leaf_kernel_diagonal, rkhs_norm, tree_kernel
 from reprolib.boosting.theory.schemes import Boxes, Schemes
 from reprolib.boosting.theory.small_leaves import Leaves, inverse_volume_moment, tail_exponent
 from reprolib.boosting.theory.trees import Trees
 
 __all__ = [
-    "Bank",
-    "Bins",
-    "Boxes",
-    "Forest",
-    "Influence",
-    "Leaves",
-    "Measure",
-    "Population",
-    "Schemes",
-    "StumpKernel",
-    "Stumps",
-    "Trees",
-    "flow",
-    "influence",
-    "initial_value",
-    "inverse_volume_moment",
-    "leaf_kernel_diagonal",
-    "linearise",
-    "rkhs_norm",
-    "tail_exponent",
+    "Bank", "Bins", "Boxes", "DiscreteLaw", "Forest", "Influence", "Leaves", "Measure",
+    "Population", "Schemes", "StumpKernel", "Stumps", "Trees", "flow", "influence", "initial_value",
+    "inverse_volume_moment", "leaf_kernel_diagonal", "linearise", "rkhs_norm", "tail_exponent",
     "tree_kernel",
-]
+]  # fmt: skip

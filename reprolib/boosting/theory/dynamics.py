@@ -8,7 +8,7 @@ import numpy as np
 
 from reprolib.backend import Array, chunks, like, namespace, to_device, to_host
 from reprolib.boosting.theory.forests import Forest
-from reprolib.boosting.theory.measures import Measure, Population
+from reprolib.boosting.theory.measures import DiscreteLaw, Measure
 from reprolib.integrate import rk4
 from reprolib.losses import Loss
 from reprolib.memory import require_memory
@@ -51,13 +51,6 @@ def flow(
 
     Returns F at the atoms, of shape (..., times, atoms) for a measure (..., atoms). With
     ``velocity``, the time axis is twice as long: F at each time, and then dF/dt at each.
-
-    Examples
-    --------
-    >>> from reprolib.boosting.theory import Stumps, Trees
-    >>> stumps = Stumps(Trees(beta=0, alpha=1), [0.25, 0.75])
-    >>> flow(stumps, Measure.sample([-1.0, 1.0]), [0, 2]).round(3).tolist()  # 1 − exp(−t/2)
-    [[0.0, 0.0], [-0.632, 0.632]]
     """
     step, P = check_number("step", step, above=0), data.on_device()
     path = rk4(lambda F: forest(F, P), _start(forest, P, P, times), times, step=step)
@@ -101,7 +94,7 @@ class Influence:
     Both are host arrays (atoms, ...), with the observation's atom first.
     """
 
-    population: Population
+    population: DiscreteLaw
     slope: np.ndarray
     level: np.ndarray
 
@@ -130,7 +123,7 @@ class Influence:
 
 def influence(
     forest: Forest,
-    population: Population,
+    population: DiscreteLaw,
     times: Sequence[float] | None = None,
     *,
     at: Any = None,

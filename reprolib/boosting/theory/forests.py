@@ -121,26 +121,11 @@ class Forest(ABC):
 
 
 class Bank(Forest):
-    """The forest of a fixed bank of candidate trees, of any depth and dimension.
+    """The forest of fixed ``schemes`` from :meth:`Trees.propose`, on atoms ``x`` (atoms, dim).
 
     Every softmax choice is averaged exactly, which gives (2K)ᵈ leaves for each member. Only the
-    proposals are frozen. So a bank is an unbiased estimate of the paper's operator, and is
-    smooth in F, but it jumps when an observation crosses one of its cuts.
-
-    Parameters
-    ----------
-    trees : Trees
-    schemes : Schemes
-        The members, from :meth:`Trees.propose`.
-    x : array of shape (atoms, dim)
-    loss : Squared or Logistic
-
-    Examples
-    --------
-    >>> trees, x = Trees(depth=2), np.array([[0.1, 0.9], [0.8, 0.3]])
-    >>> bank = Bank(trees, trees.propose(np.random.default_rng(0), 4, dim=2), x)
-    >>> bank(np.zeros(2), Measure.sample([3.0, 3.0])).round(12).tolist()
-    [3.0, 3.0]
+    proposals are frozen. So a bank is an unbiased estimate of the paper's operator, and is smooth
+    in F, but it jumps when an observation crosses one of its cuts.
     """
 
     def __init__(self, trees: Trees, schemes: Schemes, x: Any, loss: Loss = SQUARED) -> None:
@@ -179,28 +164,15 @@ class Bank(Forest):
 class Stumps(Forest):
     """The paper's operator at depth 1 in dimension 1, averaged over all split positions.
 
-    A cut matters only through the gap between atoms in which it falls, and gap j is proposed
-    with a Beta probability qⱼ. With eⱼ = exp(βΔⱼ) and 1/a = ∫ exp(−sa) ds, the average over the
-    K − 1 rivals in equation (41) is one integral:
+    A cut matters only through the gap between atoms in which it falls, and gap j is proposed with a
+    Beta probability qⱼ. With eⱼ = exp(βΔⱼ) and 1/a = ∫ exp(−sa) ds, the average over the K − 1
+    rivals in equation (41) is one integral:
 
     Pr(gap j) = K qⱼ ∫ eⱼ exp(−s eⱼ) φ(s)ᴷ⁻¹ ds, where φ(s) = Σₗ qₗ exp(−s eₗ).
 
-    Parameters
-    ----------
-    trees : Trees
-        Of depth 1.
-    x : array of shape (..., atoms)
-        In any order. Leading axes give each replicate its own inputs.
-    loss : Squared or Logistic
-    nodes : int
-        Of the rule for that integral. The error is below 1e-6 while the scores βΔ span less
-        than ``nodes / 2 − 6 − log K``. Past ``3 nodes / 4 − 6 − log K``, the result is NaN.
-
-    Examples
-    --------
-    >>> stumps = Stumps(Trees(alpha=1), [0.25, 0.75])
-    >>> stumps(np.zeros(2), Measure.sample([-1.0, 1.0])).round(3).tolist()
-    [-0.75, 0.75]
+    ``x`` (..., atoms) is in any order, and its leading axes give each replicate its own inputs. The
+    integral's error is below 1e-6 while the scores βΔ span less than ``nodes / 2 − 6 − log K``.
+    Past ``3 nodes / 4 − 6 − log K``, the result is NaN.
     """
 
     def __init__(self, trees: Trees, x: Any, loss: Loss = SQUARED, nodes: int = 32) -> None:

@@ -38,7 +38,7 @@ class Measure:
 
 
 @dataclass(frozen=True)
-class Population:
+class DiscreteLaw:
     """A law with finitely many inputs: bins, or the nodes of a quadrature rule.
 
     ``mass`` and ``mean`` = E[Y | atom] are host arrays (atoms,). Y is normal with standard
@@ -81,16 +81,13 @@ class Population:
         return Measure(counts / n, sums / n)
 
 
+Population = DiscreteLaw  # the released name
+
+
 class Bins:
     """Uniform inputs on the unit cube, as atoms: the centres of a grid's cells, then ``queries``.
 
     Every axis is cut at ``edges``, which are in any order and include 0 and 1.
-
-    Examples
-    --------
-    >>> bins = Bins([0, 0.5, 1], queries=[0.9])
-    >>> bins.atoms.ravel().tolist(), bins.measure([0.1, 0.2], [3.0, 5.0]).total.tolist()
-    ([0.25, 0.75, 0.9], [4.0, 0.0, 0.0])
     """
 
     def __init__(self, edges: Any, queries: Any) -> None:
@@ -104,9 +101,9 @@ class Bins:
         self._padding = 0, len(queries)
         self._mass = np.pad(np.diff(edges)[cells].prod(axis=1), self._padding)
 
-    def population(self, mean: Callable[..., Any], noise: float | None = None) -> Population:
+    def population(self, mean: Callable[..., Any], noise: float | None = None) -> DiscreteLaw:
         """The law in which E[Y | x] is ``mean(x₁, x₂, …)``."""
-        return Population(self._mass, mean(*self.atoms.T), noise)
+        return DiscreteLaw(self._mass, mean(*self.atoms.T), noise)
 
     def measure(self, x: Any, y: Any) -> Measure:
         """The empirical measure of one sample, with each input moved to its cell's centre."""

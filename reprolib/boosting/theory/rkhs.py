@@ -57,23 +57,9 @@ class StumpKernel:
     the first cut times the mean weight given that cut. Two points share a leaf unless the cut
     falls between them, so the kernel is μ[0, 1] − μ[z, z′]. At γ = 0 it is kernel (26).
 
-    Parameters
-    ----------
-    alpha, gamma : float
-    n_candidates : int
-    cutoff : float
-        Schemes with a cell smaller than this are left out. The kernel settles as the cutoff
-        shrinks if γ < α, and otherwise grows without bound. A cutoff of 0 needs γ < α.
-
-    Attributes
-    ----------
-    total : float
-        μ[0, 1]: the mean weight, and the kernel's largest value.
-
-    Examples
-    --------
-    >>> StumpKernel(alpha=1)([0.0, 0.25]).round(8).tolist()
-    [[1.0, 0.75], [0.75, 1.0]]
+    ``total`` is μ[0, 1]: the mean weight, and the kernel's largest value. Schemes with a cell
+    smaller than ``cutoff`` are left out. The kernel settles as the cutoff shrinks if γ < α, and
+    otherwise grows without bound. A cutoff of 0 needs γ < α.
     """
 
     def __init__(

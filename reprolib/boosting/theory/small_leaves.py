@@ -106,12 +106,6 @@ def tail_exponent(leaves: Leaves, shape: float = 1.0) -> tuple[float, float]:
     The fit is log Pr(P(A) < ε) = γ log ε + k log log(1/ε) + c, for log(1/ε) from 2 to 10
     times ``leaves.scale``: from ε = 1e-26 to 1e-130 when α ≥ 1. The second term counts the ways
     in which several splits can share the shrinking. The error is by the delta method.
-
-    Examples
-    --------
-    >>> leaves = Leaves.draw(np.random.default_rng(0), 50_000, alpha=2, depth=3, dim=2)
-    >>> round(tail_exponent(leaves)[0], 1)
-    2.0
     """
     log_mass, log_eps = leaves.log_mass(shape), -leaves.scale * np.linspace(2, 10, 33)
     log_tail = leaves.log_tail(log_mass, log_eps)

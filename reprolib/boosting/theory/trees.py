@@ -65,23 +65,10 @@ def _one_tree(
 
 @dataclass(frozen=True)
 class Trees:
-    """The hyperparameters of Definition 4.1.
+    """Definition 4.1: trees of ``depth`` d, with ``n_candidates`` K splits proposed at each node.
 
-    Parameters
-    ----------
-    depth : int
-        d, the number of splits from the root to a leaf.
-    n_candidates : int
-        K, the number of splits proposed at each node.
-    beta : float
-        A candidate with score Δ is chosen with probability proportional to exp(βΔ).
-    alpha : float
-        A candidate's relative position is Beta(α, α), on a uniformly chosen axis.
-
-    Examples
-    --------
-    >>> Trees(depth=2, n_candidates=3).propose(np.random.default_rng(0), 5, dim=2).axis.shape
-    (5, 3, 3)
+    A candidate cuts a uniformly chosen axis at a Beta(α, α) position. With score Δ, it is chosen
+    with probability proportional to exp(βΔ).
     """
 
     depth: int = 1
@@ -164,17 +151,10 @@ class Trees:
             yield F
 
     def factors(self, residual: np.ndarray, mass: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Ψ₁ and Ψ₂ of equations (43) and (44), with the sign of equation (24).
+        """Ψ₁ (..., leaves) and Ψ₂ (...) of equations (43) and (44), with the sign of equation (24).
 
-        Parameters
-        ----------
-        residual, mass : ndarray of shape (..., nodes, K, 2)
-            −P[∂ℓ · 1{x in A}] and P(A), for the boxes A of :meth:`Schemes.cells`.
-
-        Returns
-        -------
-        leaf_mean : ndarray of shape (..., leaves)
-        density : ndarray of shape (...)
+        ``residual`` and ``mass`` (..., nodes, K, 2) are −P[∂ℓ · 1{x in A}] and P(A), for the boxes
+        A of :meth:`Schemes.cells`.
         """
         mean = cell_mean(residual, mass)
         chosen = softmax(self.beta * (residual * mean).sum(axis=-1), axis=-1)[..., 0]

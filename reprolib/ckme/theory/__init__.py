@@ -19,23 +19,8 @@ from reprolib.ckme.theory.moments import (
 from reprolib.ckme.theory.risk import integrated_risk
 
 __all__ = [
-    "Atoms",
-    "Bump",
-    "Interval",
-    "Isotropic",
-    "corollary_schedule",
-    "embedding",
-    "error_moments",
-    "expected_error",
-    "inner_product",
-    "integrated_risk",
-    "marginal_error",
-    "nadaraya_watson_weights",
-    "nearest_neighbour_weights",
-    "neighbour_error",
-    "noise_variance",
-    "partition_weights",
-    "path_errors",
-    "rate_exponents",
-    "window_error",
-]
+    "Atoms", "Bump", "Interval", "Isotropic", "corollary_schedule", "embedding", "error_moments",
+    "expected_error", "inner_product", "integrated_risk", "marginal_error",
+    "nadaraya_watson_weights", "nearest_neighbour_weights", "neighbour_error", "noise_variance",
+    "partition_weights", "path_errors", "rate_exponents", "window_error",
+]  # fmt: skip

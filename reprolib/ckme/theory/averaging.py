@@ -22,13 +22,7 @@ def _normalised(scores: np.ndarray) -> np.ndarray:
 
 
 def nearest_neighbour_weights(distances: np.ndarray, k: int) -> np.ndarray:
-    """1/k on the k nearest points, from ``distances`` (queries, n). Ties share their weight.
-
-    Examples
-    --------
-    >>> nearest_neighbour_weights(np.array([[0.1, 0.7, 0.4, 0.4]]), k=2)
-    array([[0.5 , 0.  , 0.25, 0.25]])
-    """
+    """1/k on the k nearest points, from ``distances`` (queries, n). Ties share their weight."""
     k = check_count("k", k, at_most=distances.shape[-1])
     radius = np.partition(distances, k - 1, axis=-1)[..., k - 1, None]
     inside, tied = distances < radius, distances == radius
@@ -57,7 +51,7 @@ def window_error(
     linear: bool = False,
     jumps: tuple[float, ...] = (),
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The exact terms of Lemmas 7 and 8, for an average over the points in [low, high].
+    """Exact bias and variance terms (queries,) of Lemmas 7 and 8, for a mean over [low, high].
 
     X is uniform on [0, 1], and each query has its own window inside that interval. This covers
     partitions, and Nadaraya-Watson weights with a box. The count N in the window is binomial.
@@ -65,10 +59,6 @@ def window_error(
     ‖Eg‖² + Var(g)/N and the variance term is σ²/N. Given N = 0, all n points lie outside it.
 
     With ``linear``, the output kernel is yy′. ``jumps`` are where the regression is discontinuous.
-
-    Returns
-    -------
-    bias_term, variance_term : ndarray of shape (queries,)
     """
     low, high, _ = np.broadcast_arrays(low, high, queries)
     integrals = partial(_integrals, regression, queries, noise, linear, jumps)

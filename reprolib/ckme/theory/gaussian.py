@@ -29,22 +29,9 @@ def embedding(mean: Any, sd: Any = 0.0, terms: int = 16) -> np.ndarray:
     The basis is eₖ(y) = exp(−y² / 2) yᵏ / √k!, and coordinate k is E eₖ(Y). With ``sd`` 0 these
     are the coordinates of the feature ℓ(·, y), so RKHS norms become Euclidean ones.
 
-    Parameters
-    ----------
-    mean, sd : array_like
-        Broadcast together, to any shape.
-    terms : int
-        How many coordinates to keep. The squared norm that a feature loses is the chance that a
-        Poisson variable of mean y² reaches ``terms``: under 10⁻⁵ for 16 terms and y within ±2.
-
-    Returns
-    -------
-    ndarray of shape (..., terms)
-
-    Examples
-    --------
-    >>> round(float(embedding(0.0) @ embedding(1.0)), 6)  # exp(−1/2)
-    0.606531
+    The first ``terms`` coordinates lie along a new last axis. The squared norm that a feature
+    loses is the chance that a Poisson variable of mean y² reaches ``terms``: under 10⁻⁵ for 16
+    terms and y within ±2.
     """
     # exp(−y²/2) tilts N(m, s²) into N(m/v, s²/v), whose moments obey a three-term recurrence.
     v = 1 + np.square(sd)
@@ -70,25 +57,11 @@ def path_errors(
     *,
     linear: bool = False,
 ) -> np.ndarray:
-    """Feed one sample to a stream, and measure its squared RKHS error along the way.
+    """Feed one sample to a fresh stream, and give its squared RKHS error at each of ``sizes``.
 
-    Parameters
-    ----------
-    stream : EmbeddingStream
-        A fresh stream, or anything else with ``update(X, values)`` and ``estimate``.
-    X, Y : ndarray of shapes (n, p) and (n,)
-    target : ndarray of shape (queries, terms)
-        The true :func:`embedding` at the stream's queries.
-    sizes : increasing sample sizes, up to n
-    masses : ndarray of shape (queries,), optional
-        The queries' weights in the average. They are equal by default.
-    linear : bool
-        Use the output kernel yy′. Then ``target`` is the regression, with one term.
-
-    Returns
-    -------
-    ndarray of shape (sizes,)
-        The squared error after each number of observations, averaged over the queries.
+    ``target`` (queries, terms) is the true :func:`embedding` at the stream's queries, whose errors
+    are averaged with weights ``masses``. With ``linear`` the output kernel is yy′, and ``target``
+    is the regression, with one term.
     """
     errors, seen = [], 0
     for size in sizes:

@@ -16,7 +16,7 @@ from scipy.special import roots_gegenbauer
 from reprolib.integrate import gauss_legendre
 
 Function: TypeAlias = Callable[[Any], Any]
-Rule: TypeAlias = tuple[np.ndarray, np.ndarray, np.ndarray]
+Quadrature: TypeAlias = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 def _rays(
@@ -55,7 +55,7 @@ class Interval:
     nodes: int = 6
     jumps: tuple[float, ...] = ()
 
-    def around(self, query: float, h: np.ndarray) -> Rule:
+    def around(self, query: float, h: np.ndarray) -> Quadrature:
         if not 0 <= query <= self.length:
             raise ValueError(f"query must lie between 0 and {self.length:g}; got {query:g}")
         reach, cuts = np.array([query, self.length - query]), np.abs(np.subtract(self.jumps, query))
@@ -71,28 +71,18 @@ class Isotropic:
     ``density`` (with respect to volume), ``regression`` and a query all refer to the geodesic
     distance from the pole. The rule follows the bandwidth, however small.
 
-    Parameters
-    ----------
-    regression, density : callable
-    dim : int
-    radius : float
-        The largest distance from the query at which there is mass: π on the whole sphere. The
-        density must be smooth out to there, so query a uniform ball at its centre.
-    curvature : {0, 1, -1}
-        Euclidean space, the sphere or hyperbolic space.
-    nodes, directions : int
-        Gauss nodes in each radial panel, and in the angle to the pole.
+    The density must be smooth out to ``radius``, so query a uniform ball at its centre.
     """
 
     regression: Function
     density: Function
     dim: int
-    radius: float
-    curvature: int = 0
-    nodes: int = 6
-    directions: int = 12
+    radius: float  #: the largest distance from the query at which there is mass
+    curvature: int = 0  #: 0 for Euclidean space, 1 for the sphere, −1 for hyperbolic space
+    nodes: int = 6  #: Gauss nodes in each radial panel
+    directions: int = 12  #: Gauss nodes in the angle to the pole
 
-    def around(self, query: float, h: np.ndarray) -> Rule:
+    def around(self, query: float, h: np.ndarray) -> Quadrature:
         if self.dim == 1 or query == 0:
             cosines, shares = np.array([-1.0, 1.0]), np.ones(2)
         else:
@@ -126,7 +116,7 @@ class Bump:
     regression: Function
     nodes: int = 20
 
-    def around(self, query: Any, h: np.ndarray) -> Rule:
+    def around(self, query: Any, h: np.ndarray) -> Quadrature:
         # With ρ = exp(−(s − s′)² / 4), d² / √π = (λ′ − λρ)² + λ² (1 − ρ²).
         (height, shift), reach = query, 4 * h / np.pi**0.25
         with np.errstate(divide="ignore"):
@@ -154,5 +144,5 @@ class Atoms:
     masses: np.ndarray
     distance: Callable[[Any, Any], np.ndarray] = lambda query, points: np.abs(points - query)
 
-    def around(self, query: Any, h: np.ndarray) -> Rule:
+    def around(self, query: Any, h: np.ndarray) -> Quadrature:
         return self.distance(query, self.points), self.masses, self.regression(self.points)

@@ -46,48 +46,22 @@ def expected_error(
     blocks_per_decade: float = 100,
     terms: int = 16,
 ) -> np.ndarray:
-    """E‖μₙ(x) − μ*(x)‖² for the recursion (43), when Y given X is normal.
+    """E‖μₙ(x) − μ*(x)‖² (queries, sizes) for recursion (43), with normal ``noise`` in Y given X.
+
+    ``smoother`` is the mother kernel K, and ``schedule`` gives (aₙ, rₙ, hₙ) for an array of n,
+    which need not be whole numbers. Raise ``terms`` if the conditional mean goes beyond ±2.
 
     The expectations in each step are quadratures. Steps are grouped in blocks, within which the
-    schedule is frozen at the block's middle and the recursion is summed in closed form. So the
-    cost grows as log n. Blocks are single steps, and nothing is frozen, up to about
-    n = ``blocks_per_decade`` / 2.3. Rounding spoils errors below about 10⁻²⁸.
-
-    Parameters
-    ----------
-    inputs : Interval, Isotropic, Bump or Atoms
-        The law of X, and the conditional mean of Y. Raise ``terms`` if that goes beyond ±2.
-    queries : sequence
-        The points x, in the form that ``inputs`` takes.
-    smoother : callable
-        The mother kernel K, on arrays.
-    schedule : callable
-        Gives (aₙ, rₙ, hₙ) for an array of n, which need not be whole numbers.
-    sizes : array_like of shape (sizes,)
-    noise : float
-        The standard deviation of Y given X.
-    blocks_per_decade : float
-        The relative error from freezing is about its inverse square when n·Ew is of order one,
-        and at worst its inverse.
-    terms : int
-        Coordinates of the RKHS that are kept, as in :func:`embedding`.
-
-    Returns
-    -------
-    ndarray of shape (queries, sizes)
-
-    Examples
-    --------
-    >>> inputs = Interval(lambda x: np.sin(2 * np.pi * x))
-    >>> gaussian, schedule = lambda t: np.exp(-t**2), corollary_schedule(0.5, dim=1)
-    >>> expected_error(inputs, [0.25], gaussian, schedule, [1000], noise=0.3).round(4)
-    array([[0.0554]])
+    schedule is frozen at the block's middle and the recursion is summed in closed form. So the cost
+    grows as log n. Nothing is frozen up to about n = ``blocks_per_decade`` / 2.3. The relative
+    error from freezing is about the inverse square of that number when n·Ew is of order one, and at
+    worst its inverse. Rounding spoils errors below about 10⁻²⁸.
     """
     options: dict[str, Any] = dict(noise=noise, blocks_per_decade=blocks_per_decade, terms=terms)
     return error_moments(inputs, queries, smoother, schedule, sizes, **options).squared.T
 
 
-class Moments(NamedTuple):
+class ErrorMoments(NamedTuple):
     """Exact moments of the recursion, each of shape (sizes, queries, ...)."""
 
     squared: np.ndarray  # E‖μₙ(x) − μ*(x)‖²
@@ -107,7 +81,7 @@ def error_moments(
     blocks_per_decade: float = 100,
     terms: int = 16,
     linear: bool = False,
-) -> Moments:
+) -> ErrorMoments:
     """:func:`expected_error`, with its two parts and the expected sum of squared steps.
 
     With ``linear``, the output kernel is ℓ(y, y′) = yy′, which is unbounded. Then μ* is the
@@ -131,7 +105,7 @@ def error_moments(
     moments = [_moments(inputs, x, smoother, a / r, h, embed, scatter) for x in queries]
     history = _recur(lengths, *(np.stack(each, axis=1) for each in zip(*moments, strict=True)))
     M, b, motion = (each[np.searchsorted(ends, sizes)] for each in history)
-    return Moments(M, b, M - np.square(b).sum(axis=-1), motion)
+    return ErrorMoments(M, b, M - np.square(b).sum(axis=-1), motion)
 
 
 def marginal_error(steps: Function, sizes: Any, *, sd: float) -> np.ndarray:
@@ -141,9 +115,8 @@ def marginal_error(steps: Function, sizes: Any, *, sd: float) -> np.ndarray:
     input, where M ← (1 − a)² M + a² (1 − ‖μ‖²).
     """
     point = Atoms(np.zeros_like, np.zeros(1), np.ones(1))
-    return expected_error(point, [0.0], np.ones_like, lambda n: (steps(n), 1, 1), sizes, noise=sd)[
-        0
-    ]
+    errors = expected_error(point, [0.0], np.ones_like, lambda n: (steps(n), 1, 1), sizes, noise=sd)
+    return errors[0]
 
 
 def _moments(

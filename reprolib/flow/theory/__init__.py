@@ -10,11 +10,6 @@ from reprolib.flow.theory.population import (
 )
 
 __all__ = [
-    "GaussianLimit",
-    "LinearisedPath",
-    "Population",
-    "covariance",
-    "linearised_path",
-    "moment_constants",
-    "population_flow",
-]
+    "GaussianLimit", "LinearisedPath", "Population", "covariance", "linearised_path",
+    "moment_constants", "population_flow",
+]  # fmt: skip

@@ -21,22 +21,10 @@ class LinearisedPath(NamedTuple):
 def linearised_path(
     field: Field, jacobian: Field, forcing: Field, x0: Any, y0: Any, times: Any
 ) -> LinearisedPath:
-    """Solve x′ = g(x) with y′ = dg(x) y + h(x), the equation of Proposition 2.2.
+    """Solve x′ = g(x) with y′ = dg(x) y + h(x), the equation of Proposition 2.2, from time 0.
 
-    Parameters
-    ----------
-    field, jacobian, forcing : callable
-        g, dg and h. They map x (d,) to shapes (d,), (d, d) and (d, perturbations).
-    x0 : array-like of shape (d,)
-    y0 : array-like of shape (d, perturbations)
-    times : array-like
-        Increasing times, from zero on.
-
-    Examples
-    --------
-    >>> path = linearised_path(lambda x: -x, lambda x: [[-1]], lambda x: [[1]], [1], [[0]], [1])
-    >>> round(path.y.item(), 6)  # 1 − 1/e
-    0.632121
+    ``field``, ``jacobian`` and ``forcing`` are g, dg and h. They map x (d,) to shapes (d,), (d, d)
+    and (d, perturbations), and the last is also the shape of ``y0``.
     """
     d = len(x0)
 

@@ -130,24 +130,10 @@ def population_flow(
 ) -> tuple[GaussianLimit, GaussianLimit]:
     """The flow and its time derivative, each with the limit law of Theorems 3.2 and 3.3.
 
-    Parameters
-    ----------
-    population : Population
-    times : array-like
-        Increasing times, from zero on.
-    centred : bool, default=False
-        Start from the sample's best constant, as ``standardize=True`` does, and not from zero.
-    hessian_sign : float, default=-1
-        The factor on the Hessian in equation (17). Other values give wrong laws, for controls.
-    operator_noise : bool, default=True
-        False freezes the noise at its value for F = 0. Under squared loss that drops the
-        fluctuation of B: another control.
-
-    Examples
-    --------
-    >>> flow, _ = population_flow(Population(lambda x: np.sin(2 * np.pi * x)), [1.0])
-    >>> round(flow.values([0.25]).item(), 4), round(flow.sd([0.25]).item(), 4)
-    (0.2196, 0.3707)
+    ``centred`` starts from the sample's best constant, as ``standardize=True`` does, and not from
+    zero. The other options give wrong laws, for controls. ``hessian_sign`` is the factor on the
+    Hessian in equation (17). Without ``operator_noise`` the noise keeps its value at F = 0, which
+    under squared loss drops the fluctuation of B.
     """
     nodes, masses, mean, variance = population.quadrature()
     logistic = population.loss == "logistic"

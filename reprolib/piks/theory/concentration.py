@@ -12,14 +12,10 @@ from reprolib.piks.theory.torus import TorusModel
 class Deviations(NamedTuple):
     """One entry for each replicate. Below, A = Σ_γ + λ and Â is its empirical version."""
 
-    inverse: Array
-    """Δ_Σ,1 = ‖A^(1/2) Â^(−1/2)‖."""
-    one_sided: Array
-    """Δ_Σ,2 = ‖A^(−1/2) (A − Â)‖."""
-    two_sided: Array
-    """Δ_Σ,3 = ‖A^(−1/2) (A − Â) A^(−1/2)‖."""
-    response: Array
-    """Δ_V, the norm of A^(−1/2) times the deviation of V_γ."""
+    inverse: Array  #: Δ_Σ,1 = ‖A^(1/2) Â^(−1/2)‖
+    one_sided: Array  #: Δ_Σ,2 = ‖A^(−1/2) (A − Â)‖
+    two_sided: Array  #: Δ_Σ,3 = ‖A^(−1/2) (A − Â) A^(−1/2)‖
+    response: Array  #: Δ_V, the norm of A^(−1/2) times the deviation of V_γ
 
 
 def deviations(

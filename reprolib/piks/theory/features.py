@@ -57,22 +57,12 @@ class Channel:
     The noise is ``±noise`` with equal chances, so the data are bounded, as (A3) requires. The
     moments of a sample depend only on how often each node and each sign was drawn. Drawing
     those counts is an exact simulation whose cost does not grow with the sample size.
-
-    Attributes
-    ----------
-    nodes : ndarray of shape (g, d)
-    probabilities : ndarray of shape (g,)
-    features : ndarray of shape (g, c, p)
-        φ or Dφ at the nodes, with c components.
-    target : ndarray of shape (p,)
-        The coordinates of the true function.
-    noise : float
     """
 
-    nodes: np.ndarray
-    probabilities: np.ndarray
-    features: np.ndarray
-    target: np.ndarray
+    nodes: np.ndarray  #: (g, d)
+    probabilities: np.ndarray  #: (g,)
+    features: np.ndarray  #: (g, c, p): φ or Dφ at the nodes, with c components
+    target: np.ndarray  #: (p,): the coordinates of the true function
     noise: float
 
     def __post_init__(self) -> None:

@@ -29,18 +29,8 @@ def expected_errors(
     This is a random-matrix approximation, whose error shrinks as n and m grow. It is too low
     when low-noise data nearly interpolate a kernel of finite rank.
 
-    Parameters
-    ----------
-    spectrum : Spectrum
-    n, m, ridge, weight : float or array
-        The sample sizes, λ and γ, which broadcast together. ``m=inf`` is the physical oracle,
-        and ``weight=0`` is kernel ridge regression.
-    noise : (float, float)
-        The standard deviations σ and σ_D.
-
-    Returns
-    -------
-    R, R_D : ndarray
+    The sizes, λ and γ broadcast together, and ``noise`` is (σ, σ_D). ``m=inf`` is the physical
+    oracle, and ``weight=0`` is kernel ridge regression.
     """
     n, m, ridge, weight = (np.asarray(x, float)[..., None] for x in (n, m, ridge, weight))
     mu, tau = spectrum.mu, spectrum.tau

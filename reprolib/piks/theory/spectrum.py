@@ -16,21 +16,12 @@ class Spectrum:
     """Eigenvalues of Σ and Σ_D in a common basis, with equal ones grouped.
 
     The methods take arrays of λ (``ridge``) and γ (``weight``), which broadcast together.
-
-    Attributes
-    ----------
-    count : ndarray of shape (groups,)
-        The number of eigenvectors in each group.
-    mu, tau : ndarray of shape (groups,)
-        The eigenvalues of Σ and of Σ_D.
-    energy : ndarray of shape (groups,)
-        The square of the target's coordinate along each of the group's eigenvectors.
     """
 
-    count: np.ndarray
-    mu: np.ndarray
-    tau: np.ndarray
-    energy: np.ndarray
+    count: np.ndarray  #: (groups,): the number of eigenvectors in each group
+    mu: np.ndarray  #: the eigenvalues of Σ
+    tau: np.ndarray  #: the eigenvalues of Σ_D
+    energy: np.ndarray  #: the square of the target's coordinate along each eigenvector
 
     def _resolvent(self, ridge: Any, weight: Any) -> np.ndarray:
         return 1 / (self.mu + np.multiply.outer(weight, self.tau) + np.expand_dims(ridge, -1))
@@ -92,30 +83,15 @@ def torus_spectrum(
     radius: float = 1e4,
     exact_radius: int = 6,
 ) -> Spectrum:
-    """The periodic Matérn kernel on the torus, with derivatives along a set S of axes.
+    """The periodic Matérn kernel on the torus, with derivatives along a set S of ``axes`` axes.
 
-    The eigenvalues are μ = (1 + ‖k‖²)⁻ˢ and τ = (2π‖k_S‖)^(2q) μ. The target is as rough as
-    the RKHS allows where D is blind: there its squared coordinates fall as ‖k‖ to the power
-    ``axes - dimension``, so its squared norm grows as the logarithm of ``radius``. Elsewhere
-    they fall with the power ``-(dimension + 1)``.
+    The eigenvalues are μ = (1 + ‖k‖²)⁻ˢ and τ = (2π‖k_S‖)^(2q) μ, where the ``order`` q is 2 for
+    the partial Laplacian and 1 for the partial gradient. Sums stop at ``radius``, and integrals
+    take over from exact counts at ``exact_radius``.
 
-    Parameters
-    ----------
-    dimension, smoothness : int, float
-        d and s.
-    axes : int
-        The size of S, from 0 to d.
-    order : int
-        q, which is 2 for the partial Laplacian and 1 for the partial gradient.
-    radius, exact_radius : float, int
-        Where the sums stop, and where integrals take over from exact counts.
-
-    Examples
-    --------
-    Only the constants are invisible to the full Laplacian:
-
-    >>> float(torus_spectrum(2, 4.0, axes=2).invisible_trace(1.0))
-    0.5
+    The target is as rough as the RKHS allows where D is blind: there its squared coordinates fall
+    as ‖k‖ to the power ``axes - dimension``, so its squared norm grows as the logarithm of
+    ``radius``. Elsewhere they fall with the power ``-(dimension + 1)``.
     """
     dimension = check_count("dimension", dimension)
     axes = check_count("axes", axes, at_least=0, at_most=dimension)

@@ -48,34 +48,11 @@ class TorusModel:
     enough that Σ and Σ_D equal those of the uniform law. The target is that of
     :func:`torus_spectrum`, and does not depend on ``variance``.
 
-    Parameters
-    ----------
-    dimension, smoothness, axes : int, float, int
-        d, s, and the number of leading axes that D differentiates.
-    order : {2, 1}
-        2 for the partial Laplacian, 1 for the partial gradient.
-    cutoff : int
-        The largest frequency along an axis.
-    ball : bool
-        Keep only ‖k‖ ≤ ``cutoff``, in place of the whole cube.
-    noise : (float, float)
-        σ and σ_D.
-    variance : float
-    side : int, optional
-        Nodes along an axis, above twice ``cutoff``. The default, 4 · ``cutoff`` + 1, also gives
-        the features the fourth moments of the uniform law.
-
-    Attributes
-    ----------
-    values, derivatives : Channel
-    spectrum : Spectrum
-    target : ndarray of shape (p,)
-
-    Examples
-    --------
-    >>> model = TorusModel(2, 4.0, axes=1, cutoff=2)
-    >>> model.values.sample([np.random.default_rng(0)], 10**12).covariance.shape
-    (1, 25, 25)
+    D is the Laplacian (``order`` 2) or the gradient (1) in the leading ``axes``, and ``noise`` is
+    (σ, σ_D). Frequencies reach ``cutoff`` along each axis or, with ``ball``, in length. The grid
+    has ``side`` nodes along an axis. The default, 4 · ``cutoff`` + 1, also gives the features the
+    fourth moments of the uniform law. The model holds its ``spectrum``, the coordinates of its
+    ``target``, and a :class:`Channel` for each of ``values`` and ``derivatives``.
     """
 
     def __init__(

@@ -11,8 +11,8 @@ from scipy import linalg, special, stats
 from reprolib.backend import on_gpu, use_backend
 from reprolib.boosting.theory import (
     Bank,
+    DiscreteLaw,
     Measure,
-    Population,
     Stumps,
     Trees,
     flow,
@@ -32,7 +32,9 @@ def problem(kind, loss, atoms=12):
         trees = Trees(2, 3, 15, 1.5)
         forest = Bank(trees, trees.propose(rng, 3, dim=2), rng.random((atoms, 2)), loss)
     noise = 0.5 if loss == Squared() else None
-    return forest, Population(rng.dirichlet(np.full(atoms, 9)), rng.uniform(0.1, 0.9, atoms), noise)
+    return forest, DiscreteLaw(
+        rng.dirichlet(np.full(atoms, 9)), rng.uniform(0.1, 0.9, atoms), noise
+    )
 
 
 def samples(population, count, n=500):
@@ -42,7 +44,7 @@ def samples(population, count, n=500):
 @pytest.fixture(scope="module")
 def reference_case():
     x = np.r_[(np.arange(200) + 0.5) / 200, 0.1, 0.25, 0.5]
-    population = Population(np.r_[np.full(200, 1 / 200), 0, 0, 0], np.sin(2 * np.pi * x), 0.5)
+    population = DiscreteLaw(np.r_[np.full(200, 1 / 200), 0, 0, 0], np.sin(2 * np.pi * x), 0.5)
     return Stumps(Trees(depth=1, n_candidates=2, beta=10, alpha=2), x), population
 
 
@@ -111,7 +113,7 @@ def test_limit_covariance_matches_simulation(loss):
 
 
 def test_the_operators_influence_on_one_atom_is_the_noise():
-    population = Population(np.ones(1), np.array([2.0]), noise=0.3)
+    population = DiscreteLaw(np.ones(1), np.array([2.0]), noise=0.3)
     limit = influence(Stumps(Trees(), [0.4]), population, at=[1.0])
     np.testing.assert_allclose(limit.sd(), [0.3])
 
@@ -200,8 +202,8 @@ def test_bad_calls_name_their_cause():
         "depth 1": lambda: Stumps(Trees(depth=2), [0.5]),
         "unit cube": lambda: Stumps(Trees(), [np.nan]),
         "n_candidates of trees": lambda: Bank(Trees(depth=2), Trees().propose(rng, 1), [0.5]),
-        "sum to 1": lambda: Population(np.ones(2), np.zeros(2)),
-        "binary": lambda: Population(np.ones(1), np.array([2.0])),
+        "sum to 1": lambda: DiscreteLaw(np.ones(2), np.zeros(2)),
+        "binary": lambda: DiscreteLaw(np.ones(1), np.array([2.0])),
         "fewer replicates": lambda: flow(
             forest, Measure(P.mass, np.broadcast_to(P.total, (10**10, 12))), [1]
         ),

@@ -51,9 +51,9 @@ def test_critical_exponent_matches_its_formula(alpha, depth, dim, shape, expecte
 
 def test_standard_error_matches_the_spread_over_repeats():
     rng = np.random.default_rng(0)
-    fits = [tail_exponent(Leaves.draw(rng, 20_000, alpha=1, depth=2, dim=1)) for _ in range(40)]
+    fits = [tail_exponent(Leaves.draw(rng, 20_000, alpha=1, depth=2, dim=1)) for _ in range(200)]
     values, errors = np.transpose(fits)
-    assert 0.6 < values.std() / errors.mean() < 1.6
+    assert values.std() / errors.mean() == pytest.approx(1, abs=0.2)  # four standard errors
 
 
 def test_too_few_leaves_are_refused():

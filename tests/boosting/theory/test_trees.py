@@ -112,6 +112,7 @@ def test_oversized_work_is_refused_before_it_is_allocated(rng):
         Bank(trees, trees.propose(rng, 1), [0.5])
 
 
+@pytest.mark.slow
 def test_a_compiled_chain_has_the_mean_of_sampled_chains_and_follows_queries(rng):
     trees, x = Trees(2, 3, beta=15, alpha=1.5), rng.random((12, 2))
     y, times = np.sin(6 * x[:, 0]) + x[:, 1], np.linspace(0, 1.5, 4)

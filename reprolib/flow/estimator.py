@@ -1,0 +1,254 @@
+"""Kernel gradient flow as scikit-learn estimators, with bands from one fit."""
+
+from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, RegressorMixin, clone
+
+from reprolib import bands, validation
+from reprolib._extrapolation import far_from, report_far, within
+from reprolib.backend import Array, chunks, like, namespace, to_device, to_host
+from reprolib.bands import Band
+from reprolib.callers import HostScoreMixin, TwoClassMixin
+from reprolib.flow import tuning
+from reprolib.flow.fast.solvers import solve_logistic, solve_squared
+from reprolib.flow.fast.uncertainty import error_law
+from reprolib.kernels import Kernel
+from reprolib.losses import Logistic, Loss, Squared
+from reprolib.memory import require_memory
+from reprolib.validation import check_choice, check_count, check_number, is_auto, query_data
+
+MAX_CENTERS = 20_000
+MAX_TIME = 1e15
+EXACT_WHEN_EXPLICIT = 2_000  # rows up to which the paper's own settings get the exact solver
+UNRELATED = 1e-3  # a query is far if its kernel correlation with every centre is below this
+FAR_WIDTHS = 3  # or if it lies this many widths outside an input's range
+
+
+@dataclass(eq=False, repr=False)
+class KernelFlow(BaseEstimator):
+    """The base of both estimators. A subclass names its loss."""
+
+    _loss: ClassVar[Loss]
+    _default_centers: ClassVar[int]
+
+    kernel: Any = "auto"
+    time: Any = "auto"
+    standardize: bool = True
+    random_state: Any = None
+    _: KW_ONLY
+    n_draws: int = 500
+    solver: str = "auto"
+    n_centers: Any = "auto"
+
+    def _count_centers(self, n: int, n_draws: int) -> int:
+        """How many rows span the fit: all for the exact solver. Refuses what would not fit."""
+        solver = check_choice("solver", self.solver, ("auto", "exact", "nystrom"))
+        centers = self._default_centers
+        if not is_auto(self.n_centers):
+            centers = check_count("n_centers", self.n_centers)
+        elif solver == "auto":
+            explicit = not (self.standardize or is_auto(self.kernel) or is_auto(self.time))
+            centers = n if n <= (EXACT_WHEN_EXPLICIT if explicit else 1.5 * centers) else centers
+        centers = n if solver == "exact" else min(centers, n)
+        work = f"a fit to {n:,} rows with {centers:,} centres and {n_draws:,} draws"
+        advice = "use solver='nystrom' with a smaller n_centers, or lower n_draws"
+        require_memory(n * (centers + 300) + centers * (8 * centers + 3 * n_draws), work, advice)
+        require_memory(centers * (3 * centers + n_draws), work, advice, host=True)
+        if centers > MAX_CENTERS:
+            raise ValueError(f"{work} is past the limit of {MAX_CENTERS:,} centres; {advice}")
+        return centers
+
+    def _fit(self, X: np.ndarray, y: np.ndarray, origin: float = 0.0, unit: float = 1.0) -> None:
+        """Fit to validated host data. Results are reported as origin + unit · score."""
+        standardize, loss = validation.check_flag("standardize", self.standardize), self._loss
+        n_draws = check_count("n_draws", self.n_draws, at_least=0)
+        rng = validation.make_rng(self.random_state)
+        if not is_auto(self.time):
+            check_number("time", self.time, above=0, at_most=MAX_TIME)
+        if not (is_auto(self.kernel) or isinstance(self.kernel, Kernel)):
+            raise TypeError(
+                f"kernel must be 'auto', a Gaussian or a Matern kernel; got {self.kernel!r}"
+            )
+        centers = self._count_centers(len(y), n_draws)
+
+        order = tuning.spread_order(X, y)
+        location, scale = validation.location_and_scale(X) if standardize else (0.0, 1.0)
+        X, y = (X[order] - location) / scale, y[order]
+        given = clone(self.kernel, safe=False), self.time
+        kernel, time, feature_map, sample = tuning.choose(*given, X, y, loss, centers, standardize)
+        solve = solve_logistic if isinstance(loss, Logistic) else solve_squared
+        rate, offset = loss.max_curvature * kernel.variance, sample.offset
+        weights, linearisation = solve(sample, time, rate, bands=n_draws > 0)
+        covariance, draws = np.empty((0, 0)), np.empty((0, 0))
+        if linearisation is not None:
+            on_offset = standardize * (y - y.mean()) / loss.curvature(np.array(offset))
+            covariance, draws = error_law(linearisation, to_device(on_offset), n_draws, rng)
+
+        self.kernel_, self.time_, self.rank_ = kernel, time, len(weights)
+        self.solver_ = "exact" if centers == len(y) else "nystrom"
+        self._location, self._scale, self._range = location, scale, (X.min(axis=0), X.max(axis=0))
+        self._origin, self._unit, self._n_samples = origin + unit * offset, unit, len(y)
+        self._feature_map = feature_map
+        self._coefficients = feature_map.projection @ to_host(weights)
+        self._covariance, self._draws = to_host(covariance), to_host(draws)
+
+    def _similarities(self, X: np.ndarray, row_size: int = 0) -> Iterator[Array]:
+        """Blocks of k(query, centre) on the device, and a warning for far queries."""
+        (low, high), reach = self._range, 1e6 * self.kernel_.scales(X.shape[1])
+        with np.errstate(over="ignore"):  # the kernel is zero long before the clip
+            X = np.clip((X - self._location) / self._scale, low - reach, high + reach)
+        centers, least = self._feature_map.centers, UNRELATED * self.kernel_.variance
+        widths = np.where(high > low, (FAR_WIDTHS + 0.5) * (high - low), np.inf)
+        report_far(
+            far_from(centers, X, lambda points, queries: self.kernel_(points, queries) >= least)
+            | far_from((low + high)[None] / 2, X, within(widths)),
+            "query rows lie far from the training data, where the flow falls back to its starting "
+            "value and a band says nothing of the truth",
+        )
+        queries, centers = to_device(X), to_device(centers)
+        for rows in chunks(len(X), max(len(centers), row_size)):
+            yield self.kernel_(queries[rows], centers)
+
+    def _scores(self, X: Any) -> Array:
+        queries = query_data(self, X)
+        coefficients = to_device(self._coefficients)
+        blocks = [block @ coefficients for block in self._similarities(queries)]
+        return self._origin + self._unit * namespace(coefficients).concatenate(blocks)
+
+    def confidence_band(self, X: Any, level: float = 0.95, simultaneous: bool = False) -> Band:
+        """A confidence band for the flow on unlimited data, with the fitted kernel and time.
+
+        It covers each row of ``X`` (q, p) with probability ``level`` or, if ``simultaneous``, all
+        at once. It is not a band for the true regression function, nor for new observations. A
+        classifier's band is for the log-odds.
+
+        The level is exact only for large samples, with the kernel and the time fixed in advance.
+        With a few hundred rows or fewer, or with ``"auto"``, a band covers less often, and a
+        simultaneous band most of all.
+        """
+        queries, n_draws = query_data(self, X), self._draws.shape[1]
+        bands.check_request(level, simultaneous, n_draws)
+        fitted = self._coefficients, self._feature_map.projection, self._covariance, self._draws
+        coefficients, projection, covariance, draws = map(to_device, fitted)
+        xp = namespace(coefficients)
+        scores, variances, maxima = [], [], xp.zeros(n_draws)
+        for block in self._similarities(queries, n_draws):
+            design = xp.concatenate([xp.ones((len(block), 1)), block @ projection], axis=1)
+            scores.append(block @ coefficients)
+            variances.append(((design @ covariance) * design).sum(axis=1))
+            if simultaneous:
+                maxima = xp.maximum(maxima, bands.studentised_maxima(design @ draws))
+        several = simultaneous and len(queries) > 1
+        largest = bands.simultaneous_quantile(maxima, level) if several else 0.0
+        quantile = bands.band_quantile(level, max(self._n_samples - 1, 1), largest)
+        estimate = self._origin + self._unit * xp.concatenate(scores)
+        std_error = self._unit * xp.sqrt(xp.maximum(xp.concatenate(variances), 0.0))
+        return Band.around(estimate, std_error, quantile, level, simultaneous, X)
+
+
+class KernelFlowRegressor(HostScoreMixin, RegressorMixin, KernelFlow):
+    """Gradient flow of the squared loss in a kernel's Hilbert space, with confidence bands.
+
+    The fit solves dF/dt = mean of (yᵢ − F(xᵢ)) k(xᵢ, ·) in closed form, and stops at ``time``.
+    Stopping early is its only regularisation.
+
+    Parameters
+    ----------
+    kernel : Kernel or "auto"
+        A Gaussian or Matérn kernel. It acts on the standardised inputs if ``standardize`` is
+        set. "auto" is Matérn 5/2, with one length scale for each input chosen from the data.
+    time : float or "auto"
+        When to stop. "auto" minimises an approximate leave-one-out error, in which exact
+        copies of a row count once.
+    standardize : bool
+        Scale each input to unit variance, and start from the target's mean. Otherwise the flow
+        starts from zero on the raw inputs, as in the paper.
+    random_state : int, Generator or None
+        Seeds the draws. Only simultaneous bands depend on it.
+    n_draws : int
+        Draws of the linearised error, for simultaneous bands. 0 fits without any band.
+    solver : {"auto", "exact", "nystrom"}
+        "nystrom" confines the flow to the span of ``n_centers`` rows. With ``n_centers="auto"``,
+        "auto" is exact up to 1,200 rows, or up to 2,000 if the kernel and the time are given
+        and ``standardize`` is off.
+    n_centers : int or "auto"
+        "auto" is 800.
+
+    Attributes
+    ----------
+    kernel_, time_, solver_
+        What was used.
+    rank_ : int
+        The number of centres left once those that add nothing to the span are dropped.
+
+    Notes
+    -----
+    With m centres (m = n for the exact solver), a fit takes time of order n m² and about
+    8 (n m + 8 m²) bytes. It is refused past 20,000 centres, or past the free memory.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.uniform(size=(200, 1))
+    >>> y = np.sin(2 * np.pi * X[:, 0]) + 0.1 * rng.normal(size=200)
+    >>> model = KernelFlowRegressor(random_state=0).fit(X, y)
+    >>> model.predict([[0.25], [0.75]]).round(1).tolist()
+    [1.0, -1.0]
+    >>> model.confidence_band([[0.25]]).std_error.round(2).tolist()
+    [0.02]
+    """
+
+    _loss = Squared()
+    _default_centers = 800
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Run the flow on inputs ``X`` (n, p) and targets ``y`` (n,)."""
+        X, y = validation.regression_data(self, X, y)
+        location, unit = map(float, validation.location_and_scale(y))
+        origin = location if validation.check_flag("standardize", self.standardize) else 0.0
+        self._fit(X, (y - origin) / unit, origin, unit)  # the flow is linear in y
+        return self
+
+    def predict(self, X: Any) -> Array:
+        """The flow's values (q,) at the rows of ``X`` (q, p)."""
+        return like(self._scores(X), X)
+
+
+class KernelFlowClassifier(TwoClassMixin, KernelFlow):
+    """Gradient flow of the logistic loss in a kernel's Hilbert space, with confidence bands.
+
+    The log-odds F solve dF/dt = mean of (yᵢ − sigmoid(F(xᵢ))) k(xᵢ, ·), up to ``time``.
+
+    Its arguments and attributes are those of :class:`KernelFlowRegressor`, with these differences.
+
+    - Scores and bands are the log-odds of ``classes_[1]``, and ``standardize`` starts the flow
+      from the classes' overall log-odds.
+    - ``time="auto"`` is a quarter of the time with the least approximate leave-one-out log loss.
+    - ``solver="auto"`` is exact up to 600 rows, and ``n_centers="auto"`` is 400.
+    - With m centres, each of a few dozen steps takes time of order n m², and keeps 8 m² bytes for
+      the bands.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(100, 1))
+    >>> y = np.where(2 * X[:, 0] + rng.logistic(size=100) > 0, "yes", "no")
+    >>> model = KernelFlowClassifier(random_state=0).fit(X, y)
+    >>> model.predict([[-1.0], [1.0]]).tolist()
+    ['no', 'yes']
+    >>> bool(model.confidence_band([[1.0]]).lower[0] > 0)
+    True
+    """
+
+    _loss = Logistic()
+    _default_centers = 400
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Run the flow on inputs ``X`` (n, p) and labels ``y`` (n,) of two classes."""
+        X, codes, classes = validation.binary_data(self, X, y)
+        self._fit(X, codes)
+        self.classes_ = classes
+        return self

@@ -1,0 +1,43 @@
+"""The weights at a given time and, for ``bands``, their linearisation, under either loss.
+
+``rate`` bounds the norm of the risk's Hessian.
+"""
+
+from collections import deque
+
+from reprolib.backend import Array
+from reprolib.flow.fast import closed_form, leave_one_out, ode
+from reprolib.flow.fast.features import Sample
+from reprolib.flow.fast.uncertainty import Linearisation
+from reprolib.losses import Logistic
+from reprolib.memory import require_memory
+
+Solution = tuple[Array, Linearisation | None]
+
+
+def solve_squared(sample: Sample, time: float, rate: float, bands: bool) -> Solution:
+    problem = sample.features, sample.spectrum, sample.y - sample.offset, time
+    shift = leave_one_out.squared_shift(*problem) if bands else None
+    return closed_form.solve(*problem), closed_form.linearise(*problem, shift) if bands else None
+
+
+def solve_logistic(sample: Sample, time: float, rate: float, bands: bool) -> Solution:
+    (features, _, y, offset), loss, times = sample, Logistic(), ode.time_grid(time, rate)
+    n, rank = features.shape
+    require_memory(
+        bands * (len(times) + 3 * ode.RESIDUAL_SHAPES) * (rank**2 + 3 * n),
+        f"a band over {len(times)} steps with {rank:,} centres",
+        "use solver='nystrom' with a smaller n_centers, or n_draws=0",
+    )
+    states = list(deque(ode.path(features, y, loss, times, offset), None if bands else 1))
+    # The risk never rises along the flow. If it has, huge steps have amplified rounding.
+    rise = loss.value(states[-1].scores, y) - loss.value(0 * y + offset, y)
+    if not float(rise.mean()) <= 1e-9:
+        raise ValueError(
+            "the flow was lost to rounding error, which happens at very long times when "
+            "near-equal rows have different labels; lower time"
+        )
+    if not bands:
+        return states[-1].weights, None
+    shift = leave_one_out.logistic_shift(features, y, offset, states[-1].weights, time)
+    return states[-1].weights, ode.linearise(features, y, loss, times, states, shift)

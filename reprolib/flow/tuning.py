@@ -1,0 +1,138 @@
+"""The rules behind ``"auto"``: the kernel and the time.
+
+The kernel is Matérn 5/2. Its length scales maximise the posterior density of a Gaussian process
+on a subsample, on the host. The time has the least leave-one-out error of a matching ridge fit.
+"""
+
+import math
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from reprolib._evidence import descend, negative_log_evidence
+from reprolib.backend import Array, namespace, to_device
+from reprolib.copies import without_copies
+from reprolib.flow.fast.features import FeatureMap, Sample, principal_features
+from reprolib.flow.fast.leave_one_out import ridge_newton_step, ridge_residuals
+from reprolib.kernels import Kernel, Matern, squared_distances
+from reprolib.linalg import cholesky
+from reprolib.losses import Logistic, Loss
+from reprolib.validation import is_auto, location_and_scale
+
+COMMON_SD = 2.0  # of the prior on the mean log length scale, which is centred on log 2√p
+ITERATIONS = 15
+# A logistic flow reaches ridge's fit this many times sooner: a rule of thumb, from held-out losses.
+LOGISTIC_LEAD = 4
+PATIENCE = 3  # doublings of the time without a better score
+
+
+def spread_order(X: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """A row order, independent of the given one, in which every prefix is representative.
+
+    The sorted rows are visited in golden-ratio strides, which avoid aliasing with a grid.
+    """
+    strides = np.argsort(np.arange(len(y)) * (np.sqrt(5) - 1) / 2 % 1)
+    return np.lexsort((y, *X.T))[np.argsort(strides)]
+
+
+def negative_log_posterior(
+    parameters: np.ndarray, X: np.ndarray, y: np.ndarray, spread: float
+) -> tuple[float, np.ndarray]:
+    """The objective and its gradient in (log length scales, log noise ratio).
+
+    ``spread`` is the prior standard deviation of the log length scales about their mean.
+    """
+    (n, p), log_scales, noise = X.shape, parameters[:-1], np.exp(parameters[-1])
+    scaled = X / np.exp(log_scales)
+    t = np.sqrt(5 * squared_distances(scaled, scaled))
+    decay = np.exp(-t)
+    slope = (1 + t) * decay  # dK / d log ℓⱼ = (5/3) slope · (scaled difference along j)²
+    matrix = slope + t * t * decay / 3
+    matrix.flat[:: n + 1] += noise
+    value, W = negative_log_evidence(cholesky(matrix, overwrite=True), y, slope=True)
+    slope *= W
+    on_scales = 5 / 3 * (slope.sum(axis=1) @ scaled**2 - (scaled * (slope @ scaled)).sum(axis=0))
+
+    common = log_scales.mean() - np.log(2 * np.sqrt(p))
+    apart = log_scales - log_scales.mean()
+    prior = (apart @ apart / spread**2 + common**2 / COMMON_SD**2) / 2
+    on_scales += apart / spread**2 + common / (p * COMMON_SD**2)
+    return (value + prior) / n, np.append(on_scales, noise * np.trace(W) / 2) / n
+
+
+def choose_kernel(X: np.ndarray, y: np.ndarray, spread: float) -> Matern:
+    """The kernel for rows in :func:`spread_order`, with length scales in the units of ``X``."""
+    location, scale = location_and_scale(X)
+    rows = int(np.clip(len(y) // 10, 400, 1000))
+    X, y = (X[:rows] - location) / scale, y[:rows] - y[:rows].mean()
+    p = X.shape[1]
+    log_scales = np.full(p, np.log(2 * np.sqrt(p)))
+    if np.ptp(y) > 0:
+        objective = partial(negative_log_posterior, X=X, y=y / np.abs(y).max(), spread=spread)
+        # No start is shorter than the gaps between rows, where K = I and the gradient vanishes.
+        shortenings = np.linspace(0, min(3, 0.5 + np.log(len(y)) / p), 3)
+        starts = [np.append(log_scales - shorter, np.log(0.3)) for shorter in shortenings]
+        start = min(starts, key=lambda start: objective(start)[0])
+        bounds = [(-5, 7)] * p + [(np.log(1e-6), np.log(100))]
+        log_scales = descend(objective, start, bounds, maxiter=ITERATIONS, ftol=1e-6)[1][:-1]
+    # Quarter octaves are fine enough, and hide the search's rounding errors from the result.
+    return Matern(2.5, scale * 2 ** (np.round(4 * log_scales / np.log(2)) / 4))
+
+
+def _candidate_times(longest: float, per_doubling: int, rate: float) -> np.ndarray:
+    """Geometric times, from 1/8 to ``longest`` in units of 1 / rate."""
+    return 2.0 ** np.arange(-3, math.log2(longest), 1 / per_doubling) / rate
+
+
+def squared_time(features: Array, spectrum: Array, y: Array, rate: float) -> float:
+    """The time with the least leave-one-out squared error. ``rate`` bounds the Hessian."""
+    times = _candidate_times(min(2**24 * len(y), 2**36), 2, rate)
+    residuals, _ = ridge_residuals(features, spectrum, y, times)
+    return float(times[int((residuals**2).sum(axis=0).argmin())])
+
+
+def logistic_time(features: Array, y: Array, offset: float, rate: float) -> float:
+    """The time with the least approximate leave-one-out log loss."""
+    weights = namespace(y).zeros(features.shape[1])
+    best_loss, best_time = math.inf, 0.0
+    for time in _candidate_times(2**9 * len(y), 1, rate).tolist():
+        weights, pull = ridge_newton_step(features, y, offset, weights, time)
+        loss = float(Logistic().value(offset + features @ weights - pull, y).mean())
+        if loss < best_loss:
+            best_loss, best_time = loss, time
+        # Before rate · t reaches n, a signal along small eigenvalues may not be fitted yet.
+        if time >= 2**PATIENCE * best_time and rate * time >= len(y):
+            break
+    return best_time / LOGISTIC_LEAD
+
+
+def choose(
+    kernel: Any, time: Any, X: np.ndarray, y: np.ndarray, loss: Loss, centers: int, centred: bool
+) -> tuple[Kernel, float, FeatureMap, Sample]:
+    """The kernel and the time, each as given or chosen, and the rows in that kernel's features.
+
+    Copied rows count once. The flow follows a mean over rows, so the choice carries over.
+    """
+
+    def in_features(X: np.ndarray, y: np.ndarray) -> tuple[FeatureMap, Sample]:
+        feature_map, features, spectrum = principal_features(kernel, X, centers)
+        offset = float(loss.link(y.mean())) if centred else 0.0
+        return feature_map, Sample(features, spectrum, to_device(y), offset)
+
+    def best_time(features: Array, spectrum: Array, y: Array, offset: float) -> float:
+        rate = loss.max_curvature * kernel.variance
+        if isinstance(loss, Logistic):
+            return logistic_time(features, y, offset, rate)
+        return squared_time(features, spectrum, y - offset, rate)
+
+    distinct = without_copies(X, y) if is_auto(kernel) or is_auto(time) else (X, y)
+    if has_copies := len(distinct[1]) < len(y):
+        order = spread_order(*distinct)
+        distinct = distinct[0][order], distinct[1][order]
+    if is_auto(kernel):  # labels say less about each input than measurements do
+        kernel = choose_kernel(*distinct, spread=0.5 if isinstance(loss, Logistic) else 1.0)
+    if is_auto(time) and has_copies:
+        time = best_time(*in_features(*distinct)[1])
+    feature_map, sample = in_features(X, y)
+    return kernel, best_time(*sample) if is_auto(time) else float(time), feature_map, sample

@@ -1,0 +1,1 @@
+"""Fast paths: Gram blocks in closed form, and the exact, iterative and Nyström solvers."""
