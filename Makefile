@@ -2,14 +2,20 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: book test lint baselines bench pins
+.PHONY: book test test-fast test-device lint baselines bench pins
 
 book: .venv/.book
 	$(BIN)/reprolib book $(OPTIONS)
 
 test: lint
-	$(BIN)/pytest -q -m "not notebooks" -n auto
+	$(BIN)/pytest -q -m "not notebooks and not device" -n auto
 	$(BIN)/pytest -q -m notebooks
+
+test-fast: lint
+	$(BIN)/pytest -q -m "not notebooks and not device and not slow" -n auto
+
+test-device: .venv/.test
+	$(BIN)/pytest -q -m device -n auto
 
 lint: .venv/.test
 	$(BIN)/ruff check .
@@ -22,6 +28,7 @@ baselines: .venv/.test
 bench: | $(BIN)/python
 	$(INSTALL) ".[bench]"
 	$(BIN)/python -m benchmarks peers
+	$(BIN)/python -m benchmarks lanes
 	$(BIN)/python -m benchmarks scale
 
 pins: .venv/.test

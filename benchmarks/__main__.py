@@ -5,7 +5,7 @@ import os
 from importlib import import_module
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
-parser.add_argument("table", choices=["peers", "scale", "gpu"])
+parser.add_argument("table", choices=["peers", "lanes", "scale", "gpu"])
 table = parser.parse_args().table
 
 if table != "gpu":  # before any library counts the cores

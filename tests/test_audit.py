@@ -83,6 +83,7 @@ run.decide("toy", "", same, checks.control(checks.identity("one", 0, 1, toleranc
 """
 
 
+@pytest.mark.slow
 def test_the_blind_audit_tells_caught_from_surviving_and_harmless_faults():
     file, cell = "reprolib/flow/toy.py", {"cell_type": "code", "metadata": {}}
     with script.copy_of() as root:

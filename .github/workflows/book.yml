@@ -18,6 +18,7 @@ jobs:
         with:
           python-version: "3.12"
       - run: .ci/run
+      - run: make test-device
 
   book:
     if: github.ref == 'refs/heads/main'

@@ -10,7 +10,10 @@ from reprolib.checks.records import BAD_VERDICTS
 from reprolib.suite import catalogue
 
 HERE = Path(__file__).parent
-pytestmark = pytest.mark.parametrize("notebook", catalogue.notebooks(), ids=lambda nb: nb.name)
+pytestmark = [
+    pytest.mark.device,
+    pytest.mark.parametrize("notebook", catalogue.notebooks(), ids=lambda nb: nb.name),
+]
 
 
 def verdicts(notebook, parameters, *folders):

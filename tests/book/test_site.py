@@ -1,7 +1,10 @@
 """Build the book, and open every page in a browser with no network."""
 
+import html
 import os
+import re
 import shutil
+from collections import Counter
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -9,6 +12,7 @@ import pytest
 
 pytest.importorskip("papermill")
 
+from reprolib import paths
 from reprolib.suite import catalogue, results
 from reprolib.suite.cli import main
 
@@ -73,6 +77,25 @@ def test_the_build_decides_every_claim_and_offers_every_notebook(site):
         download = site / "_sources/notebooks" / f"{notebook.name}.ipynb"
         assert download.read_bytes() == notebook.path.read_bytes()
         assert all(id in scoreboard for id in notebook.claims)
+
+
+def test_the_readme_counts_the_verdicts_of_the_run(site):
+    claims = results.read(site.parent / "results.json")["claims"]
+    counts = Counter(claim["verdict"] for claim in claims)
+    assert (
+        f"Of {len(claims)} claims, {counts.pop('confirmed')} are confirmed, "
+        f"{counts.pop('corrected')} hold after a small correction, and one published experiment"
+    ) in (paths.SOURCES / "README.md").read_text(encoding="utf-8")
+    assert counts == {"not-reproduced": 1}
+
+
+@pytest.mark.parametrize(
+    ("paper", "method"), [("clt", "flow"), ("clt", "boosting"), ("piks", "piks"), ("ckme", "ckme")]
+)
+def test_a_papers_first_page_shows_its_plain_file(site, paper, method):
+    page = (site / f"book/papers/{paper}.html").read_text(encoding="utf-8")
+    code = (paths.PACKAGE / method / "plain.py").read_text(encoding="utf-8")
+    assert code in html.unescape(re.sub(r"<[^>]+>", "", page))
 
 
 def test_maths_and_figures_render_offline(pages):

@@ -40,6 +40,7 @@ def test_each_claim_is_decided_once():
     [page for page in PAGES if EXAMPLE.search(page.read_text(encoding="utf-8"))],
     ids=lambda page: page.stem,
 )
+@pytest.mark.slow
 def test_the_manuals_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     namespace = {}
@@ -48,6 +49,7 @@ def test_the_manuals_examples_run(page, tmp_path, monkeypatch):
     assert len(namespace) > 1
 
 
+@pytest.mark.slow
 def test_the_wheel_works_outside_the_checkout(tmp_path):
     build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path]
     subprocess.run([*build, paths.SOURCES], check=True, capture_output=True)

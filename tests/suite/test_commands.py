@@ -57,6 +57,7 @@ def test_a_wrong_call_exits_with_2_and_writes_nothing(project, capsys, arguments
     assert sorted(Path().rglob("*")) == before
 
 
+@pytest.mark.slow
 def test_a_run_is_kept_and_a_partial_one_says_so(project, capsys):
     out = Path("o{u}t")
     (out / "notebooks").mkdir(parents=True)
@@ -94,6 +95,7 @@ def test_the_fingerprint_follows_content_and_not_time(project, file):
     assert fingerprint() != before
 
 
+@pytest.mark.slow
 def test_a_wrong_claim_fails_the_run(project, capsys):
     assert main(["run", "-p", "shift", "3"]) == 1
     assert set(verdicts().values()) == {"failed"} and not stored()["complete"]
@@ -107,6 +109,7 @@ def test_a_wrong_claim_fails_the_run(project, capsys):
         (["n", "3"], 1, "inconclusive", "the control “one” was not rejected: raise the number"),
     ],
 )
+@pytest.mark.slow
 def test_an_undecided_claim_says_why(project, capsys, parameter, status, verdict, reason):
     assert main(["run", "first", "-p", *parameter]) == status
     (claim,) = stored()["claims"]
@@ -118,6 +121,7 @@ def test_an_undecided_claim_says_why(project, capsys, parameter, status, verdict
 
 
 @pytest.mark.parametrize("code", ["1 / 0", "os._exit(1)"])
+@pytest.mark.slow
 def test_a_notebook_that_raises_fails_the_build_every_time(project, capsys, code):
     project("first", code)
     for to_run in (2, 1):
@@ -128,6 +132,7 @@ def test_a_notebook_that_raises_fails_the_build_every_time(project, capsys, code
     assert not Path("_build/html").exists()
 
 
+@pytest.mark.slow
 def test_the_kernel_imports_what_the_command_does(project, tmp_path, monkeypatch):
     Path("scipy.py").write_text("raise ImportError('a script of the user')")
     assert main(["run", "first", "--jobs", "1"]) == 0
@@ -161,6 +166,7 @@ def is_alive(process):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.slow
 def test_a_stopped_run_leaves_nothing_running_and_resumes(project, tmp_path, capsys, stop):
     gate = ["-p", "gate", str(tmp_path)]
     assert main(["run", "first", *gate]) == 0
@@ -191,6 +197,7 @@ sys.exit(main(sys.argv[1:]))
     assert "1 to run, 1 up to date" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_gives_the_serial_results(project):
     distributed = pytest.importorskip("distributed")
     assert main(["run", "first", "--jobs", "1", "--out", "serial"]) == 0
@@ -201,6 +208,7 @@ def test_a_dask_cluster_gives_the_serial_results(project):
     assert stored() == stored("serial")
 
 
+@pytest.mark.slow
 def test_bare_papermill_reads_counts_and_refuses_misspellings(project):
     def papermill(*parameter):
         source = paths.NOTEBOOKS / "toy/first.ipynb"

@@ -48,6 +48,7 @@ def folder(tmp_path, monkeypatch):
         (OUT / name).write_text("earlier")
 
 
+@pytest.mark.slow
 def test_awkward_names_stay_text_and_nothing_of_the_machine_shows(tmp_path):
     assert call("--target", TARGET, "--backend", "numpy", "-p", "folds", "2") == 0
     page = (OUT / "report.html").read_text(encoding="utf-8")
@@ -60,9 +61,10 @@ def test_awkward_names_stay_text_and_nothing_of_the_machine_shows(tmp_path):
     with open(OUT / "predictions.csv", newline="") as file:
         rows = list(csv.DictReader(file))
     assert len(rows) == 30 and "'=2020" in rows[0]
-    assert np.median([abs(float(row["prediction"]) - float(row[TARGET])) for row in rows]) < 0.1
+    assert np.median([abs(float(row["prediction"]) - float(row[TARGET])) for row in rows]) < 1e-3
 
 
+@pytest.mark.slow
 def test_an_unknown_column_lists_those_present_and_loses_nothing(capsys):
     assert call("--target", "price") == 2
     message = capsys.readouterr().err
@@ -96,6 +98,7 @@ def test_a_kernel_that_dies_gives_a_message_and_loses_nothing(monkeypatch):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+@pytest.mark.slow
 def test_a_signal_stops_the_kernel_without_a_traceback():
     command = [sys.executable, "-m", "reprolib", "report", "boosting_effects", TABLE]
     options = ["--out", str(OUT), "--jobs", "1", "-p", "replicates", "1000"]
