@@ -1,7 +1,8 @@
 piks:fig-2:
   flat from the start: distribution 4 control
   it never rises: distribution 36 passed
-  the expansion is PIKSRegressor: identity 1 passed
+  on the plateau it is PIKSRegressor: identity 1 passed
+  the expansion is Nyström's: identity 400 passed
   the plateau is at most σ²/n: rate 4 passed
   then it is flat, on the oracle's error: distribution 8 passed
   verdict: confirmed
