@@ -19,7 +19,7 @@ from reprolib.files import write_atomically
 
 METHODS = ("flow/", "boosting/", "piks/", "ckme/")
 SHARED = ("kernels.py", "operators.py", "losses.py", "linalg.py", "integrate.py", "bands.py")
-SEED = 7001  # of the run that the book reports
+SEED = 7002  # of the run that the book reports
 PINNED = {"backend": "numpy"}
 CAUGHT, RAISED, SURVIVED, STILL, ENDLESS = OUTCOMES = (
     "a verdict turned to `failed` or `inconclusive`",

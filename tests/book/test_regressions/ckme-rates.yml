@@ -14,6 +14,7 @@ ckme:rate:
   verdict: confirmed
 ckme:units:
   'default, long interval: learns': bound 1 passed
+  'default: the manual''s formulas': identity 38 passed
   'default: the same error in both units': identity 36 passed
   'printed, long interval: learns': bound 1 control
   'printed, unit interval: learns': bound 1 passed

@@ -4,6 +4,7 @@ clt:boosting-band-coverage:
   pointwise, squared loss: coverage 1 passed
   simultaneous, interior: coverage 1 passed
   simultaneous, whole cube: coverage 1 passed
+  the defaults are the manual's: identity 12 passed
   the flow at an earlier time: coverage 1 control
   verdict: confirmed
 clt:boosting-band-target:
@@ -12,10 +13,10 @@ clt:boosting-band-target:
   covers the true function: coverage 1 control
   verdict: confirmed
 clt:boosting-std-error:
-  'logistic loss: the plain jackknife': identity 70 passed
+  'logistic loss: the plain jackknife': identity 140 passed
   no derivative of the softmax: distribution 4 control
   no fluctuation of the leaves' mass: distribution 4 control
-  'squared loss: the plain jackknife': identity 70 passed
+  'squared loss: the plain jackknife': identity 140 passed
   standard error over the limit's: distribution 4 passed
   the chain follows the exact flow: distribution 4 passed
   verdict: confirmed

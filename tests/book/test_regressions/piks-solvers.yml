@@ -4,6 +4,7 @@ piks:nystrom:
   many gradients, 200 centres: distribution 1 passed
   many gradients, 6 centres: distribution 1 control
   the best fit in the span: identity 256 passed
+  the centres are the farthest points: identity 50 passed
   verdict: confirmed
 piks:poisson:
   no equation: rate 1 control
