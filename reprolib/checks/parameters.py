@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from reprolib import models
 from reprolib.backend import BACKENDS
 
 
@@ -86,6 +87,24 @@ class Text:
         return str(value)
 
 
+class Parsed:
+    """Text that :mod:`reprolib.models` can read as this ``kind``, or one of the ``words``."""
+
+    def __init__(self, kind: str, *words: str) -> None:
+        self.parse, self.words = getattr(models, kind), words
+
+    def read(self, value: Any) -> str:
+        if value not in self.words:
+            self.parse(value)
+        return str(value)
+
+
+def require(holds: Any, message: str) -> None:
+    """Refuse parameters that do not go together. The command then exits with status 2."""
+    if not holds:
+        raise ParameterError(message)
+
+
 COMMON: dict[str, Parameter] = {
     "seed": Count(0, 2**53 - 1),
     "profile": Choice("quick", "full"),
@@ -110,6 +129,8 @@ def read_parameters(given: Mapping[str, Any], declared: Mapping[str, Parameter])
             )
         try:
             values[name] = declared[name].read(value)
+        except models.TextError as error:
+            raise ParameterError(f"parameter {name!r} cannot be read: {error}") from None
         except ValueError as wanted:
             raise ParameterError(f"parameter {name!r} must be {wanted}; got {value!r}") from None
     return values

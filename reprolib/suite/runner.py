@@ -91,6 +91,10 @@ def run(
     parameters = prepare(chosen, given or {}, scheduler)
     reserve(out, ["results.json", *(executed_name(notebook.name) for notebook in chosen)])
     executed = _execute_all(chosen, parameters, Store(out), jobs, scheduler)
+    for name, node in executed.items():
+        kind, _, message = (node.metadata.reprolib["error"] or "").partition(": ")
+        if kind in ("ParameterError", "TextError"):  # found only once the values met
+            raise UsageError(f"{name}: {message}")
     outcome = results.assemble(
         [(notebook, executed[notebook.name]) for notebook in chosen],
         settings={name: parameters[chosen[0].name][name] for name in DEFAULTS},

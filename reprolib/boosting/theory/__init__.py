@@ -6,7 +6,15 @@ averages a fixed set of candidate trees of any depth and dimension. :func:`flow`
 :func:`influence` solve their ODE and its linearisation.
 """
 
-from reprolib.boosting.theory.dynamics import Influence, flow, influence, initial_value, linearise
+from reprolib.boosting.theory.dynamics import (
+    Influence,
+    flow,
+    influence,
+    influence_at,
+    initial_value,
+    linearise,
+)
+from reprolib.boosting.theory.ends import Ends
 from reprolib.boosting.theory.forests import Bank, Forest, Stumps
 from reprolib.boosting.theory.measures import Bins, DiscreteLaw, Measure, Population
 from reprolib.boosting.theory.rkhs import StumpKernel, leaf_kernel_diagonal, rkhs_norm, tree_kernel
@@ -15,8 +23,8 @@ from reprolib.boosting.theory.small_leaves import Leaves, inverse_volume_moment,
 from reprolib.boosting.theory.trees import Trees
 
 __all__ = [
-    "Bank", "Bins", "Boxes", "DiscreteLaw", "Forest", "Influence", "Leaves", "Measure",
-    "Population", "Schemes", "StumpKernel", "Stumps", "Trees", "flow", "influence", "initial_value",
-    "inverse_volume_moment", "leaf_kernel_diagonal", "linearise", "rkhs_norm", "tail_exponent",
-    "tree_kernel",
+    "Bank", "Bins", "Boxes", "DiscreteLaw", "Ends", "Forest", "Influence", "Leaves", "Measure",
+    "Population", "Schemes", "StumpKernel", "Stumps", "Trees", "flow", "influence", "influence_at",
+    "initial_value", "inverse_volume_moment", "leaf_kernel_diagonal", "linearise", "rkhs_norm",
+    "tail_exponent", "tree_kernel",
 ]  # fmt: skip

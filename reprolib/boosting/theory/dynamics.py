@@ -17,7 +17,7 @@ from reprolib.validation import check_number
 
 def initial_value(loss: Loss, data: Measure) -> Array:
     """Equation (21): the best constant, of shape (..., 1)."""
-    with np.errstate(divide="ignore"):
+    with np.errstate(divide="ignore", invalid="ignore"):
         return loss.link(data.total.sum(axis=-1, keepdims=True))
 
 
@@ -26,6 +26,7 @@ def _start(forest: Forest, data: Measure, batch: Measure, times: Sequence[float]
     numbers = replicates * (16 * forest.width + 2 * len(times) * forest.atoms)
     require_memory(numbers, "this batch of flows", "solve fewer replicates at a time")
     xp, constant = namespace(data.total), initial_value(forest.loss, data)
+    constant = xp.zeros_like(constant) if forest.from_zero else constant
     if not bool(xp.isfinite(constant).all()):
         raise ValueError("no finite constant minimises the risk: y holds one class, or a NaN")
     return constant + xp.zeros(forest.atoms)
@@ -154,3 +155,37 @@ def influence(
             blocks.append(linearise(forest, P, change, times, **options))
     slope, level = np.split(np.concatenate([to_host(block) for block in blocks]), 2)
     return Influence(population, slope, level)
+
+
+def influence_at(
+    forest: Forest, population: DiscreteLaw, time: float, queries: Any, *, step: float = 0.25
+) -> tuple[np.ndarray, Influence]:
+    """The flow at ``time`` on all the atoms, and its :func:`influence` at those in ``queries``.
+
+    The Runge-Kutta steps are differentiated backwards, so the cost is that of a flow for each
+    query, and not for each atom.
+    """
+    P, loss, stages = population.measure.on_device(), forest.loss, []
+
+    def field(F: Array) -> Array:
+        stages.append(F)
+        return forest(F, P)
+
+    end = rk4(field, _start(forest, P, P, [time]), [time], step=step)[0]
+    h, on_F = 4 * time / len(stages), to_device(np.equal.outer(queries, range(forest.atoms)))
+    on_total, on_mass = 0 * on_F, 0 * on_F
+    while stages:
+        later, moved = 0.0, 0.0
+        for weight, carry in ((1 / 6, 0), (1 / 3, 1), (1 / 3, 1 / 2), (1 / 6, 1 / 2)):
+            F = stages.pop()
+            on_residual, on_count = forest.adjoint(F, P, h * (weight * on_F + carry * later))
+            on_total += on_residual
+            on_mass += on_count - loss.mean(F) * on_residual
+            later = -P.mass * loss.curvature(F) * on_residual
+            moved = moved + later
+        on_F = on_F + moved
+    if not forest.from_zero:
+        on_total += on_F.sum(axis=1, keepdims=True) / loss.curvature(F)
+    slope = to_host(on_total).T
+    level = to_host(on_mass).T + population.mean[:, None] * slope
+    return to_host(end), Influence(population, slope, level - population.mass @ level)

@@ -45,14 +45,15 @@ class Forest(ABC):
     loss: Loss
     atoms: int
     width: int  # numbers held for one replicate, up to a small factor
+    from_zero = False  # its flow starts from the best constant
 
     @abstractmethod
     def _sums(self, values: Array) -> list[Array]:
         """For each level, each cell's sum of ``values`` over its atoms."""
 
     @abstractmethod
-    def _spread(self, leaves: Array) -> Array:
-        """For each atom, the sum of ``leaves`` over those that hold it, averaged over roots."""
+    def _spread(self, leaves: Array, level: int = -1) -> Array:
+        """For each atom, the sum over a level's cells that hold it, averaged over roots."""
 
     @abstractmethod
     def choice(self, score: Array) -> Array:
@@ -119,6 +120,34 @@ class Forest(ABC):
         leaves = reach[..., None, :, :] * d_mean + d_reach[..., None, :, :] * mean
         return like(self._spread(leaves), F)
 
+    def adjoint(self, F: Array, data: Measure, v: Array) -> tuple[Array, Array]:
+        """The gradient of ⟨v, T(F)⟩ in each atom's residual sum, and in its mass.
+
+        This is :meth:`derivative` transposed. A choice is the gradient of a function of the
+        scores, so its own derivative is symmetric.
+        """
+        _, residual, mass = self._prepare(F, data)
+        levels, parent = [], 1.0
+        for S, M in zip(self._sums(residual), self._sums(mass), strict=True):
+            mean = cell_mean(S, M)
+            score = self.trees.beta * _both_sides(S * mean)
+            choice = self.choice(score)
+            levels.append((mean, score, choice, parent))
+            reach = parent * choice
+            parent = _children(reach)
+        V = self._sums(v)[-1]
+        on_reach, on_S = _both_sides(V * mean), cell_mean(V * reach[..., None, :, :], M)
+        on_residual, on_mass = self._spread(on_S), -self._spread(on_S * mean)
+        for level, (mean, score, choice, parent) in reversed(list(enumerate(levels))):
+            on_score = self.trees.beta * self._choice_derivative(score, choice, parent * on_reach)
+            pull = on_score[..., None, :, :] * mean
+            on_residual += 2 * self._spread(pull, level)
+            on_mass -= self._spread(pull * mean, level)
+            if level:
+                by_child = (choice * on_reach).sum(axis=-2)
+                on_reach = _both_sides(by_child.reshape(len(v), 2, *levels[level - 1][2].shape))
+        return on_residual, on_mass
+
 
 class Bank(Forest):
     """The forest of fixed ``schemes`` from :meth:`Trees.propose`, on atoms ``x`` (atoms, dim).
@@ -149,8 +178,8 @@ class Bank(Forest):
         shape = *values.shape[:-1], 2, self.trees.n_candidates, -1
         return [(values @ inside.T).reshape(shape) for inside in self._inside]
 
-    def _spread(self, leaves: Array) -> Array:
-        return leaves.reshape(*leaves.shape[:-3], -1) @ self._inside[-1] / self.members
+    def _spread(self, leaves: Array, level: int = -1) -> Array:
+        return leaves.reshape(*leaves.shape[:-3], -1) @ self._inside[level] / self.members
 
     def choice(self, score: Array) -> Array:
         """The softmax over each node's K candidates."""
@@ -200,7 +229,7 @@ class Stumps(Forest):
         cells[..., 1, :-1] = values[..., ::-1].cumsum(axis=-1)[..., ::-1]
         return [cells[..., None]]
 
-    def _spread(self, leaves: Array) -> Array:
+    def _spread(self, leaves: Array, level: int = -1) -> Array:
         cut_above = leaves[..., 0, :0:-1, 0].cumsum(axis=-1)[..., ::-1]
         return self._permute(cut_above + leaves[..., 1, :-1, 0].cumsum(axis=-1), self._rank)
 

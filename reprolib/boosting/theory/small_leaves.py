@@ -8,10 +8,13 @@ far too small for floating point, so everything here is a logarithm.
 
 import math
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy.special import betainc, betaln
 
+from reprolib.boosting.theory.ends import Ends
 from reprolib.memory import require_memory
 from reprolib.validation import check_count, check_number
 
@@ -27,7 +30,11 @@ def inverse_volume_moment(alpha: float, gamma: float, depth: int) -> float:
     return math.exp(depth * (betaln(alpha - gamma, alpha) - betaln(alpha, alpha)))
 
 
-def _log_cdf(shape: float, log_x: np.ndarray) -> np.ndarray:
+def _log_pdf(shape: float, log_x: np.ndarray, upper: np.ndarray) -> np.ndarray:
+    return (shape - 1) * (log_x + np.log1p(-np.exp(log_x))) - betaln(shape, shape)
+
+
+def _log_cdf(shape: float, log_x: np.ndarray, upper: np.ndarray) -> np.ndarray:
     """The log of the Beta(shape, shape) distribution function, a pure power for tiny x."""
     result = shape * log_x - math.log(shape) - betaln(shape, shape)
     large = log_x > -30
@@ -39,55 +46,80 @@ def _log_cdf(shape: float, log_x: np.ndarray) -> np.ndarray:
 class Leaves:
     """Leaves of random trees, with tiny ones oversampled and ``log_weight`` (size,) to undo that.
 
-    ``log_width`` and ``log_margin`` (size, dim) give each side's length and its distance to the
-    nearer face of the cube. Corners would lose both to rounding. ``scale`` is the median of
-    −log(share) in an oversampled split.
+    ``log_width`` and ``log_margin`` (size, dim) give each side's length within the inputs' support
+    and its distance to the nearer end, which is the ``upper`` one or not. Both are shares of the
+    support, and corners would lose them to rounding. ``scale`` is the median of −log(share) in an
+    oversampled split. A leaf outside the support has no weight.
     """
 
     log_weight: np.ndarray
     log_width: np.ndarray
     log_margin: np.ndarray
     scale: float
+    upper: Any = False
 
     @classmethod
     def draw(
-        cls, rng: np.random.Generator, size: int, *, alpha: float, depth: int, dim: int
+        cls,
+        rng: np.random.Generator,
+        size: int,
+        *,
+        alpha: float,
+        depth: int,
+        dim: int,
+        support: tuple[float, float] = (0, 1),
+        scale: float = 30,
     ) -> "Leaves":
         """Follow ``size`` random root-to-leaf paths of trees with Beta(α, α) splits."""
-        scale = 30 / min(check_number("alpha", alpha, above=0), 1)
+        scale = scale / min(check_number("alpha", alpha, above=0), 1)
         size, dim = check_count("size", size), check_count("dim", dim)
-        require_memory(10 * size * (dim + 2), "drawing these leaves", "draw fewer", host=True)
+        require_memory(10 * size * (dim + 4), "drawing these leaves", "draw fewer", host=True)
         rows, rate = np.arange(size), rng.choice(USUAL[:, 0], size)
         log_ratio, likelihoods = np.zeros(size), np.ones((len(USUAL), size))
         width, margins = np.zeros((size, dim)), np.full((2, size, dim), -np.inf)
-        for _ in range(check_count("depth", depth)):
-            # The child's share of its parent: from its true law, or else tiny.
-            usual = np.log(rng.beta(alpha, alpha, size).clip(1e-300, np.nextafter(1, 0)))
-            kept = np.where(rng.random(size) < rate, usual, -scale * rng.pareto(1, size))
-            lost = np.log(-np.expm1(kept))
-            true = alpha * kept + (alpha - 1) * lost - betaln(alpha, alpha)
-            tiny = math.log(scale) - 2 * np.log(scale - kept)
-            log_share = -np.logaddexp(0, tiny - true)  # the true density over the sum of both
-            log_ratio += log_share
-            likelihoods *= 1 - USUAL + (2 * USUAL - 1) * np.exp(log_share)
-            axis, side = rng.integers(dim, size=size), rng.integers(2, size=size)
-            at = side, rows, axis
-            margins[at] = np.logaddexp(margins[at], lost + width[rows, axis])
-            width[rows, axis] += kept
-        return cls(log_ratio - np.log(likelihoods.mean(axis=0)), width, margins.min(axis=0), scale)
+        with np.errstate(all="ignore"):
+            # The parts of a cell that lie beyond each end of the support.
+            outside = np.log([support[0], 1 - support[1]]) - math.log(support[1] - support[0])
+            gaps = np.tile(outside[:, None, None], (1, size, dim))
+            for _ in range(check_count("depth", depth)):
+                usual = np.log(rng.beta(alpha, alpha, size).clip(1e-300, np.nextafter(1, 0)))
+                is_usual, small = rng.random(size) < rate, -scale * rng.pareto(1, size)
+                axis, side = rng.integers(dim, size=size), rng.integers(2, size=size)
+                at = side, rows, axis
+                parts = np.array([gaps[1 - side, rows, axis], width[rows, axis], gaps[at]])
+                near, inner, far = parts - (whole := np.logaddexp.reduce(parts))
+                # The child's share of the support in its parent: from its true law, or else tiny.
+                past_gap = usual + np.log1p(-np.exp(near - usual))
+                kept = np.where(is_usual, past_gap - inner, small)
+                cuts, lost = kept < 0, np.log(-np.expm1(kept))
+                sides = np.logaddexp(near, inner + kept) + np.logaddexp(far, inner + lost)
+                true = (alpha - 1) * sides + inner + kept - betaln(alpha, alpha)
+                tiny = math.log(scale) - 2 * np.log(scale - kept)
+                log_share = np.where(cuts, -np.logaddexp(0, tiny - true), 0)  # true, over both
+                log_ratio += np.where(np.isnan(kept), -np.inf, log_share)
+                likelihoods *= 1 - USUAL + (2 * USUAL - 1) * np.exp(log_share)
+                gaps[at] = np.where(kept > 0, whole + past_gap + np.log(-np.expm1(-kept)), -np.inf)
+                margins[at] = np.logaddexp(margins[at], np.where(cuts, lost + parts[1], -np.inf))
+                width[rows, axis] += np.where(cuts, kept, 0)
+        log_weight = (log_ratio - np.log(likelihoods.mean(axis=0))).clip(-1e300)
+        return cls(log_weight, width, margins.min(axis=0), scale, margins[1] < margins[0])
 
-    def log_mass(self, shape: float = 1.0) -> np.ndarray:
-        """log P(A) for independent Beta(shape, shape) inputs: 1 is flat, ½ the arcsine law."""
-        if check_number("shape", shape, above=0) == 1:
+    def log_mass(self, shape: float | Ends = 1.0) -> np.ndarray:
+        """log P(A) for independent inputs with these :class:`Ends`, or Beta(shape, shape) ones."""
+        if isinstance(shape, Ends):
+            log_cdf, log_pdf = shape.log_cdf, shape.log_pdf
+        elif check_number("shape", shape, above=0) == 1:
             return self.log_width.sum(axis=1)
-        sides, width, margin = np.empty_like(self.log_width), self.log_width, self.log_margin
-        thin = width < margin - 10  # a difference of two probabilities would cancel
-        middle = np.logaddexp(margin[thin], width[thin] - math.log(2))
-        density = (shape - 1) * (middle + np.log1p(-np.exp(middle))) - betaln(shape, shape)
-        sides[thin] = width[thin] + density
-        near = _log_cdf(shape, margin[~thin])
-        far = _log_cdf(shape, np.logaddexp(margin[~thin], width[~thin]))
-        sides[~thin] = far + np.log(-np.expm1(near - far))
+        else:
+            log_cdf, log_pdf = partial(_log_cdf, shape), partial(_log_pdf, shape)
+        width, margin = self.log_width, self.log_margin
+        upper = np.broadcast_to(self.upper, width.shape)
+        sides = width + log_pdf(np.logaddexp(margin, width - math.log(2)), upper)
+        wide = width >= margin - 10  # elsewhere a difference of two probabilities would cancel
+        near = log_cdf(margin[wide], upper[wide])
+        far = log_cdf(np.logaddexp(margin[wide], width[wide]), upper[wide])
+        difference = far + np.log(-np.expm1(np.minimum(near - far, -1e-300)))
+        sides[wide] = np.where(far - near > 1e-9, difference, sides[wide])
         return sides.sum(axis=1)
 
     def log_tail(self, log_mass: np.ndarray, log_eps: np.ndarray) -> np.ndarray:
@@ -100,8 +132,8 @@ class Leaves:
         return np.logaddexp.accumulate(bands[:0:-1])[::-1]
 
 
-def tail_exponent(leaves: Leaves, shape: float = 1.0) -> tuple[float, float]:
-    """Estimate γ_max for Beta(shape, shape) inputs. Return it with its standard error.
+def tail_exponent(leaves: Leaves, shape: float | Ends = 1.0) -> tuple[float, float]:
+    """Estimate γ_max for the inputs of :meth:`Leaves.log_mass`, with its standard error.
 
     The fit is log Pr(P(A) < ε) = γ log ε + k log log(1/ε) + c, for log(1/ε) from 2 to 10
     times ``leaves.scale``: from ε = 1e-26 to 1e-130 when α ≥ 1. The second term counts the ways

@@ -7,8 +7,14 @@ from reprolib.ckme.theory.averaging import (
     partition_weights,
     window_error,
 )
-from reprolib.ckme.theory.gaussian import embedding, inner_product, noise_variance, path_errors
-from reprolib.ckme.theory.inputs import Atoms, Bump, Interval, Isotropic
+from reprolib.ckme.theory.gaussian import (
+    Outputs,
+    embedding,
+    inner_product,
+    noise_variance,
+    path_errors,
+)
+from reprolib.ckme.theory.inputs import Atoms, Bump, Interval, Isotropic, Product
 from reprolib.ckme.theory.moments import (
     corollary_schedule,
     error_moments,
@@ -19,8 +25,8 @@ from reprolib.ckme.theory.moments import (
 from reprolib.ckme.theory.risk import integrated_risk
 
 __all__ = [
-    "Atoms", "Bump", "Interval", "Isotropic", "corollary_schedule", "embedding", "error_moments",
-    "expected_error", "inner_product", "integrated_risk", "marginal_error",
-    "nadaraya_watson_weights", "nearest_neighbour_weights", "neighbour_error", "noise_variance",
-    "partition_weights", "path_errors", "rate_exponents", "window_error",
+    "Atoms", "Bump", "Interval", "Isotropic", "Outputs", "Product", "corollary_schedule",
+    "embedding", "error_moments", "expected_error", "inner_product", "integrated_risk",
+    "marginal_error", "nadaraya_watson_weights", "nearest_neighbour_weights", "neighbour_error",
+    "noise_variance", "partition_weights", "path_errors", "rate_exponents", "window_error",
 ]  # fmt: skip

@@ -1,4 +1,4 @@
-"""Normal laws embedded by the output kernel ℓ(y, y′) = exp(−(y − y′)² / 2), in closed form."""
+"""Laws embedded by the output kernel ℓ(y, y′) = exp(−(y − y′)² / 2); normal ones in closed form."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from reprolib.backend import to_host
+from reprolib.integrate import gauss_legendre
+from reprolib.models import Law
 
 
 def inner_product(mean: Any, sd: Any, other_mean: Any, other_sd: Any) -> np.ndarray:
@@ -45,6 +47,31 @@ def embedding(mean: Any, sd: Any = 0.0, terms: int = 16) -> np.ndarray:
         if k > 1 and is_spread:
             row += (1 - 1 / k) ** 0.5 * spread * coordinates[k - 2]
     return np.moveaxis(coordinates, 0, -1)
+
+
+class Outputs:
+    """Y = mean + noise, for ``noise`` of any law, in Fourier coordinates.
+
+    ℓ(y, y′) = E cos ω(y − y′) for a standard normal ω. A Gauss rule for that integral gives
+    coordinates that reproduce ℓ for outputs up to ``reach`` apart. Noise multiplies each by its
+    characteristic function. ``scatter`` is E‖ℓ(·, Y) − μ‖².
+    """
+
+    def __init__(self, noise: Law, reach: float) -> None:
+        self._omega, weights = gauss_legendre(int(1.7 * reach) + 14, 0, 6)
+        self._root = np.sqrt(weights * np.exp(-(self._omega**2) / 2) * np.sqrt(2 / np.pi))
+        x, width, mass = noise.cells()
+        waves = np.exp(1j * np.outer(x, self._omega))
+        self._damping = mass @ (waves * np.sinc(np.outer(width, self._omega) / (2 * np.pi)))
+        self.scatter = max(float(self._root**2 @ (1 - np.abs(self._damping) ** 2)), 0.0)
+
+    def feature(self, y: Any) -> np.ndarray:
+        """The coordinates (..., terms) of ℓ(·, y)."""
+        return (self._root * np.exp(1j * np.multiply.outer(y, self._omega))).view(float)
+
+    def embedding(self, mean: Any) -> np.ndarray:
+        """The coordinates (..., terms) of E ℓ(·, mean + noise)."""
+        return (self.feature(mean).view(complex) * self._damping).view(float)
 
 
 def path_errors(

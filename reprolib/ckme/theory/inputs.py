@@ -12,8 +12,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from scipy.special import roots_gegenbauer
+from scipy.stats import qmc
 
 from reprolib.integrate import gauss_legendre
+from reprolib.models import Law
 
 Function: TypeAlias = Callable[[Any], Any]
 Quadrature: TypeAlias = tuple[np.ndarray, np.ndarray, np.ndarray]
@@ -146,3 +148,34 @@ class Atoms:
 
     def around(self, query: Any, h: np.ndarray) -> Quadrature:
         return self.distance(query, self.points), self.masses, self.regression(self.points)
+
+
+class Product:
+    """X has ``dim`` independent coordinates of any ``law``. A query is a point (dim,).
+
+    Cubes of half-width 8, 4, 2, … down to ``finest`` nest around the query. Each shell between two
+    has its exact mass, on about ``nodes`` evenly scattered points in mirrored pairs. A discrete
+    law with few values is summed exactly.
+    """
+
+    def __init__(self, regression: Function, law: Law, dim: int, finest: float, nodes: int) -> None:
+        self.regression, self.law, self._rng = regression, law, np.random.default_rng(0)
+        self._radii = np.r_[np.inf, 2 ** np.arange(3, math.log2(finest) - 1, -1.0)]
+        self._pattern = qmc.Sobol(dim, scramble=False).random(nodes // 2)
+        few = law.discrete and len(law.cells()[0]) ** dim <= 16 * nodes
+        self._atoms = law.scattered(self._rng, 16 * nodes, dim) if few else None
+
+    def _shells(self, query: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        low, high = (self.law.cdf(np.add.outer(s * self._radii, query)) for s in (-1, 1))
+        u = (self._pattern + self._rng.random((len(low), 1, len(query)))) % 1
+        u = low[:, None] + (high - low)[:, None] * np.concatenate([u, 1 - u], axis=1)
+        kept = np.ones(u.shape[:2], dtype=bool)
+        kept[:-1] = ((u[:-1] < low[1:, None]) | (u[:-1] > high[1:, None])).any(axis=-1)
+        used = kept.any(axis=1)  # a shell too thin to get a point joins the one around it
+        volume = np.r_[1, (high - low).prod(axis=1)[used][1:], 0]
+        masses = np.repeat(-np.diff(volume) / kept[used].sum(axis=1), kept[used].sum(axis=1))
+        return self.law.quantile(u[kept]), masses
+
+    def around(self, query: Any, h: np.ndarray) -> Quadrature:
+        points, masses = self._atoms or self._shells(query)
+        return np.linalg.norm(points - query, axis=1), masses, self.regression(points)

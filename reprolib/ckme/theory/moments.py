@@ -7,15 +7,16 @@ The new pair is independent of the past, so the mean error b and the mean square
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.special import digamma
 
-from reprolib.ckme.theory.gaussian import embedding, noise_variance
-from reprolib.ckme.theory.inputs import Atoms, Bump, Function, Interval, Isotropic
+from reprolib.ckme.theory.gaussian import Outputs, embedding, noise_variance
+from reprolib.ckme.theory.inputs import Atoms, Bump, Function, Interval, Isotropic, Product
 
-Inputs: TypeAlias = Interval | Isotropic | Bump | Atoms
+Inputs: TypeAlias = Interval | Isotropic | Bump | Atoms | Product
 Schedule: TypeAlias = Callable[[np.ndarray], tuple[Any, Any, Any]]
 
 NUMBERS_AT_ONCE = 2**16  # of (block, node) pairs, each with its RKHS coordinates
@@ -77,7 +78,7 @@ def error_moments(
     schedule: Schedule,
     sizes: Any,
     *,
-    noise: float,
+    noise: float | Outputs,
     blocks_per_decade: float = 100,
     terms: int = 16,
     linear: bool = False,
@@ -86,12 +87,15 @@ def error_moments(
 
     With ``linear``, the output kernel is ℓ(y, y′) = yy′, which is unbounded. Then μ* is the
     regression function, and the noise may have any law with standard deviation ``noise``.
+    For noise of another law under the Gaussian kernel, pass :class:`Outputs`.
     """
-
-    def embed(means: Any) -> np.ndarray:
-        return np.asarray(means)[..., None] if linear else embedding(means, noise, terms)
-
-    scatter = noise**2 if linear else noise_variance(noise)
+    embed: Function
+    if isinstance(noise, Outputs):
+        embed, scatter = noise.embedding, noise.scatter
+    elif linear:
+        embed, scatter = partial(np.expand_dims, axis=-1), noise**2
+    else:
+        embed, scatter = partial(embedding, sd=noise, terms=terms), float(noise_variance(noise))
     sizes = np.round(np.asarray(sizes, dtype=float))
     if sizes.ndim != 1 or not (np.isfinite(sizes) & (sizes >= 1)).all():
         raise ValueError("sizes must be a list of finite sample sizes, each at least 1")
@@ -133,12 +137,12 @@ def _moments(
     ``embed`` takes conditional means to embeddings, and ``scatter`` is E‖ℓ(·, Y) − μ*(X)‖².
     """
     target = embed(inputs.regression(query))
-    step = max(1, NUMBERS_AT_ONCE // inputs.around(query, h[:1, None])[0].size)
-    parts = []
+    rule, parts = inputs.around(query, h[:1, None]), []
+    step, moves = max(1, NUMBERS_AT_ONCE // rule[0].size), not isinstance(inputs, Atoms | Product)
     for start in range(0, len(h), step):
         rows = slice(start, start + step)
-        if start == 0 or not isinstance(inputs, Atoms):  # atoms do not move with h
-            distances, masses, means = inputs.around(query, h[rows, None])
+        if start == 0 or moves:
+            distances, masses, means = inputs.around(query, h[rows, None]) if moves else rule
             gaps = embed(means) - target
             squares = np.einsum("...k,...k", gaps, gaps) + scatter
         with np.errstate(over="ignore"):  # a smoother may square a distance of 10²⁰⁰ bandwidths

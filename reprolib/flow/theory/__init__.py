@@ -1,5 +1,6 @@
 """Oracles for Sections 2 and 3 of Dombry and Duchamps. They share no code with the estimators."""
 
+from reprolib.flow.theory.field import KernelField
 from reprolib.flow.theory.perturbation import LinearisedPath, linearised_path
 from reprolib.flow.theory.population import (
     GaussianLimit,
@@ -10,6 +11,6 @@ from reprolib.flow.theory.population import (
 )
 
 __all__ = [
-    "GaussianLimit", "LinearisedPath", "Population", "covariance", "linearised_path",
+    "GaussianLimit", "KernelField", "LinearisedPath", "Population", "covariance", "linearised_path",
     "moment_constants", "population_flow",
 ]  # fmt: skip

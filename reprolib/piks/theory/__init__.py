@@ -24,15 +24,16 @@ from reprolib.piks.theory.features import (
     large_sample_law,
     solve,
 )
+from reprolib.piks.theory.lattice import Lattice
 from reprolib.piks.theory.rates import least_log_bound
 from reprolib.piks.theory.risk import crowding, expected_errors, saturation_threshold, tune
 from reprolib.piks.theory.spectrum import Spectrum, torus_spectrum
 from reprolib.piks.theory.torus import TorusModel
 
 __all__ = [
-    "Channel", "Deviations", "MaternBasis", "Moments", "Spectrum", "TorusModel", "bernstein",
-    "capacities", "covariance_bound", "crowding", "deviations", "disk_quadrature", "disk_target",
-    "empirical_moments", "expected_errors", "fit_both_ways", "large_sample_law", "least_log_bound",
-    "least_ridge", "response_bound", "saturation_threshold", "solve", "sunflower", "torus_spectrum",
-    "tune", "uniform_on_disk",
+    "Channel", "Deviations", "Lattice", "MaternBasis", "Moments", "Spectrum", "TorusModel",
+    "bernstein", "capacities", "covariance_bound", "crowding", "deviations", "disk_quadrature",
+    "disk_target", "empirical_moments", "expected_errors", "fit_both_ways", "large_sample_law",
+    "least_log_bound", "least_ridge", "response_bound", "saturation_threshold", "solve",
+    "sunflower", "torus_spectrum", "tune", "uniform_on_disk",
 ]  # fmt: skip

@@ -98,7 +98,8 @@ def saturation_threshold(
 ) -> float:
     """The m at which the tuned root-mean-square error is ``1 + excess`` times the oracle's.
 
-    It is 1 if a single derivative observation is enough.
+    It is 1 if a single derivative observation is enough. It is infinite if D hides nothing, since
+    the oracle then has no error.
     """
     goal = (1 + excess) ** 2 * tune(spectrum, n, np.inf, noise)[0]
 
@@ -107,4 +108,7 @@ def saturation_threshold(
 
     if gap(0.0) <= 0:
         return 1.0
-    return float(np.exp(brentq(gap, 0.0, 2 * np.log(n) + 20, xtol=1e-4)))
+    for most in 2 * np.log(n) + np.array([] if spectrum.tau.all() else [20, 80]):
+        if gap(most) < 0:
+            return float(np.exp(brentq(gap, 0.0, most, xtol=1e-4)))
+    return np.inf

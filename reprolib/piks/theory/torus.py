@@ -9,6 +9,7 @@ import numpy as np
 from reprolib.backend import Array, namespace, to_device
 from reprolib.memory import require_memory
 from reprolib.piks.theory.features import Channel
+from reprolib.piks.theory.lattice import Terms, symbols
 from reprolib.piks.theory.spectrum import sobolev_spectrum
 from reprolib.validation import check_count, check_number
 
@@ -53,6 +54,9 @@ class TorusModel:
     has ``side`` nodes along an axis. The default, 4 · ``cutoff`` + 1, also gives the features the
     fourth moments of the uniform law. The model holds its ``spectrum``, the coordinates of its
     ``target``, and a :class:`Channel` for each of ``values`` and ``derivatives``.
+
+    Any other ``operator`` may take D's place. Its null space then has ``axes`` dimensions fewer
+    than the torus, which sets the target's roughness there.
     """
 
     def __init__(
@@ -67,6 +71,7 @@ class TorusModel:
         noise: tuple[float, float] = (1.0, 1.0),
         variance: float = 1.0,
         side: int | None = None,
+        operator: Terms | None = None,
     ) -> None:
         dimension, cutoff = check_count("dimension", dimension), check_count("cutoff", cutoff)
         axes = check_count("axes", axes, at_least=0, at_most=dimension)
@@ -80,25 +85,29 @@ class TorusModel:
         k = k[(k**2).sum(axis=1) <= cutoff**2] if ball else k
         seen, unseen = (k[:, :axes] ** 2).sum(axis=1), (k[:, axes:] ** 2).sum(axis=1)
         unit = sobolev_spectrum(seen, unseen, dimension, smoothness, axes, order)
+        symbol = 2j * np.pi * k[:, :axes].T if order == 1 else -4 * np.pi**2 * seen[None] + 0j
+        if operator is not None:
+            symbol = symbols(operator, list(k.T))
+            decay = np.where(symbol.any(axis=0), dimension + 1, dimension - axes)
+            tau, size = (np.abs(symbol) ** 2).sum(axis=0) * unit.mu, 1.0 + seen + unseen
+            unit = replace(unit, tau=tau, energy=size ** (-decay / 2))
         self.spectrum = replace(
             unit, mu=variance * unit.mu, tau=variance * unit.tau, energy=unit.energy / variance
         )
         self.noise, self.frequencies, self.target = noise, k, np.sqrt(self.spectrum.energy)
 
-        # ∂ᵢ cas(2πk·x) = 2πkᵢ cas(−2πk·x), so a gradient reverses each frequency.
+        # ∂ᵢ cas(2πk·x) = 2πkᵢ cas(−2πk·x), so a derivative of odd order reverses each frequency.
         root = np.sqrt(self.spectrum.mu)[None]
-        symbol = 2 * np.pi * k[:, :axes].T if order == 1 else -4 * np.pi**2 * seen
         self._value_terms = k, root
-        self._derivative_terms = -k if order == 1 else k, symbol * root
+        even, odd = self._derivative_terms = (k, symbol.real * root), (-k, symbol.imag * root)
 
         nodes = np.array(list(product(range(side), repeat=dimension))) / side
         law = nodes, np.full(len(nodes), 1 / len(nodes))
-        self.values = _GridChannel(
-            *law, self.features(nodes), self.target, noise[0], *self._value_terms
-        )
-        self.derivatives = _GridChannel(
-            *law, self.operator_features(nodes), self.target, noise[1], *self._derivative_terms
-        )
+        self.values = _GridChannel(*law, self.features(nodes), self.target, noise[0], k, root)
+        observed = *law, self.operator_features(nodes), self.target, noise[1]
+        self.derivatives = Channel(*observed)
+        if not (even[1].any() and odd[1].any()):
+            self.derivatives = _GridChannel(*observed, *(odd if odd[1].any() else even))
 
     def features(self, X: np.ndarray) -> np.ndarray:
         """φ at points (..., d), with shape (..., 1, p)."""
@@ -106,7 +115,7 @@ class TorusModel:
 
     def operator_features(self, Z: np.ndarray) -> np.ndarray:
         """Dφ at points (..., d), with shape (..., components, p)."""
-        return _waves(Z, *self._derivative_terms)
+        return _waves(Z, *self._derivative_terms[0]) + _waves(Z, *self._derivative_terms[1])
 
 
 def _waves(X: np.ndarray, frequencies: np.ndarray, scales: np.ndarray) -> np.ndarray:

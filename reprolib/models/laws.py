@@ -1,0 +1,158 @@
+"""The law of one coordinate, and rules for integrating over several independent ones."""
+
+from collections.abc import Callable
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+import numpy as np
+from scipy import stats
+from scipy.linalg import eigh_tridiagonal
+from scipy.optimize.elementwise import bracket_root, find_root
+from scipy.special import ndtr, ndtri
+
+MOST_ATOMS = 20_000
+_SLOW = ("levy_stable", "studentized_range", "ksone", "kstwo", "genhyperbolic", "geninvgauss")
+Rule = tuple[np.ndarray, np.ndarray]  # points (count, dim) and their masses
+
+
+class Law:
+    """A frozen ``scipy.stats`` law. Samples come from SciPy, and integrals from a fine table."""
+
+    def __init__(self, distribution: Any) -> None:
+        self.distribution, family = distribution, distribution.dist
+        self.discrete = isinstance(family, stats.rv_discrete)
+        self.support = tuple(map(float, distribution.support()))
+        by_quadrature = type(family)._cdf is stats.rv_continuous._cdf or family.name in _SLOW
+        if by_quadrature:
+            raise ValueError("SciPy's distribution function for this law is too slow to use")
+        if np.isnan(self.support).any() or not np.isfinite(self._knots[0]).all():
+            raise ValueError("these arguments give no law that can be tabulated")
+
+    @cached_property
+    def _knots(self) -> tuple[np.ndarray, np.ndarray]:
+        """Points (x, u) of the distribution function, which is taken as linear between them."""
+        law = self.distribution
+        if self.discrete:
+            middle = next((k for k in [self.support[0]] if law.cdf(k + MOST_ATOMS) > 0.5), None)
+            first = law.ppf(1e-14) if middle is None or np.isinf(middle) else middle
+            mass = law.pmf(x := first + np.arange(MOST_ATOMS))
+            if not mass.sum() > 1 - 1e-6:
+                raise ValueError(f"this law spreads over more than {MOST_ATOMS:,} values")
+            x, u = x[mass > 1e-14], np.r_[0, mass[mass > 1e-14].cumsum()]
+            return x.repeat(2), u.repeat(2)[1:-1] / u[-1]
+        tail = ndtr(np.linspace(-7, 0, 4001))
+        with np.errstate(all="ignore"):
+            if type(law.dist)._ppf is stats.rv_continuous._ppf:  # SciPy would solve one at a time
+                u = np.r_[tail, 1 - tail[-2::-1]]
+                ends = bracket_root(lambda x, u: law.cdf(x) - u, law.median(), args=(u,)).bracket
+                x = find_root(lambda x, u: law.cdf(x) - u, ends, args=(u,)).x
+            else:
+                x = np.r_[law.ppf(tail), law.isf(tail[-2::-1])]
+        kept = np.abs(x) < 1e150
+        u = np.r_[tail, 1 - tail[-2::-1]][kept]
+        if len(u) == 0 or u[-1] - u[0] < 1 - 1e-6:
+            return np.full(1, np.nan), u
+        return np.maximum.accumulate(x[kept]), (u - u[0]) / (u[-1] - u[0])
+
+    def quantile(self, u: Any) -> np.ndarray:
+        """The inverse of :meth:`cdf`."""
+        return np.interp(u, *self._knots[::-1])
+
+    def cdf(self, x: Any) -> np.ndarray:
+        """The distribution function."""
+        return np.interp(x, *self._knots)
+
+    def draw(self, rng: np.random.Generator, size: Any) -> np.ndarray:
+        """Independent draws, in an array of this shape."""
+        return 1.0 * self.distribution.rvs(size=size, random_state=rng)
+
+    @cached_property
+    def spread(self) -> float:
+        """The range of the middle 80%, or 1 if that is a single value."""
+        return float(np.ptp(self.quantile([0.1, 0.9]))) or 1.0
+
+    @cached_property
+    def centre(self) -> float:
+        """The mean, or the median if there is none."""
+        mean = float(self.distribution.mean())
+        return mean if np.isfinite(mean) else float(self.quantile(0.5))
+
+    @cached_property
+    def sd(self) -> float:
+        """The standard deviation, which may be infinite."""
+        with np.errstate(all="ignore"):
+            return float(np.nan_to_num(self.distribution.std(), nan=np.inf, posinf=np.inf))
+
+    def cells(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The centre, the width and the mass of each of the table's cells."""
+        x, mass = self._knots[0], np.diff(self._knots[1])
+        return ((x[1:] + x[:-1]) / 2)[mass > 0], np.diff(x)[mass > 0], mass[mass > 0]
+
+    def scattered(self, rng: np.random.Generator, count: int, dim: int, stretch: float = 1) -> Rule:
+        """A power of two of evenly scattered points, or all the atoms if they are no more.
+
+        A ``stretch`` above 1 puts more of the points in the tails, with less mass each.
+        """
+        x, _, mass = self.cells()
+        if self.discrete and len(x) ** dim <= count:
+            return _tensor([(x, mass)] * dim)
+        u = stats.qmc.Sobol(dim, rng=rng).random(count)
+        z = stretch * ndtri((np.floor(u * count) + 0.5) / count)
+        mass = np.exp((z**2).sum(axis=1) * (stretch**-2 - 1) / 2)
+        return self.quantile(ndtr(z)), mass / mass.sum()
+
+    def gauss(self, count: int, centre: np.ndarray, scale: float) -> Rule:
+        """A Gauss rule of ``count`` nodes an axis, for functions that vary near ``centre`` (dim,).
+
+        It is exact for polynomials in arctan((x − centre) / scale), whose moments always exist.
+        """
+        x, _, mass = self.cells()
+        if len(x) <= count:
+            return _tensor([(x, mass)] * len(centre))
+        rules = [_golub_welsch(np.arctan((x - c) / scale), mass, count) for c in centre]
+        pairs = zip(centre, rules, strict=True)
+        return _tensor([((c + scale * np.tan(s)).clip(x[0], x[-1]), w) for c, (s, w) in pairs])
+
+
+def _tensor(rules: list[Any]) -> Rule:
+    points, masses = (np.array(list(product(*axes))) for axes in zip(*rules, strict=True))
+    return points, masses.prod(axis=1) / masses.prod(axis=1).sum()
+
+
+def _golub_welsch(s: np.ndarray, mass: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Gauss nodes and weights of a discrete law, from Lanczos's tridiagonal matrix."""
+    basis, links = np.zeros((count, len(s))), []
+    basis[0] = np.sqrt(mass)
+    for k in range(1, count):
+        v = s * basis[k - 1]
+        for _ in range(2):
+            v -= (basis[:k] @ v) @ basis[:k]
+        if np.linalg.norm(v) < 1e-13:
+            break
+        links.append(np.linalg.norm(v))
+        basis[k] = v / links[-1]
+    nodes, vectors = eigh_tridiagonal(basis[: len(links) + 1] ** 2 @ s, np.array(links))
+    return nodes, vectors[0] ** 2
+
+
+def upper_quantiles(
+    function: Callable[[np.ndarray], np.ndarray], law: Law, dim: int, rng: np.random.Generator
+) -> np.ndarray:
+    """The levels that \\|function(X)\\| exceeds with chances 10⁻¹, …, 10⁻⁸, by subset simulation.
+
+    Each round keeps the top tenth of its points, and lets their copies wander above that level.
+    """
+    z, step, levels = rng.normal(size=(4000, dim)), 0.5, []
+    size = np.abs(function(law.quantile(ndtr(z))))
+    for _ in range(8):
+        top = np.argsort(size)[-400:].repeat(10)
+        z, size = z[top], size[top]
+        levels.append(size[0])
+        for _ in range(20):
+            trial = np.sqrt(1 - step**2) * z + step * rng.normal(size=z.shape)
+            found = np.abs(function(law.quantile(ndtr(trial))))
+            moved = found >= levels[-1]
+            z[moved], size[moved] = trial[moved], found[moved]
+            step = min(step * np.exp(2 * (moved.mean() - 0.4)), 0.9)
+    return np.array(levels)

@@ -1,0 +1,98 @@
+"""Assumption (A6) for any operator with constant coefficients, by sums over the torus's lattice.
+
+Since 1/(τ + λ) ≤ τ^(r−1) λ^(−r), the second trace is of order λ^(−r) when Σ μ τ^(r−1) converges
+over Σ₂, and likewise the first when Σ μ^α converges over Σ₁. So each exponent is the one at which
+the sum over a shell of frequencies stops growing with the shell's radius.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import TypeAlias
+
+import numpy as np
+from scipy.optimize import brentq
+
+from reprolib.piks.theory.spectrum import Spectrum
+
+Terms: TypeAlias = Sequence[Mapping[tuple[int, ...], float]]  # a polynomial for each component
+OCTAVES = {1: 16, 2: 11, 3: 7, 4: 5}  # the radius reached in each dimension is 2 to this power
+
+
+def symbols(operator: Terms, k: Sequence[np.ndarray]) -> np.ndarray:
+    """Σₐ cₐ (2πik)ᵃ for each component, at frequencies given by axis. Mere rounding becomes 0."""
+    rows = []
+    for component in operator:
+        parts, size = [0 * sum(k, 0.0), 0 * sum(k, 0.0)], 0.0
+        for index, c in component.items():
+            term = c * (-1) ** (sum(index) // 2)
+            for axis, count in zip(k, index, strict=True):
+                term = term * (2 * np.pi * axis) ** count if count else term
+            parts[sum(index) % 2] += term
+            size = size + np.abs(term)
+        real, imaginary = (part * (np.abs(part) > 1e-14 * size) for part in parts)
+        rows.append(real + 1j * imaginary)
+    return np.array(rows)
+
+
+class Lattice:
+    """Every frequency out to a large ``radius``, grouped by its length and by D's gain there.
+
+    For each group, ``count`` is its number of frequencies, ``size`` is 1 + ‖k‖², and ``gain`` is
+    τ / μ. The kernel is the periodic Matérn one, with μ = size^(−``smoothness``).
+    """
+
+    def __init__(self, operator: Terms, dimension: int, smoothness: float) -> None:
+        self.dimension, self.smoothness = dimension, smoothness
+        self.radius = radius = 2 ** OCTAVES[dimension]
+        line, totals = np.arange(-radius, radius + 1.0), np.zeros((3, 140 * 1024))
+        for first in np.array_split(line[radius:], 32):  # k and −k are alike
+            k = np.ix_(first, *[line] * (dimension - 1))
+            size = sum((axis**2 for axis in k), np.ones(1))
+            inside = size <= radius**2
+            gain = (np.abs(symbols(operator, k)) ** 2).sum(axis=0)[inside]
+            count = np.broadcast_to(1 + (k[0] > 0), inside.shape)[inside]
+            log_size, log_gain = np.log2(size[inside]), np.log2(np.where(gain > 0, gain, 1))
+            level = np.where(gain > 0, (1.5 * log_gain + 300).clip(1, 1023), 0)
+            group = 1024 * (4 * log_size).astype(int) + level.astype(int)
+            for total, value in zip(totals, (1, log_size, log_gain), strict=True):
+                total += np.bincount(group, count * value, len(total))
+        groups = np.flatnonzero(totals[0])
+        self.count = totals[0, groups]
+        self.size, gain = 2 ** (totals[1:, groups] / self.count)
+        self.gain = gain * (groups % 1024 > 0)
+
+    def _growth(self, terms: np.ndarray, back: int) -> float:
+        """The power of the radius with which the outer shells' sums grow, ``back`` octaves in."""
+        last, width = OCTAVES[self.dimension] - back, OCTAVES[self.dimension] // 2 + 1
+        shell = (np.log2(self.size) / 2).astype(int)
+        sums = np.bincount(shell, terms, last)[last - width : last]
+        if np.count_nonzero(sums) < 2 or not sums[-2:].any():
+            return -np.inf
+        return float(np.polyfit(np.flatnonzero(sums), np.log2(sums[sums > 0]), 1)[0])
+
+    def null_dimension(self, back: int = 0) -> float:
+        """The power of the radius with which the number of null frequencies grows.
+
+        Points on a cone carry a logarithm, so a power near a whole number is rounded to it.
+        """
+        power = max(self._growth(self.count * (self.gain == 0), back), 0.0)
+        return float(round(power) if abs(power - round(power)) < 0.3 else power)
+
+    def exponents(self, weak: np.ndarray | None = None, back: int = 0) -> tuple[float, float]:
+        """The least (α, r), when Σ₁ holds the null frequencies and any ``weak`` groups."""
+        hidden = (self.gain == 0) | (False if weak is None else weak)
+        power = (
+            self.null_dimension(back) if weak is None else self._growth(self.count * hidden, back)
+        )
+        mu, gain = self.size**-self.smoothness, np.where(hidden, 1, self.gain)
+
+        def growth(r: float) -> float:
+            return self._growth(self.count * ~hidden * mu**r * gain ** (r - 1), back)
+
+        r = 0.0 if growth(0) <= 0 else 1.0 if growth(1) >= 0 else brentq(growth, 0, 1)
+        return min(max(power, 0) / (2 * self.smoothness), 1.0), float(r)
+
+    def spectrum(self) -> Spectrum:
+        """With the target of :func:`torus_spectrum`, which is roughest where D is blind."""
+        mu = self.size**-self.smoothness
+        decay = np.where(self.gain == 0, np.ceil(self.null_dimension()), self.dimension + 1)
+        return Spectrum(self.count, mu, self.gain * mu, self.size ** (-decay / 2))
