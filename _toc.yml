@@ -8,6 +8,15 @@ parts:
       - file: book/findings
       - file: book/judging
       - file: book/notation
+  - caption: Your own model
+    chapters:
+      - file: book/explore
+      - file: notebooks/explore/fluctuations
+      - file: notebooks/explore/gamma_max
+      - file: notebooks/explore/saturation
+      - file: notebooks/explore/consistency
+      - file: book/atlas
+      - file: notebooks/explore/counterexamples
   - caption: Gradient flow and boosting
     chapters:
       - file: book/papers/clt

@@ -35,6 +35,11 @@ KEPT = Path("_build/audit/settings")
 Trial = dict[str, Any]
 
 
+def chapters(wanted: Sequence[str] = ()) -> list[Notebook]:
+    """The notebooks to audit. The explorers take text, and have ``audit.models``."""
+    return [nb for nb in deciding_notebooks(wanted) if not nb.name.startswith("explore/")]
+
+
 def draw(kind: Parameter, rng: np.random.Generator) -> Any:
     """An accepted value. A coin decides whether it is uniform on a linear or a log scale."""
     if isinstance(kind, Choice | Flag):
@@ -104,7 +109,7 @@ def summary(trials: Sequence[Trial]) -> tuple[str, bool]:
 
 
 def main(seed: int, draws: int, wanted: Sequence[str]) -> bool:
-    chosen = deciding_notebooks(wanted)
+    chosen = chapters(wanted)
     with script.copy_of() as root:
         runs = joblib.Parallel(-1, prefer="threads", batch_size=1, return_as="generator")(
             joblib.delayed(trial)(notebook.name, setting(notebook, seed, index), root)
@@ -114,7 +119,7 @@ def main(seed: int, draws: int, wanted: Sequence[str]) -> bool:
         for notebook in chosen:
             own = [next(runs) | {"audit_seed": seed} for _ in range(draws)]
             write_atomically(KEPT / f"{notebook.name}.json", json.dumps(own))
-    files = [KEPT / f"{notebook.name}.json" for notebook in deciding_notebooks()]
+    files = [KEPT / f"{notebook.name}.json" for notebook in chapters()]
     stored = [json.loads(file.read_text(encoding="utf-8")) for file in files if file.exists()]
     report, passed = summary([trial for own in stored for trial in own])
     whole = len(stored) == len(files) and min(map(len, stored)) >= DRAWS

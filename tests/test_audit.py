@@ -6,7 +6,6 @@ import pytest
 pytest.importorskip("papermill")
 
 from audit import blind, faults, script, seeds, settings
-from audit.common import deciding_notebooks
 from audit.mutations import mutations
 from reprolib import checks
 from reprolib.checks.parameters import read_parameters
@@ -102,7 +101,7 @@ def test_the_blind_audit_tells_caught_from_surviving_and_harmless_faults():
     assert "**1 of 2 (50%)**" in report and "`(x - x)`" in report
 
 
-@pytest.mark.parametrize("notebook", deciding_notebooks(), ids=lambda nb: nb.name)
+@pytest.mark.parametrize("notebook", settings.chapters(), ids=lambda nb: nb.name)
 def test_random_settings_are_accepted_and_span_each_range(notebook):
     drawn = [settings.setting(notebook, 0, index) for index in range(200)]
     assert all(read_parameters(each, notebook.parameters) == each for each in drawn)

@@ -4,7 +4,6 @@ import joblib
 import pytest
 
 from audit import settings
-from audit.common import deciding_notebooks
 
 pytestmark = pytest.mark.notebooks
 
@@ -18,7 +17,7 @@ HARD = [
 
 
 def test_no_claim_fails_at_other_settings_and_most_are_decided():
-    drawn = [(nb.name, settings.setting(nb, 0, 0)) for nb in deciding_notebooks()[::4]]
+    drawn = [(nb.name, settings.setting(nb, 0, 0)) for nb in settings.chapters()[::4]]
     parallel = joblib.Parallel(-1, prefer="threads", batch_size=1)
     trials = parallel(joblib.delayed(settings.trial)(*case) for case in HARD + drawn)
     report, passed = settings.summary([trial | {"audit_seed": 0} for trial in trials])

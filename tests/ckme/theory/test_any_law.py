@@ -1,0 +1,38 @@
+"""The exact error for any law of the inputs and the noise, against the chapter's special cases."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import special, stats
+
+from reprolib import models
+from reprolib.ckme import theory
+
+
+def test_fourier_coordinates_give_the_inner_products_of_normal_and_cauchy_laws():
+    gaps = np.linspace(0, 20, 41)
+    normal, cauchy = (theory.Outputs(models.law(text), 25) for text in ("norm(3, 0.4)", "cauchy"))
+    assert_allclose(normal.feature(gaps) @ normal.feature(0), np.exp(-(gaps**2) / 2), atol=1e-7)
+    expected = theory.inner_product(gaps, 0.4, 0, 0.4)
+    assert_allclose(normal.embedding(gaps) @ normal.embedding(0), expected, atol=1e-6)
+    expected = np.sqrt(2 * np.pi) * special.voigt_profile(gaps, 1, 2)
+    assert_allclose(cauchy.embedding(gaps) @ cauchy.embedding(0), expected, atol=1e-5)
+    assert cauchy.scatter == pytest.approx(1 - expected[0], abs=1e-5)
+
+
+@pytest.mark.parametrize("smoother", ["gaussian", "box"])
+@pytest.mark.parametrize("dim", [1, 2, 3])
+def test_shells_match_the_rule_for_isotropic_inputs(dim, smoother):
+    rule = models.smoother(smoother), theory.corollary_schedule(0.3, dim), [10, 1e3, 1e8]
+
+    def density(r):
+        return stats.norm.pdf(r, 0, 0.5) * stats.norm.pdf(0, 0, 0.5) ** (dim - 1)
+
+    ball = theory.Isotropic(np.cos, density, dim, radius=4, nodes=12, directions=24)
+    expected = theory.error_moments(ball, [0.4], *rule, noise=0.3).squared
+    cube = theory.Product(
+        lambda X: np.cos(np.linalg.norm(X, axis=-1)), models.law(0.5), dim, 1e-4, 4096 << dim
+    )
+    outputs = theory.Outputs(models.law(0.3), 4)
+    found = theory.error_moments(cube, [0.4 * np.eye(dim)[0]], *rule, noise=outputs).squared
+    assert_allclose(found, expected, rtol=0.02)
