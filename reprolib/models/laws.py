@@ -22,7 +22,7 @@ class Law:
     def __init__(self, distribution: Any) -> None:
         self.distribution, family = distribution, distribution.dist
         self.discrete = isinstance(family, stats.rv_discrete)
-        self.support = tuple(map(float, distribution.support()))
+        self.support = tuple(round(float(end), 14) + 0 for end in distribution.support())
         by_quadrature = type(family)._cdf is stats.rv_continuous._cdf or family.name in _SLOW
         if by_quadrature:
             raise ValueError("SciPy's distribution function for this law is too slow to use")

@@ -87,7 +87,8 @@ def _print_verdicts(outcome: Mapping[str, Any]) -> None:
             print(f"{entry['id']}: {problem}: {check['name']} ({', '.join(values)})")
     if len(outcome["notebooks"]) == 1:
         values = outcome["notebooks"][0]["measurements"]
-        _print_columns([[f"  {name}", number(value)] for name, value in values.items()])
+        for name, x in values.items():
+            print(f"  {name}: {'infinite or undefined' if x is None else number(x)}")
     for name, error in results.errors(outcome).items():
         print(f"{name} raised {error}", file=sys.stderr)
     for group in (group for group in ("claims", "findings") if outcome[group]):

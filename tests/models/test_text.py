@@ -87,33 +87,6 @@ def test_text_is_never_run(tmp_path):
 
 WORDS = "x1 d1 d2 t norm poisson gaussian sin 0 1 2.5 1e999 9**9**9 True"
 PIECES = [*WORDS.split(), *"()[],=+-*/<", "**"]
-    "x1",
-    "d1",
-    "d2",
-    "t",
-    "norm",
-    "poisson",
-    "gaussian",
-    "0",
-    "1",
-    "2.5",
-    "1e999",
-    "9**9**9",
-    "True",
-    "(",
-    ")",
-    "[",
-    "]",
-    ",",
-    "=",
-    "+",
-    "-",
-    "*",
-    "**",
-    "/",
-    "<",
-    "sin",
-]
 
 
 @settings(max_examples=500)

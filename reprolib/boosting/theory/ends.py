@@ -11,11 +11,13 @@ class Ends:
 
     Distances are shares of the support. Within distance δ of an end the mass is of order δᵃ, and
     ``powers`` holds the two values of a. Each is read off the density, at the smallest distances
-    where it is steady, and is continued beyond them. It is infinite where it keeps rising.
+    where it is steady, and is continued beyond them. It is infinite where it keeps rising,
+    and 0 where the density is too steep to read.
     """
 
     def __init__(self, distribution: Any) -> None:
-        self.support = low, high = tuple(map(float, distribution.support()))
+        low, high = map(float, distribution.support())
+        self.support = round(low, 14) + 0, round(high, 14)  # a face, up to rounding
         self.powers, self._tables = np.empty(2), []
         for upper, (end, inwards) in enumerate([(low, high - low), (high, low - high)]):
 
@@ -29,8 +31,8 @@ class Ends:
                 least = probes[steady[-1] + 1 if len(steady) else -1]
                 distance = np.union1d(np.geomspace(least, 0.5, 4000), np.linspace(0, 0.5, 4001)[1:])
                 density = np.nan_to_num(log_pdf(distance), nan=-1e4).clip(-1e4)
-            self.powers[upper] = round(slopes[steady[-1] + 1], 3) if len(steady) else np.inf
-            power, x = min(self.powers[upper], 1e3), np.log(distance)
+            self.powers[upper] = max(round(slopes[steady[-1] + 1], 3), 0) if len(steady) else np.inf
+            power, x = np.clip(self.powers[upper], 1e-3, 1e3), np.log(distance)
             steps = np.logaddexp((density + x)[1:], (density + x)[:-1]) + np.log(
                 np.diff(x) / 2 + 1e-300
             )
@@ -64,4 +66,4 @@ class Ends:
         not, and leaves a mass δᵃ. Two cuts make a slab of mass δ with chance δ^α.
         """
         chances = np.where(np.equal(self.support, (0, 1)), alpha, 1.0)
-        return float(min(*(chances / self.powers), alpha if depth > 1 else math.inf))
+        return float(min(*(chances / self.powers.clip(1e-3)), alpha if depth > 1 else math.inf))

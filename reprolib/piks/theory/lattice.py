@@ -33,11 +33,20 @@ def symbols(operator: Terms, k: Sequence[np.ndarray]) -> np.ndarray:
     return np.array(rows)
 
 
+def _balance(operator: Terms) -> float:
+    """About the frequency beyond which no term is dwarfed by one of its own or of lower order."""
+    terms = [(sum(a), abs(c) * (2 * np.pi) ** sum(a)) for part in operator for a, c in part.items()]
+    pairs = ((q, p, b / c) for q, c in terms for p, b in terms if p <= q and q)
+    return max((x ** (1 / (q - p)) if p < q else x ** (1 / q) / 4 for q, p, x in pairs), default=0)
+
+
 class Lattice:
     """Every frequency out to a large ``radius``, grouped by its length and by D's gain there.
 
     For each group, ``count`` is its number of frequencies, ``size`` is 1 + ‖k‖², and ``gain`` is
     τ / μ. The kernel is the periodic Matérn one, with μ = size^(−``smoothness``).
+    ``is_asymptotic`` says that neither a small coefficient nor a null frequency first matters in
+    the outer shells, from which the exponents are read.
     """
 
     def __init__(self, operator: Terms, dimension: int, smoothness: float) -> None:
@@ -59,6 +68,9 @@ class Lattice:
         self.count = totals[0, groups]
         self.size, gain = 2 ** (totals[1:, groups] / self.count)
         self.gain = gain * (groups % 1024 > 0)
+        first_null = min(self.size[(self.gain == 0) & (self.size > 1)], default=1) ** 0.5
+        innermost = 2 ** (OCTAVES[dimension] - OCTAVES[dimension] // 2 - 1)
+        self.is_asymptotic = _balance(operator) <= innermost and first_null <= radius / 8
 
     def _growth(self, terms: np.ndarray, back: int) -> float:
         """The power of the radius with which the outer shells' sums grow, ``back`` octaves in."""

@@ -42,6 +42,7 @@ def test_the_kernel_field_gives_the_chapters_limit(each_backend, name, loss):
     ("law", "alpha", "depth", "expected"),
     [
         (stats.beta(2, 5), 1.5, 2, 0.3),
+        (stats.truncnorm(-0.1 / 0.3, 0.9 / 0.3, 0.1, 0.3), 2, 2, 2),
         (stats.arcsine(), 2, 1, 4),
         (stats.arcsine(), 2, 2, 2),
         (stats.uniform(0.2, 0.5), 3, 3, 1),

@@ -47,3 +47,8 @@ def test_the_simulations_features_are_the_kernels(text):
     D = Operator(terms)
     assert_allclose(rows @ rows.T, derivative_block(PeriodicMatern(5, 2), Z, Z, D, D), atol=1e-8)
     assert_allclose(torus.derivatives.covariance, np.diag(torus.spectrum.tau), atol=1e-8)
+
+
+@pytest.mark.parametrize("text", ["d1 + 0.001*d2", "d1 + 0.371*d2", "d1**2 + d2**2 + 4e7"])
+def test_what_first_matters_in_the_outer_shells_is_noticed(text):
+    assert not theory.Lattice(models.operator(text, 2), 2, 4).is_asymptotic
