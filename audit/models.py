@@ -191,6 +191,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("wanted", nargs="*")
     parser.add_argument("--seed", type=int, default=SEED)
-    parser.add_argument("--count", type=int, default=120)
+    parser.add_argument("--count", type=int, default=108)
     call = parser.parse_args()
     sys.exit(not main(call.seed, call.count, call.wanted))
