@@ -5,6 +5,8 @@ parts:
     chapters:
       - file: book/scoreboard
       - file: book/errata
+        sections:
+          - file: notebooks/guide/witnesses
       - file: book/findings
       - file: book/judging
       - file: book/notation
@@ -31,6 +33,7 @@ parts:
       - file: notebooks/clt/boosting_gamma_max
       - file: notebooks/clt/boosting_small_alpha
       - file: notebooks/clt/boosting_bands
+      - file: notebooks/clt/derivations
   - caption: Physics-informed kernels
     chapters:
       - file: book/papers/piks
@@ -41,6 +44,7 @@ parts:
       - file: notebooks/piks/saturation
       - file: notebooks/piks/experiments
       - file: notebooks/piks/solvers
+      - file: notebooks/piks/derivations
   - caption: Conditional embeddings
     chapters:
       - file: book/papers/ckme
@@ -49,6 +53,7 @@ parts:
       - file: notebooks/ckme/recursion
       - file: notebooks/ckme/input_spaces
       - file: notebooks/ckme/rates
+      - file: notebooks/ckme/derivations
   - caption: The estimators
     chapters:
       - file: book/estimators/flow

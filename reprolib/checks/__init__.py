@@ -6,7 +6,7 @@ Nothing here knows about any one paper.
 from reprolib.checks.comparison import LEVEL
 from reprolib.checks.counts import bound, coverage, frequencies
 from reprolib.checks.display import literal, say, table
-from reprolib.checks.exact import at_most, exponent, identity
+from reprolib.checks.exact import at_most, exactly, exponent, identity
 from reprolib.checks.laws import covariance, distribution, normality, variance
 from reprolib.checks.means import estimate, fit_slope, mean, rate, slope
 from reprolib.checks.parameters import (
@@ -26,7 +26,7 @@ from reprolib.checks.run import Run, start
 __all__ = [
     "LEVEL", "Check", "Choice", "Count", "Flag", "ParameterError", "Parsed", "Premise", "Real",
     "Run", "Text", "at_most", "bound", "control", "covariance", "coverage", "distribution",
-    "estimate", "exponent", "fit_slope", "frequencies", "hypothesis", "identity", "literal", "mean",
-    "normality", "rate", "replicate", "require", "say", "slope", "start", "table", "variance",
-    "verdict", "within_reach",
+    "estimate", "exactly", "exponent", "fit_slope", "frequencies", "hypothesis", "identity",
+    "literal", "mean", "normality", "rate", "replicate", "require", "say", "slope", "start",
+    "table", "variance", "verdict", "within_reach",
 ]  # fmt: skip

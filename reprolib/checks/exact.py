@@ -31,6 +31,11 @@ def identity(
     return replace(check, comparisons=measured.size, compared=compared)
 
 
+def exactly(name: str, statement: Any) -> Check:
+    """A statement that was decided in exact arithmetic, as by SymPy, is true."""
+    return compare(name, "identity", float(bool(statement)), 1, 0, 0, note="exact; 1 is true")
+
+
 def at_most(name: str, values: Any, limit: Any, *, tolerance: float = 0.0) -> Check:
     """An inequality that must hold in every case: values ≤ limit, up to rounding.
 
