@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -61,13 +61,27 @@ class Run:
             progress=self.progress,
         )
 
-    def decide(self, id: str, title: str, *checks: Check | Premise) -> None:
-        """Compute and show the verdict on a paper's claim."""
+    def decide(
+        self,
+        id: str,
+        title: str,
+        *checks: Check | Premise,
+        section: str = "",
+        uses: Sequence[str] = (),
+        names: Sequence[str] = (),
+    ) -> None:
+        """Compute and show the verdict on a paper's claim.
+
+        The book reads the rest from the notebook's text: the paper's ``section`` that states the
+        claim, the ids of the claims that its proof ``uses``, and other ``names`` to find it by.
+        """
         self._show("claim", "Verdict", id, title, checks)
 
-    def finding(self, id: str, title: str, *checks: Check | Premise) -> None:
-        """Compute and show the verdict on a numerical finding that no paper claims."""
-        self._show("finding", "Numerical finding", id, title, checks)
+    def finding(
+        self, id: str, title: str, *checks: Check | Premise, names: Sequence[str] = ()
+    ) -> None:
+        """Compute and show the verdict on a finding that no paper claims."""
+        self._show("finding", "Finding", id, title, checks)
 
     def record(self, markdown: str, **values: float) -> None:
         """Show Markdown, and keep the numbers in it for ``results.json``."""

@@ -13,9 +13,8 @@ import reprolib
 from reprolib.backend import BACKENDS
 from reprolib.checks.display import number
 from reprolib.checks.records import BAD_VERDICTS
-from reprolib.suite import catalogue, results, runner
+from reprolib.suite import catalogue, report, results, runner
 from reprolib.suite.catalogue import UsageError
-from reprolib.suite.report import report
 from reprolib.suite.store import reserve
 
 
@@ -41,10 +40,7 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("wanted", nargs="*", metavar="CLAIM_OR_NOTEBOOK", help="default: all")
     book = command("book", _book, "run every notebook, and build DIR/html/index.html")
     own = command("report", _report, "try an estimator on your table, and write DIR/report.html")
-    own.add_argument("name", metavar="NAME", help="an application notebook, like flow_regression")
-    own.add_argument("table", metavar="FILE", type=Path, help="a CSV file")
-    own.add_argument("--target", metavar="COLUMN", help="the column to predict")
-    own.add_argument("--features", metavar="A,B", help="the inputs (default: all other columns)")
+    report.add_arguments(own)
 
     for each, out in ((run, "_build"), (book, "_build"), (own, "report")):
         add = each.add_argument
@@ -62,7 +58,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _given(call: argparse.Namespace) -> dict[str, Any]:
-    options = {name: getattr(call, name, None) for name in (*runner.DEFAULTS, "target", "features")}
+    options = {name: getattr(call, name, None) for name in (*runner.DEFAULTS, *report.OPTIONS)}
     given = {name: value for name, value in options.items() if value is not None}
     return given | dict(call.parameters)
 
@@ -137,7 +133,7 @@ def _book(call: argparse.Namespace) -> int:
 
 
 def _report(call: argparse.Namespace) -> int:
-    page = report(call.name, call.table, _given(call), out=call.out, jobs=call.jobs)
+    page = report.report(call.name, call.table, _given(call), out=call.out, jobs=call.jobs)
     print(f"Report: {page}\nPredictions: {page.with_name('predictions.csv')}")
     return 0
 

@@ -1,5 +1,6 @@
 """Run an application notebook on a user's table, and render it as one HTML file."""
 
+import argparse
 import html
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -31,6 +32,15 @@ th, td {{ border-bottom: 1px solid #ccc; padding: .3rem .8rem; text-align: left 
 </html>
 """
 FILES = ("report.html", "predictions.csv")
+OPTIONS = ("target", "features")  # the flags that set a parameter of the same name
+
+
+def add_arguments(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("name", metavar="NAME", help="an application notebook, like flow_regression")
+    add("table", metavar="FILE", type=Path, help="a CSV file")
+    add("--target", metavar="COLUMN", help="the column to predict")
+    add("--features", metavar="A,B", help="the inputs (default: all other columns)")
 
 
 def _blocks(executed: NotebookNode) -> Iterator[str]:
