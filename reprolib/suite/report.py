@@ -75,7 +75,7 @@ def report(
     applications = {
         notebook.name.removeprefix("apply/"): notebook
         for notebook in catalogue.notebooks()
-        if notebook.name.startswith("apply/")
+        if notebook.name.startswith("apply/") and "data" in notebook.parameters
     }
     if (notebook := applications.get(name.removeprefix("apply/"))) is None:
         raise UsageError(

@@ -87,6 +87,15 @@ def test_a_bad_call_is_explained_and_loses_nothing(options, keywords, message, c
     assert message in capsys.readouterr().err and earlier_report_is_whole()
 
 
+def test_an_application_that_takes_no_table_is_not_offered(monkeypatch, capsys):
+    shipped = report.catalogue.notebooks()
+    tableless = report.catalogue.Notebook("apply/tableless", Path(), {}, {}, {})
+    monkeypatch.setattr(report.catalogue, "notebooks", lambda: [*shipped, tableless])
+    assert call(name="tableless") == 2
+    offered = capsys.readouterr().err.partition("The reports are:")[2]
+    assert "ckme_globe" in offered and "tableless" not in offered
+
+
 def test_a_kernel_that_dies_gives_a_message_and_loses_nothing(monkeypatch):
     def die(source, parameters, manager):
         return v4.new_notebook(metadata={"reprolib": {"error": "DeadKernelError: Kernel died"}})
