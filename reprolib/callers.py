@@ -10,7 +10,7 @@ from sklearn.base import ClassifierMixin
 
 from reprolib.backend import Array, like, namespace, to_host
 from reprolib.losses import Logistic
-from reprolib.validation import ExtrapolationWarning
+from reprolib.validation import ExtrapolationWarning, only_numbers, unmasked
 
 
 class HostScoreMixin:
@@ -18,7 +18,9 @@ class HostScoreMixin:
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R² for a regressor, or accuracy for a classifier, on inputs ``X`` and targets ``y``."""
-        return super().score(*map(to_host, (X, y, sample_weight)))  # type: ignore[misc]
+        y = (unmasked if isinstance(self, ClassifierMixin) else only_numbers)("y", y)
+        weights = only_numbers("sample_weight", sample_weight)
+        return super().score(to_host(X), y, weights)  # type: ignore[misc]
 
 
 class TwoClassMixin(HostScoreMixin, ClassifierMixin):

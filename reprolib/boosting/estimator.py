@@ -37,9 +37,6 @@ class _Boosting(BaseEstimator):
     random_state: Any = None
     steps: str = "auto"
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_forest")
-
     def _given(self, n: int, p: int, standardize: bool, beta_unit: float) -> tuning.Choices:
         """The tuning arguments, checked. ``beta_unit`` turns ``beta`` into β Var(y)."""
 
@@ -63,7 +60,6 @@ class _Boosting(BaseEstimator):
 
     def _fit(self, X: np.ndarray, y: np.ndarray, location: float, scale: float) -> Self:
         """Fit to y, which is the target less ``location``, over ``scale``."""
-        self.__dict__.pop("_forest", None)  # a refused fit must not leave the last one's trees
         standardize, loss = validation.check_flag("standardize", self.standardize), self._loss
         variance = (float(y.var()) or 1.0) * scale * scale
         beta_unit = 1.0 if standardize else min(max(variance, 1e-300), 1e300)
@@ -201,6 +197,7 @@ class InfinitesimalBoostingRegressor(HostScoreMixin, RegressorMixin, _Boosting):
 
     _loss = Squared()
 
+    @validation.all_or_nothing
     def fit(self, X: Any, y: Any) -> Self:
         """Fit to inputs X of shape (n, p) and a target y of shape (n,)."""
         X, y = validation.regression_data(self, X, y)
@@ -235,6 +232,7 @@ class InfinitesimalBoostingClassifier(TwoClassMixin, _Boosting):
 
     _loss = Logistic()
 
+    @validation.all_or_nothing
     def fit(self, X: Any, y: Any) -> Self:
         """Fit to inputs X of shape (n, p) and labels y of shape (n,), of two classes."""
         X, y, self.classes_ = validation.binary_data(self, X, y)

@@ -18,10 +18,12 @@ from reprolib.flow.fast.uncertainty import error_law
 from reprolib.kernels import Kernel
 from reprolib.losses import Logistic, Loss, Squared
 from reprolib.memory import require_memory
+from reprolib.scales import ColumnScales
 from reprolib.validation import check_choice, check_count, check_number, is_auto, query_data
 
 MAX_CENTERS = 20_000
 MAX_TIME = 1e15
+FARTHEST = 1e100  # a standardised input whose square is still in range
 EXACT_WHEN_EXPLICIT = 2_000  # rows up to which the paper's own settings get the exact solver
 UNRELATED = 1e-3  # a query is far if its kernel correlation with every centre is below this
 FAR_WIDTHS = 3  # or if it lies this many widths outside an input's range
@@ -33,6 +35,7 @@ class KernelFlow(BaseEstimator):
 
     _loss: ClassVar[Loss]
     _default_centers: ClassVar[int]
+    _columns = None  # the ColumnScales, unless the kernel is given on the raw inputs
 
     kernel: Any = "auto"
     time: Any = "auto"
@@ -75,8 +78,13 @@ class KernelFlow(BaseEstimator):
         centers = self._count_centers(len(y), n_draws)
 
         order = tuning.spread_order(X, y)
-        location, scale = validation.location_and_scale(X) if standardize else (0.0, 1.0)
-        X, y = (X[order] - location) / scale, y[order]
+        columns = ColumnScales.of(X)
+        self._columns = columns if standardize or is_auto(self.kernel) else None
+        location, scale = (columns.centre, columns.scale) if standardize else (0.0, 1.0)
+        X, y = X[order], y[order]
+        if standardize:
+            with np.errstate(over="ignore"):
+                X = np.clip((columns.hold_constants(X) - location) / scale, -FARTHEST, FARTHEST)
         given = clone(self.kernel, safe=False), self.time
         kernel, time, feature_map, sample = tuning.choose(*given, X, y, loss, centers, standardize)
         solve = solve_logistic if isinstance(loss, Logistic) else solve_squared
@@ -98,6 +106,7 @@ class KernelFlow(BaseEstimator):
     def _similarities(self, X: np.ndarray, row_size: int = 0) -> Iterator[Array]:
         """Blocks of k(query, centre) on the device, and a warning for far queries."""
         (low, high), reach = self._range, 1e6 * self.kernel_.scales(X.shape[1])
+        X = X if self._columns is None else self._columns.hold_constants(X)
         with np.errstate(over="ignore"):  # the kernel is zero long before the clip
             X = np.clip((X - self._location) / self._scale, low - reach, high + reach)
         centers, least = self._feature_map.centers, UNRELATED * self.kernel_.variance
@@ -164,8 +173,8 @@ class KernelFlowRegressor(HostScoreMixin, RegressorMixin, KernelFlow):
         When to stop. "auto" minimises an approximate leave-one-out error, in which exact
         copies of a row count once.
     standardize : bool
-        Scale each input to unit variance, and start from the target's mean. Otherwise the flow
-        starts from zero on the raw inputs, as in the paper.
+        Scale each input by the spread of its ordinary values, and start from the target's mean.
+        Otherwise the flow starts from zero on the raw inputs, as in the paper.
     random_state : int, Generator or None
         Seeds the draws. Only simultaneous bands depend on it.
     n_draws : int
@@ -204,6 +213,7 @@ class KernelFlowRegressor(HostScoreMixin, RegressorMixin, KernelFlow):
     _loss = Squared()
     _default_centers = 800
 
+    @validation.all_or_nothing
     def fit(self, X: Any, y: Any) -> Self:
         """Run the flow on inputs ``X`` (n, p) and targets ``y`` (n,)."""
         X, y = validation.regression_data(self, X, y)
@@ -246,6 +256,7 @@ class KernelFlowClassifier(TwoClassMixin, KernelFlow):
     _loss = Logistic()
     _default_centers = 400
 
+    @validation.all_or_nothing
     def fit(self, X: Any, y: Any) -> Self:
         """Run the flow on inputs ``X`` (n, p) and labels ``y`` (n,) of two classes."""
         X, codes, classes = validation.binary_data(self, X, y)

@@ -18,10 +18,12 @@ from reprolib.flow.fast.leave_one_out import ridge_newton_step, ridge_residuals
 from reprolib.kernels import Kernel, Matern, squared_distances
 from reprolib.linalg import cholesky
 from reprolib.losses import Logistic, Loss
-from reprolib.validation import is_auto, location_and_scale
+from reprolib.scales import ColumnScales
+from reprolib.validation import is_auto
 
 COMMON_SD = 2.0  # of the prior on the mean log length scale, which is centred on log 2√p
 ITERATIONS = 15
+WILDEST = 1e4  # in a column's scales; the squares of wilder cells would swamp the gradient
 # A logistic flow reaches ridge's fit this many times sooner: a rule of thumb, from held-out losses.
 LOGISTIC_LEAD = 4
 PATIENCE = 3  # doublings of the time without a better score
@@ -63,10 +65,10 @@ def negative_log_posterior(
 
 def choose_kernel(X: np.ndarray, y: np.ndarray, spread: float) -> Matern:
     """The kernel for rows in :func:`spread_order`, with length scales in the units of ``X``."""
-    location, scale = location_and_scale(X)
+    location, scale, _ = ColumnScales.of(X)
     rows = int(np.clip(len(y) // 10, 400, 1000))
     X, y = (X[:rows] - location) / scale, y[:rows] - y[:rows].mean()
-    p = X.shape[1]
+    X, p = X.clip(-WILDEST, WILDEST), X.shape[1]
     log_scales = np.full(p, np.log(2 * np.sqrt(p)))
     if np.ptp(y) > 0:
         objective = partial(negative_log_posterior, X=X, y=y / np.abs(y).max(), spread=spread)

@@ -7,7 +7,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.base import clone
-from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -156,12 +155,12 @@ def test_a_softmax_that_follows_noise_gets_a_warning():
         Classifier(time=1, beta=1000).fit(X, LABELS)
 
 
-def test_a_diverging_chain_is_refused_and_leaves_no_stale_fit():
+def test_a_diverging_chain_is_refused_and_leaves_the_last_fit():
     model = Regressor(time=1).fit(X, Y).set_params(time=1e6, n_trees=100)
+    before = model.predict(X)
     with pytest.warns(UnstableTangentsWarning), pytest.raises(ValueError, match="n_trees"):
         model.fit(X, Y)
-    with pytest.raises(NotFittedError):
-        model.predict(X)
+    assert (model.predict(X) == before).all()
 
 
 @pytest.mark.parametrize(
