@@ -4,6 +4,7 @@ parts:
   - caption: What was found
     chapters:
       - file: book/scoreboard
+      - file: book/results
       - file: book/errata
         sections:
           - file: notebooks/guide/witnesses

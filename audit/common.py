@@ -11,7 +11,6 @@ from reprolib.checks.records import BAD_VERDICTS
 from reprolib.files import write_atomically
 from reprolib.suite import catalogue
 
-DECIDED = ("confirmed", "corrected", "not-reproduced")
 NUMBERS = ("measured", "expected", "tolerance")
 
 

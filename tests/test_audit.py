@@ -5,10 +5,13 @@ import pytest
 
 pytest.importorskip("papermill")
 
-from audit import blind, faults, script, seeds, settings
+from audit import blind, faults, script
 from audit.mutations import mutations
+from audit.settings import chapters
 from reprolib import checks
 from reprolib.checks.parameters import read_parameters
+from reprolib.suite import audit_seeds as seeds
+from reprolib.suite import audit_settings as settings
 
 
 @pytest.mark.parametrize("fault", faults.FAULTS, ids=lambda fault: fault["name"])
@@ -101,7 +104,7 @@ def test_the_blind_audit_tells_caught_from_surviving_and_harmless_faults():
     assert "**1 of 2 (50%)**" in report and "`(x - x)`" in report
 
 
-@pytest.mark.parametrize("notebook", settings.chapters(), ids=lambda nb: nb.name)
+@pytest.mark.parametrize("notebook", chapters(), ids=lambda nb: nb.name)
 def test_random_settings_are_accepted_and_span_each_range(notebook):
     drawn = [settings.setting(notebook, 0, index) for index in range(200)]
     assert all(read_parameters(each, notebook.parameters) == each for each in drawn)

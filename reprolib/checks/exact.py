@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from reprolib.checks.comparison import compare, numbers, rows
-from reprolib.checks.records import Check
+from reprolib.checks.records import EXACT, Check
 
 
 def identity(
@@ -33,7 +33,7 @@ def identity(
 
 def exactly(name: str, statement: Any) -> Check:
     """A statement that was decided in exact arithmetic, as by SymPy, is true."""
-    return compare(name, "identity", float(bool(statement)), 1, 0, 0, note="exact; 1 is true")
+    return compare(name, "identity", float(bool(statement)), 1, 0, 0, note=EXACT)
 
 
 def at_most(name: str, values: Any, limit: Any, *, tolerance: float = 0.0) -> Check:

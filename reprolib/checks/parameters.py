@@ -20,7 +20,7 @@ class ParameterError(ValueError):
 
 class Parameter(Protocol):
     def read(self, value: Any) -> Any:
-        """The value that was meant. Raises ``ValueError`` with what is wanted instead."""
+        """The value that was meant. Raises ``ValueError`` with what is wanted: ``str(self)``."""
 
 
 def _number(value: Any) -> float:
@@ -37,10 +37,13 @@ class Count:
     low: int
     high: int
 
+    def __str__(self) -> str:
+        return f"a whole number from {self.low:,} to {self.high:,}"
+
     def read(self, value: Any) -> int:
         number = _number(value)
         if not (number.is_integer() and self.low <= number <= self.high):
-            raise ValueError(f"a whole number from {self.low:,} to {self.high:,}")
+            raise ValueError(self)
         return int(number)
 
 
@@ -51,9 +54,12 @@ class Real:
     low: float
     high: float
 
+    def __str__(self) -> str:
+        return f"a number from {self.low:g} to {self.high:g}"
+
     def read(self, value: Any) -> float:
         if not self.low <= (number := _number(value)) <= self.high:
-            raise ValueError(f"a number from {self.low:g} to {self.high:g}")
+            raise ValueError(self)
         return number
 
 
@@ -63,27 +69,36 @@ class Choice:
     def __init__(self, *words: str) -> None:
         self.words = words
 
+    def __str__(self) -> str:
+        return f"one of {', '.join(self.words)}"
+
     def read(self, value: Any) -> str:
         if value not in self.words:
-            raise ValueError(f"one of {', '.join(self.words)}")
+            raise ValueError(self)
         return value
 
 
 class Flag:
     """True or false, in any letter case."""
 
+    def __str__(self) -> str:
+        return "true or false"
+
     def read(self, value: Any) -> bool:
         if str(value).lower() not in ("true", "false"):
-            raise ValueError("true or false")
+            raise ValueError(self)
         return str(value).lower() == "true"
 
 
 class Text:
     """Any text. papermill turns a column named ``2020`` into a number, so one is turned back."""
 
+    def __str__(self) -> str:
+        return "text"
+
     def read(self, value: Any) -> str:
         if not isinstance(value, str | int | float):
-            raise ValueError("text")
+            raise ValueError(self)
         return str(value)
 
 
@@ -91,7 +106,10 @@ class Parsed:
     """Text that :mod:`reprolib.models` can read as this ``kind``, or one of the ``words``."""
 
     def __init__(self, kind: str, *words: str) -> None:
-        self.parse, self.words = getattr(models, kind), words
+        self.kind, self.parse, self.words = kind, getattr(models, kind), words
+
+    def __str__(self) -> str:
+        return ", or ".join([f"text for the {self.kind}", *self.words])
 
     def read(self, value: Any) -> str:
         if value not in self.words:

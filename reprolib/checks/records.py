@@ -1,13 +1,19 @@
 """What a check records, and how a claim's verdict follows from its records."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 KINDS = ("identity", "bound", "rate", "distribution", "coverage")
 MIME_TYPE = "application/vnd.reprolib+json"  # carries records inside an executed notebook
 BAD_VERDICTS = ("failed", "inconclusive")
+DECIDED = ("confirmed", "corrected", "not-reproduced")
+EXACT = "exact; 1 is true"  # the note of a statement that has no numbers to compare
+
+
+class ClaimError(ValueError):
+    """A claim is written so that it cannot be judged."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +57,16 @@ class Check:
             if key != "compared"
             and (value or key not in ("printed", "experiment", "note", "remedy"))
         }
+
+
+def margin(record: Mapping[str, Any]) -> float:
+    """A stored check's error in tolerances: it passes up to 1. NaN if there is no such ratio."""
+    if None in (record["measured"], record["expected"]) or not record["tolerance"]:
+        return math.nan
+    gap = record["measured"] - record["expected"]
+    return {"both": abs(gap), "at_most": gap, "at_least": -gap}[record["side"]] / record[
+        "tolerance"
+    ]
 
 
 def control(
@@ -113,7 +129,10 @@ def judge(evidence: Sequence[Check | Premise]) -> tuple[str, str]:
     checks = [item for item in evidence if isinstance(item, Check)]
     controls = [check for check in checks if check.control]
     if not broken and (not controls or len(controls) == len(checks)):
-        raise ValueError("a claim needs at least one check and at least one control")
+        raise ClaimError(
+            "a claim needs at least one check and at least one control: test the statement, and "
+            "put a wrong variant through the same test, inside control(...)"
+        )
     if not all(check.passed for check in checks if not check.control):
         return "failed", ""
     weak = [within_reach(False, _why_accepted(c)) for c in controls if not _rejected(c)]

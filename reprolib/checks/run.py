@@ -13,9 +13,9 @@ from threadpoolctl import threadpool_limits
 
 from reprolib.backend import set_backend
 from reprolib.checks import replication
-from reprolib.checks.display import checks_table, say
+from reprolib.checks.display import checks_table, inline, say
 from reprolib.checks.parameters import COMMON, Parameter, ParameterError, read_parameters
-from reprolib.checks.records import BAD_VERDICTS, Check, Premise, judge
+from reprolib.checks.records import BAD_VERDICTS, Check, ClaimError, Premise, judge
 
 FULL_PROFILE_FACTOR = 8
 _STARTED = "_reprolib_started"
@@ -91,12 +91,15 @@ class Run:
     def _show(
         self, type: str, label: str, id: str, title: str, evidence: tuple[Check | Premise, ...]
     ) -> None:
-        outcome, reason = judge(evidence)
+        try:
+            outcome, reason = judge(evidence)
+        except ClaimError as error:
+            raise ClaimError(f"{id}: {error}") from None
         self.verdicts[id] = outcome
         records = [item.to_json() for item in evidence if isinstance(item, Check)]
         mark = "✗" if outcome in BAD_VERDICTS else "○" if reason else "✓"
-        paragraphs = [f"**{label}: {mark} {outcome}.** {title} (`{id}`)"]
-        paragraphs += [f"**Reason:** {reason}."] * bool(reason)
+        paragraphs = [f"**{label}: {mark} {outcome}.** {inline(title)} (`{id}`)"]
+        paragraphs += [f"**Reason:** {inline(reason)}."] * bool(reason)
         paragraphs += [checks_table(records)] * bool(records)
         record = {"type": type, "id": id, "title": title, "verdict": outcome, "checks": records}
         say("\n\n".join(paragraphs), record | ({"reason": reason} if reason else {}))
@@ -117,12 +120,15 @@ def start(namespace: dict[str, Any], **declared: Parameter) -> Run:
         raise ParameterError(f"the parameters cell does not define {', '.join(missing)}")
     given = {name: namespace[name] for name in declared}
     if not namespace.get(_STARTED):  # on a second pass, the notebook's own variables are there too
+        shell = namespace.get("get_ipython", lambda: None)()
+        preset = getattr(shell, "user_ns_hidden", {})  # IPython's own names, and start-up files'
         given |= {
             name: value
             for name, value in namespace.items()
             if isinstance(value, int | float | str | list | dict | None)
             and not name.startswith(_SET_BY_THE_KERNEL)
             and name not in ("In", "Out")
+            and not (name in preset and preset[name] is value)
         }
     namespace.update(read_parameters(given, declared), **{_STARTED: True})
     set_backend(namespace["backend"])

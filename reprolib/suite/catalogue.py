@@ -1,114 +1,149 @@
-"""The notebooks, their claims and their parameters, read from the notebooks without running them.
+"""A project's notebooks, and those that a command means.
 
-A claim is a call ``run.decide("id", "title", ...)``, and the parameters are those declared to
-``checks.start``. So adding a chapter means adding notebooks, and nothing here.
+A project is a folder with ``_config.yml``, ``_toc.yml`` and ``notebooks/``. Where none is named,
+it is the book that comes with the package.
 """
 
-import ast
-import json
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from reprolib import checks, paths
-from reprolib.checks.parameters import COMMON, Parameter, ParameterError, read_parameters, suggest
+from reprolib import paths
+from reprolib.checks.parameters import ParameterError, read_parameters, suggest
+from reprolib.suite.notebook import Notebook, UsageError, label, read_notebook
 
 
-class UsageError(ValueError):
-    """The suite was called wrongly. The command line reports it and exits with 2."""
+def root(project: Path | None) -> Path:
+    return (project or paths.SOURCES).resolve()
 
 
-@dataclass(frozen=True)
-class Notebook:
-    """A source notebook. ``claims`` and ``findings`` map ids to titles."""
-
-    name: str
-    path: Path
-    claims: dict[str, str]
-    findings: dict[str, str]
-    parameters: dict[str, Parameter]
-
-
-def _calls(path: Path) -> Iterable[tuple[str, ast.Call]]:
-    for cell in json.loads(path.read_text(encoding="utf-8"))["cells"]:
-        if cell["cell_type"] != "code":
-            continue
-        try:
-            tree = ast.parse("".join(cell["source"]))
-        except SyntaxError:  # an IPython magic, or a mistake that running the cell will report
-            continue
-        for node in ast.walk(tree):
-            if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
-                yield ast.unparse(node.func), node
-
-
-def _declared_type(node: ast.expr) -> Parameter:
-    """``Count(1, 10**4)`` as written in a notebook, evaluated with none of its variables."""
-    return eval(ast.unparse(node), {**vars(checks), "checks": checks, "__builtins__": {}})
-
-
-def read_notebook(name: str, path: Path) -> Notebook:
-    notebook = Notebook(name, path, {}, {}, dict(COMMON))
-    titles = {"run.decide": notebook.claims, "run.finding": notebook.findings}
-    try:
-        for function, call in _calls(path):
-            if function in titles:
-                id, title = map(ast.literal_eval, call.args[:2])
-                titles[function][id] = title
-            elif function == "checks.start":
-                notebook.parameters.update(
-                    {str(word.arg): _declared_type(word.value) for word in call.keywords}
-                )
-    except (ValueError, NameError) as error:
-        raise UsageError(
-            f"cannot read {name}: it must be a notebook whose claim ids, titles and parameter "
-            f"limits are literals ({error})"
-        ) from None
-    return notebook
-
-
-def _contents(entry: Any) -> Iterable[str]:
-    """The files that a table of contents names, in reading order."""
-    if isinstance(entry, dict) and "file" in entry:
-        yield entry["file"]
+def _entries(entry: Any) -> Iterator[str]:
+    if isinstance(entry, dict):
+        yield from (str(entry[key]) for key in ("root", "file", "glob") if key in entry)
     if isinstance(entry, dict | list):
         for child in entry.values() if isinstance(entry, dict) else entry:
-            yield from _contents(child)
+            yield from _entries(child)
 
 
-def notebooks() -> list[Notebook]:
-    """Every notebook, in the book's order."""
-    found = {
-        path.relative_to(paths.NOTEBOOKS).with_suffix("").as_posix(): path
-        for path in sorted(paths.NOTEBOOKS.glob("[!.]*/*.ipynb"))
-    }
-    contents = yaml.safe_load((paths.SOURCES / "_toc.yml").read_text(encoding="utf-8"))
-    listed = [file.removeprefix("notebooks/") for file in _contents(contents)]
-    names = dict.fromkeys([name for name in listed if name in found] + list(found))
-    return [read_notebook(name, found[name]) for name in names]
+def contents(project: Path | None = None) -> list[Path]:
+    """The pages that ``_toc.yml`` names, in reading order."""
+    toc = root(project) / "_toc.yml"
+    try:
+        entries = list(_entries(yaml.safe_load(toc.read_bytes())))
+    except OSError:
+        raise UsageError(f"there is no {toc}. `reprolib new DIR` writes a project.") from None
+    except yaml.YAMLError as error:
+        raise UsageError(f"cannot read {toc}: {error}") from None
+    patterns = (entry + end for entry in entries for end in ("", ".md", ".ipynb"))
+    found = (path for pattern in patterns for path in sorted(toc.parent.glob(pattern)))
+    return list(dict.fromkeys(path for path in found if path.is_file()))
 
 
-def select(wanted: Sequence[str]) -> list[Notebook]:
-    """The notebooks meant by claim ids, notebook names or paths, or chapters. No name means all."""
-    everything = notebooks()
-    meanings: dict[str, list[str]] = {}
-    for notebook in everything:
-        chapter, _, stem = notebook.name.partition("/")
-        for alias in (*notebook.claims, *notebook.findings, notebook.name, stem, chapter):
-            meanings.setdefault(alias, []).append(notebook.name)
-    chosen = set()
-    for word in wanted:
-        alias = "/".join(Path(word).parts[-2:]).removeprefix("notebooks/").removesuffix(".ipynb")
-        if alias not in meanings:
+def page_name(path: Path, project: Path | None) -> str:
+    """A source's page, as Sphinx names it."""
+    return path.relative_to(root(project)).with_suffix("").as_posix()
+
+
+def _check_claims(found: Sequence[Notebook]) -> None:
+    homes: dict[str, str] = {}
+    statements = [(nb.name, statement) for nb in found for statement in nb.statements]
+    for name, statement in statements:
+        if (key := label(statement.id).lower()) in homes:
             raise UsageError(
-                f"unknown claim or notebook {word!r}. {suggest(alias, meanings)} "
-                "`reprolib list` shows them."
+                f"{name} repeats the id {statement.id!r}, which {homes[key]} has already. "
+                "Give each claim an id of its own."
             )
-        chosen.update(meanings[alias])
-    return [notebook for notebook in everything if notebook.name in chosen or not wanted]
+        homes[key] = name
+    uses = {statement.id: statement.uses for _, statement in statements}
+    for name, statement in statements:
+        for id in (id for id in statement.uses if id not in uses):
+            raise UsageError(
+                f"{name}: {statement.id} uses the unknown claim {id!r}. {suggest(id, uses)} "
+                "Correct `uses`, or add a notebook that decides that claim."
+            )
+    try:
+        TopologicalSorter(uses).prepare()
+    except CycleError as error:
+        circle = error.args[1]
+        raise UsageError(
+            f"{homes[label(circle[0]).lower()]}: the proofs go in a circle, "
+            f"{' → '.join(circle)}. Remove one of these from `uses`."
+        ) from None
+
+
+def notebooks(project: Path | None = None) -> list[Notebook]:
+    """Every notebook in the contents or under ``notebooks/``, in the book's order."""
+    folder = root(project) / "notebooks"
+    loose = (p for p in folder.rglob("*.ipynb") if "/." not in f"/{p.relative_to(folder)}")
+    files = dict.fromkeys([*(p for p in contents(project) if p.suffix == ".ipynb"), *sorted(loose)])
+    found = [read_notebook(page_name(p, project).removeprefix("notebooks/"), p) for p in files]
+    _check_claims(found)
+    return found
+
+
+def unlisted(project: Path) -> list[str]:
+    """What to do about each notebook that the contents leave out."""
+    listed = contents(project)
+    return [
+        f"{nb.name} is missing from the contents: add `- file: {page_name(nb.path, project)}` "
+        "to _toc.yml."
+        for nb in notebooks(project)
+        if nb.path not in listed
+    ]
+
+
+def require_book(project: Path) -> None:
+    """Refuse a project that cannot become a book, before its notebooks run."""
+    if missing := unlisted(project):
+        raise UsageError(" ".join(missing))
+    config = project / "_config.yml"
+    if not config.is_file() or b"reprolib.suite.sphinxext" not in config.read_bytes():
+        raise UsageError(
+            f"{config} must list reprolib.suite.sphinxext under `sphinx: extra_extensions`, as "
+            "the one from `reprolib new` does"
+        )
+
+
+def _files(word: str, project: Path | None) -> list[Path]:
+    """The notebooks at a path. Only a path that names nothing here is sought in the project."""
+    for path in (Path(word), root(project) / word, root(project) / "notebooks" / word):
+        files = sorted(path.glob("*.ipynb")) if path.is_dir() else [path, Path(f"{path}.ipynb")]
+        if found := [file.resolve() for file in files if file.is_file()]:
+            return found if path.is_dir() else found[:1]
+    return []
+
+
+def select(wanted: Sequence[str], project: Path | None = None) -> list[Notebook]:
+    """The notebooks meant by claim ids, notebook names, chapters or paths. No word means all.
+
+    A path means the file that is there, whether or not it belongs to the project.
+    """
+    known = {notebook.path.resolve(): notebook for notebook in notebooks(project)}
+    meanings: dict[str, list[Path]] = {}
+    for path, notebook in known.items():
+        chapter, _, stem = notebook.name.rpartition("/")
+        for alias in filter(
+            None, (*notebook.claims, *notebook.findings, notebook.name, stem, chapter)
+        ):
+            meanings.setdefault(alias, []).append(path)
+    chosen: list[Path] = []
+    for word in wanted:
+        if not (files := meanings.get(word) or _files(word, project)):
+            kind = "there is no file" if word.endswith(".ipynb") else "unknown claim or notebook"
+            raise UsageError(
+                f"{kind} {word!r}. {suggest(word, meanings)} `reprolib list` shows the claims."
+            )
+        chosen += files
+    for path in (path for path in chosen if path not in known):
+        taken = {notebook.name for notebook in known.values()}
+        name = path.stem if path.stem not in taken else f"{path.stem}-{len(known)}"
+        known[path] = read_notebook(name, path)
+    if not known:
+        raise UsageError(f"there is no notebook in {root(project) / 'notebooks'}")
+    return [notebook for path, notebook in known.items() if path in chosen or not wanted]
 
 
 def assign(given: Mapping[str, Any], chosen: Sequence[Notebook]) -> dict[str, dict[str, Any]]:

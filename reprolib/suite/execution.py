@@ -22,18 +22,24 @@ from nbformat import NotebookNode
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
-def kernel_manager(jobs: int, scheduler: str | None = None) -> type[AsyncKernelManager]:
-    """A manager for kernels that run this Python, whichever kernels Jupyter has installed."""
+def kernel_manager(
+    jobs: int, scheduler: str | None = None, home: Path | None = None
+) -> type[AsyncKernelManager]:
+    """A manager for kernels that run this Python, whichever kernels Jupyter has installed.
+
+    Given a ``home``, they work in that folder and import from it, as they would under Jupyter.
+    """
     # -P and ignore_cwd keep a script in the user's folder from standing in for a module.
     # ipykernel_launcher would also drop that folder from PYTHONPATH, and so change the library.
     command = [sys.executable, "-P", "-m", "ipykernel", "-f", "{connection_file}"]
-    spec = get_kernel_dict() | {"argv": [*command, "--InteractiveShellApp.ignore_cwd=True"]}
+    spec = get_kernel_dict() | {"argv": [*command, f"--InteractiveShellApp.ignore_cwd={not home}"]}
     environment = {
         **dict.fromkeys(THREAD_VARIABLES, "1"),
         "NUMBA_NUM_THREADS": str(jobs),
         "REPROLIB_JOBS": str(jobs),
         "REPROLIB_SCHEDULER": scheduler or "",
         "REPROLIB_PROGRESS": "0",
+        "PYTHONSTARTUP": "",
     }
 
     class OwnKernelManager(AsyncKernelManager):
@@ -41,7 +47,7 @@ def kernel_manager(jobs: int, scheduler: str | None = None) -> type[AsyncKernelM
 
         async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
             self.transport_encryption = "auto"
-            await super().start_kernel(**options | {"env": os.environ | environment})
+            await super().start_kernel(**options | {"env": os.environ | environment, "cwd": home})
 
         async def shutdown_kernel(self, *_: Any, **__: Any) -> None:  # type: ignore[override]
             # The default interrupts first, which a kernel leaving its last cell logs as an error.
@@ -51,7 +57,7 @@ def kernel_manager(jobs: int, scheduler: str | None = None) -> type[AsyncKernelM
     return OwnKernelManager
 
 
-def _literal_path(path: Path) -> str:
+def literal_path(path: Path) -> str:
     """papermill treats a path as a format string."""
     return str(path).replace("{", "{{").replace("}", "}}")
 
@@ -68,19 +74,21 @@ def execute(
         output = Path(scratch, "executed.ipynb")
         try:
             papermill.execute_notebook(
-                _literal_path(source),
-                _literal_path(output),
+                literal_path(source),
+                literal_path(output),
                 parameters=dict(parameters),
                 kernel_name="python3",
+                language="python",
                 progress_bar=False,
                 request_save_on_cell_execute=False,
                 start_timeout=300,
+                iopub_timeout=300,  # how long a finished cell's outputs may take to arrive
                 kernel_manager_class=manager,
                 on_cell_executed=lambda **_: on_cell(),
             )
         except papermill.PapermillExecutionError as raised:
             error = f"{raised.ename}: {raised.evalue}"
-        except RuntimeError as died:  # killed, most often for want of memory
+        except Exception as died:  # killed or silent, most often for want of memory
             error = f"{type(died).__name__}: {died}"
         notebook = nbformat.read(output if output.exists() else source, as_version=4)
     notebook.metadata.pop("papermill", None)  # holds this machine's paths

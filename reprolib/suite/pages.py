@@ -1,13 +1,14 @@
 """The parts of the book's pages that are generated from a run's results, as Markdown."""
 
 import inspect
-import re
+import shlex
 from collections import Counter
 from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
 
-from reprolib.checks.display import checks_table, markdown_table
+from reprolib.checks.display import checks_table, inline, markdown_table
+from reprolib.suite.notebook import Statement, label
 
 Results = Mapping[str, Any]
 
@@ -21,38 +22,48 @@ BADGES = {
 }
 
 
-def label(id: str) -> str:
-    """The anchor of a claim's section."""
-    return re.sub(r"\W+", "-", id)
-
-
-def _badge(verdict: str) -> str:
+def badge(verdict: str) -> str:
     return f"{{bdg-{BADGES[verdict]}}}`{verdict}`"
 
 
-def _outcome(entry: Mapping[str, Any]) -> str:
-    return f"{_badge(entry['verdict'])} {entry.get('reason', '')}".rstrip()
+def outcome(entry: Mapping[str, Any]) -> str:
+    return f"{badge(entry['verdict'])} {inline(entry.get('reason', ''))}".rstrip()
 
 
-def _entries(results: Results) -> list[dict[str, Any]]:
+def link(entry: Mapping[str, Any]) -> str:
+    """A claim's number and title, as a link to its statement."""
+    reference = Statement(entry["id"], entry["title"]).reference
+    number = f"**{reference}.** " * bool(reference)
+    return f"[{number}{inline(entry['title'])}](#{label(entry['id'])})"
+
+
+def command(results: Results, wanted: str) -> str:
+    """The command that repeats a part of this run."""
+    options = f" --project {results['project']}" if "project" in results else ""
+    options += f" --seed {results['seed']}" * (results["seed"] != 0)
+    options += " --profile full" * (results["profile"] == "full")
+    return f"reprolib run {shlex.quote(wanted)}{options}"
+
+
+def entries(results: Results) -> list[dict[str, Any]]:
     return results["claims"] + results["findings"]
 
 
-def _board(results: Results, entries: list[dict[str, Any]]) -> str:
-    options = f" --seed {results['seed']}" * (results["seed"] != 0)
-    options += " --profile full" * (results["profile"] == "full")
+def _board(results: Results, group: str, paper: str) -> str:
     rows = []
-    for entry in entries:
+    for entry in (e for e in results[group] if not paper or e["id"].startswith(f"{paper}:")):
         controls = sum(check["control"] for check in entry["checks"])
-        rows.append(
-            [
-                f"[{entry['title']}](#{label(entry['id'])})<br>"
-                f"`reprolib run {entry['id']}{options}`",
-                _outcome(entry),
-                f"{len(entry['checks']) - controls} + {controls}",
-            ]
+        counts = (
+            f"{_count(len(entry['checks']) - controls, 'check')}, {_count(controls, 'control')}"
         )
-    return markdown_table(["Claim, and the command for it", "Verdict", "Checks + controls"], rows)
+        claim = f"{link(entry)}<br>`{command(results, entry['id'])}`"
+        rows.append([claim, f"{outcome(entry)}<br><small>{counts}</small>"])
+    header = [f"{group[:-1].title()}, and the command for it", "Verdict"]
+    return markdown_table(header, rows) if rows else ""
+
+
+def _count(count: int, thing: str) -> str:
+    return f"{count}\u00a0{thing}{'s' * (count != 1)}"
 
 
 def tally(results: Results) -> str:
@@ -60,28 +71,40 @@ def tally(results: Results) -> str:
     counts = Counter(claim["verdict"] for claim in results["claims"])
     checks = [check for claim in results["claims"] for check in claim["checks"]]
     controls = sum(check["control"] for check in checks)
-    verdicts = ", ".join(f"{counts[name]}\u00a0{_badge(name)}" for name in BADGES if counts[name])
+    verdicts = ", ".join(f"{counts[name]}\u00a0{badge(name)}" for name in BADGES if counts[name])
     return (
-        f"**{len(results['claims'])} claims**, decided by {len(checks) - controls} checks and "
-        f"{controls} controls: {verdicts}."
+        f"**{_count(len(results['claims']), 'claim')}**, decided by "
+        f"{_count(len(checks) - controls, 'check')} and {_count(controls, 'control')}: {verdicts}."
     )
 
 
-def scoreboard(results: Results, paper: str) -> str:
-    """The verdicts on one paper's claims."""
-    return _board(results, [c for c in results["claims"] if c["id"].startswith(f"{paper}:")])
+def errata(results: Results) -> str:
+    """One sentence: how many published statements a control has rejected."""
+    claims, others = (Counter(e["verdict"] for e in results[key]) for key in ("claims", "findings"))
+    parts = {
+        "corrected claim": claims["corrected"],
+        "unreproduced experiment": claims["not-reproduced"] + others["not-reproduced"],
+        "corrected side remark": others["corrected"],
+    }
+    listed = ", ".join(_count(count, thing) for thing, count in parts.items() if count)
+    return f"**Entries in the errata: {sum(parts.values())}**{f' ({listed})' * bool(listed)}."
 
 
-def findings(results: Results, paper: str) -> str:
-    """The verdicts on the numerical findings of one paper's chapter."""
-    return _board(results, [f for f in results["findings"] if f["id"].startswith(f"{paper}:")])
+def scoreboard(results: Results, paper: str = "") -> str:
+    """The verdicts on one paper's claims, or on all."""
+    return _board(results, "claims", paper)
+
+
+def findings(results: Results, paper: str = "") -> str:
+    """The verdicts on the findings of one paper's chapter, or on all."""
+    return _board(results, "findings", paper)
 
 
 def evidence(results: Results, id: str) -> str:
     """A claim's verdict, with the controls that are statements as published."""
-    (entry,) = (entry for entry in _entries(results) if entry["id"] == id)
+    entry = {entry["id"]: entry for entry in entries(results)}[id]
     published = [c for c in entry["checks"] if c.get("printed") or c.get("experiment")]
-    verdict = f"**Evidence.** [{entry['title']}](#{label(id)}) {_outcome(entry)}"
+    verdict = f"**Evidence.** {link(entry)} {outcome(entry)}"
     return f"{verdict}\n\n{checks_table(published)}" if published else verdict
 
 
@@ -100,5 +123,5 @@ def provenance(results: Results) -> str:
 def run_times(notebooks: Mapping[str, Any]) -> str:
     """How long each executed notebook took."""
     seconds = {name: nb.metadata.reprolib["seconds"] for name, nb in notebooks.items()}
-    rows = [[f"[{name}](/notebooks/{name}.ipynb)", round(seconds[name])] for name in seconds]
+    rows = [[f"`{name}`", round(seconds[name])] for name in seconds]
     return markdown_table(["Notebook", "Seconds"], [*rows, ["Sum", round(sum(seconds.values()))]])

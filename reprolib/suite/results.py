@@ -2,6 +2,7 @@
 
 import json
 import platform
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from importlib import metadata
 from pathlib import Path
@@ -38,19 +39,26 @@ def outcomes(notebook: Notebook, executed: NotebookNode, error: str | None) -> d
     """One notebook's claims, findings and measurements. If it raised, all its claims fail."""
     records = [record for cell in executed.cells for record in cell_records(cell)]
     decided = {record["id"]: record for record in records if "id" in record}
+    times = Counter(record.get("id") for record in records)
 
     def entry(id: str, title: str) -> dict[str, Any]:
         record = decided.get(id, {"checks": []})
         found = {"id": id, "title": title, "notebook": notebook.name}
-        if problem := error or (None if id in decided else "the notebook did not decide it"):
+        miscount = {0: "the notebook did not decide it", 1: None}
+        if problem := error or miscount.get(times[id], "the notebook decided it more than once"):
             return found | {"verdict": "failed", "checks": record["checks"], "error": problem}
         return found | {
             key: record[key] for key in ("verdict", "reason", "checks") if key in record
         }
 
+    def entries(type: str, titles: dict[str, str]) -> list[dict[str, Any]]:
+        # A verdict counts even if its call is not in the notebook's text, as in an imported module.
+        shown = {id: record["title"] for id, record in decided.items() if record["type"] == type}
+        return [entry(*item) for item in (titles | shown).items()]
+
     return {
-        "claims": [entry(*claim) for claim in notebook.claims.items()],
-        "findings": [entry(*finding) for finding in notebook.findings.items()],
+        "claims": entries("claim", notebook.claims),
+        "findings": entries("finding", notebook.findings),
         "measurements": {
             name: value for record in records for name, value in record.get("values", {}).items()
         },

@@ -11,6 +11,7 @@ import nbformat
 from nbformat import NotebookNode
 from tqdm import tqdm
 
+from reprolib import paths
 from reprolib.backend import resolve
 from reprolib.checks.parameters import COMMON
 from reprolib.checks.replication import connect
@@ -44,6 +45,11 @@ def prepare(
     return parameters
 
 
+def home(notebook: Notebook) -> Path | None:
+    """Where a notebook runs. Those of the package take users' files, and so run where users are."""
+    return None if notebook.path.is_relative_to(paths.NOTEBOOKS.resolve()) else notebook.path.parent
+
+
 def _code_cells(notebook: Notebook) -> int:
     cells = nbformat.read(notebook.path, as_version=4).cells
     return 1 + sum(cell.cell_type == "code" for cell in cells)  # papermill injects one
@@ -55,17 +61,20 @@ def _execute_all(
     store: Store,
     jobs: int | None,
     scheduler: str | None,
+    tracked: Sequence[Notebook],
 ) -> dict[str, NotebookNode]:
     stamps = {nb.name: store.fingerprint(nb, parameters[nb.name]) for nb in chosen}
-    done = {name: found for name in stamps if (found := store.fetch(name, stamps[name]))}
+    names = [nb.name for nb in tracked]  # what a notebook outside the project reads is not known
+    done = {name: found for name in names if (found := store.fetch(name, stamps[name]))}
     pending = [notebook for notebook in chosen if notebook.name not in done]
     print(f"Notebooks: {len(pending)} to run, {len(done)} up to date", file=sys.stderr)
     at_once, workers = share_cores(jobs, len(pending))
-    manager = kernel_manager(workers, scheduler)
+    managers = {nb.name: kernel_manager(workers, scheduler, home(nb)) for nb in pending}
     bar = tqdm(total=sum(map(_code_cells, pending)), unit="cell", leave=False, disable=None)
     with bar, kernel_pool(at_once) as submit:
         running = {
-            submit(execute, nb.path, parameters[nb.name], manager, bar.update): nb for nb in pending
+            submit(execute, nb.path, parameters[nb.name], managers[nb.name], bar.update): nb
+            for nb in pending
         }
         for count, future in enumerate(as_completed(running), start=1):
             name = running[future].name
@@ -85,15 +94,18 @@ def run(
     out: Path,
     jobs: int | None = None,
     scheduler: str | None = None,
+    project: Path | None = None,
 ) -> dict[str, Any]:
     """Run the wanted claims or notebooks (by default all), and write ``out/results.json``."""
-    chosen = catalogue.select(wanted)
+    chosen = catalogue.select(wanted, project)
+    files = {notebook.path for notebook in catalogue.notebooks(project)}
     parameters = prepare(chosen, given or {}, scheduler)
     reserve(out, ["results.json", *(executed_name(notebook.name) for notebook in chosen)])
-    executed = _execute_all(chosen, parameters, Store(out), jobs, scheduler)
+    tracked = [notebook for notebook in chosen if notebook.path in files]
+    executed = _execute_all(chosen, parameters, Store(out, project), jobs, scheduler, tracked)
     for name, node in executed.items():
         kind, _, message = (node.metadata.reprolib["error"] or "").partition(": ")
-        if kind in ("ParameterError", "TextError"):  # found only once the values met
+        if kind in ("ParameterError", "TextError", "ClaimError"):  # found only by running
             raise UsageError(f"{name}: {message}")
     outcome = results.assemble(
         [(notebook, executed[notebook.name]) for notebook in chosen],
@@ -102,7 +114,7 @@ def run(
             notebook: {name: own[name] for name in own if name not in COMMON}
             for notebook, own in parameters.items()
         },
-        whole_suite=len(chosen) == len(catalogue.notebooks()),
+        whole_suite={notebook.path for notebook in chosen} == files,
     )
     results.write(outcome, out / "results.json")
     return outcome

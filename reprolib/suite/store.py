@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+import os
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from nbformat import NotebookNode
 
 from reprolib import paths
 from reprolib.files import write_atomically
-from reprolib.suite.catalogue import Notebook, UsageError
+from reprolib.suite.catalogue import Notebook, UsageError, root
 from reprolib.suite.results import versions
 
 LEDGER = ".reprolib-files"
@@ -22,6 +23,20 @@ def _digest(files: Iterable[Path], *facts: Any) -> str:
     for file in files:
         digest.update(file.name.encode() + hashlib.sha256(file.read_bytes()).digest())
     return digest.hexdigest()
+
+
+def _inputs(project: Path) -> Iterator[Path]:
+    """The project's modules, and the files other than pages in its notebooks and data folders."""
+    for name, folders, files in os.walk(project):
+        folder = Path(name)
+        if LEDGER in files and folder != project or "pyvenv.cfg" in files:
+            folders.clear()
+            continue
+        folders[:] = sorted(name for name in folders if not name.startswith((".", "__")))
+        is_data = folder.relative_to(project).parts[:1] in [("notebooks",), ("data",)]
+        for file in (folder / name for name in sorted(files) if not name.startswith(".")):
+            if file.suffix == ".py" or is_data and file.suffix not in (".ipynb", ".md"):
+                yield file
 
 
 def reserve(out: Path, names: Iterable[str]) -> None:
@@ -46,15 +61,16 @@ def executed_name(notebook: str) -> str:
 class Store:
     """The executed notebooks under ``out``."""
 
-    def __init__(self, out: Path) -> None:
+    def __init__(self, out: Path, project: Path | None = None) -> None:
         self.out = out
-        files = [*sorted(paths.PACKAGE.rglob("*.py")), *sorted(paths.DATA.rglob("*.csv"))]
-        self._library = _digest(files, versions("numpy"))
+        files = [*sorted(paths.PACKAGE.rglob("*.py")), *_inputs(root(project))]
+        self._library = _digest(filter(Path.is_file, files), versions("numpy"))
 
     def fingerprint(self, notebook: Notebook, parameters: Mapping[str, Any]) -> str:
-        """A digest of the library, the data, the notebook, its parameters and the user's table."""
-        table = Path(parameters.get("data", ""))
-        return _digest([notebook.path, *[table] * table.is_file()], self._library, parameters)
+        """A digest of the library, the project, the notebook, its parameters and their files."""
+        words = [word for word in parameters.values() if isinstance(word, str)]
+        named = [folder / word for word in words for folder in (Path(), notebook.path.parent)]
+        return _digest([notebook.path, *filter(os.path.isfile, named)], self._library, parameters)
 
     def load(self, name: str) -> NotebookNode:
         return nbformat.read(self.out / executed_name(name), as_version=4)

@@ -7,7 +7,8 @@ import pytest
 
 pytest.importorskip("papermill")
 
-from audit.common import DECIDED, NUMBERS, slack
+from audit.common import NUMBERS, slack
+from reprolib.checks.records import DECIDED
 from reprolib.suite import catalogue, results
 
 pytestmark = [

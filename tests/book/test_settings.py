@@ -1,9 +1,9 @@
 """Verdicts away from the defaults: a seeded sample of `python -m audit.settings`."""
 
-import joblib
 import pytest
 
-from audit import settings
+from audit.settings import chapters
+from reprolib.suite import audit_settings, catalogue
 
 pytestmark = pytest.mark.notebooks
 
@@ -17,8 +17,9 @@ HARD = [
 
 
 def test_no_claim_fails_at_other_settings_and_most_are_decided():
-    drawn = [(nb.name, settings.setting(nb, 0, 0)) for nb in settings.chapters()[::4]]
-    parallel = joblib.Parallel(-1, prefer="threads", batch_size=1)
-    trials = parallel(joblib.delayed(settings.trial)(*case) for case in HARD + drawn)
-    report, passed = settings.summary([trial | {"audit_seed": 0} for trial in trials])
+    hard = [(*catalogue.select([name]), parameters) for name, parameters in HARD]
+    drawn = [(nb, audit_settings.setting(nb, 0, 0)) for nb in chapters()[::4]]
+    trials = audit_settings.trials(hard + drawn, {"backend": "numpy"})
+    report, passed = audit_settings.summary([trial | {"audit_seed": 0} for trial in trials])
+    assert len(trials) == len(hard + drawn)
     assert passed, report

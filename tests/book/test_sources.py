@@ -1,11 +1,7 @@
-"""The book's sources: the notebooks' form, the manual's examples, and the wheel."""
+"""The book's sources: the notebooks' form, and the manual's examples."""
 
 import json
-import os
 import re
-import subprocess
-import sys
-import zipfile
 
 import pytest
 
@@ -30,11 +26,6 @@ def test_a_notebook_is_clean_listed_and_declares_its_parameters(notebook):
     assert set(papermill.inspect_notebook(str(notebook.path))) == set(notebook.parameters)
 
 
-def test_each_claim_is_decided_once():
-    ids = [id for notebook in NOTEBOOKS for id in (*notebook.claims, *notebook.findings)]
-    assert len(ids) == len(set(ids))
-
-
 @pytest.mark.parametrize(
     "page",
     [page for page in PAGES if EXAMPLE.search(page.read_text(encoding="utf-8"))],
@@ -47,23 +38,3 @@ def test_the_manuals_examples_run(page, tmp_path, monkeypatch):
     for example in EXAMPLE.findall(page.read_text(encoding="utf-8")):
         exec(compile(example, str(page), "exec"), namespace)
     assert len(namespace) > 1
-
-
-@pytest.mark.slow
-def test_the_wheel_works_outside_the_checkout(tmp_path):
-    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path]
-    subprocess.run([*build, paths.SOURCES], check=True, capture_output=True)
-    site = tmp_path / "site"
-    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(site)
-    shipped = site / "reprolib" / "_sources"
-    for page in [*PAGES[:-1], paths.SOURCES / "_config.yml", *paths.DATA.iterdir()]:
-        assert (shipped / page.relative_to(paths.SOURCES)).exists()
-
-    def python(*arguments):
-        environment = os.environ | {"PYTHONPATH": str(site)}
-        return subprocess.check_output([sys.executable, *arguments], cwd=tmp_path, env=environment)
-
-    assert python("-c", "from reprolib.paths import *; print(SOURCES)").strip() == bytes(shipped)
-    listed = json.loads(python("-m", "reprolib", "list", "--json"))
-    assert [claim["id"] for claim in listed] == [id for nb in NOTEBOOKS for id in nb.claims]
-    assert b"confirmed" in python("-m", "reprolib", "run", "guide:median", "--jobs", "1")

@@ -1,0 +1,233 @@
+"""A companion for another paper, as its author uses it."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+pytest.importorskip("papermill")
+
+from reprolib import paths
+from reprolib.suite import catalogue, execution, results
+from reprolib.suite.cli import main
+from reprolib.suite.store import Store
+
+FIRST, SECOND = Path("notebooks/maximum.ipynb"), Path("notebooks/second.ipynb")
+HERE = ["--project", "."]
+FALSE = ("stats.expon()", "stats.expon(scale=2)")
+
+
+@pytest.fixture(autouse=True)
+def companion(tmp_path, monkeypatch):
+    assert main(["new", str(tmp_path / "my paper")]) == 0
+    monkeypatch.chdir(tmp_path / "my paper")
+
+
+def edit(source, *changes, to=None):
+    text = source.read_text(encoding="utf-8")
+    for change in changes:
+        old, new = (json.dumps(part)[1:-1] for part in change)
+        assert old in text
+        text = text.replace(old, new)
+    (to or source).write_text(text, encoding="utf-8")
+
+
+def verdicts():
+    return [claim["verdict"] for claim in results.read(Path("_build/results.json"))["claims"]]
+
+
+def test_new_replaces_nothing_and_then_writes_nothing(capsys):
+    Path("used").mkdir()
+    Path("used/README.md").write_text("mine")
+    assert main(["new", "used"]) == 2
+    assert "README.md" in capsys.readouterr().err
+    assert [file.read_text() for file in Path("used").iterdir()] == ["mine"]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (("parameters", "settings"), "maximum has no parameters cell. Give the tag"),
+        (
+            ('"paper:thm-1"', 'f"paper:thm-{n}"'),
+            "maximum: the id f'paper:thm-{n}' of a claim is",
+        ),
+        (('"paper:thm-1"', '"my theorem"'), "maximum: the id 'my theorem' cannot be used"),
+        (("uses=[]", 'uses="paper:lem-1"'), 'write it out, as ["...", "..."]'),
+        (("uses=[]", 'uses=["paper:thm-7"]'), "maximum: paper:thm-1 uses the unknown claim"),
+        (("uses=[]", 'uses=["paper:thm-1"]'), "maximum: the proofs go in a circle"),
+        (("Count(20, 10_000)", "Count(20, n)"), "maximum: cannot read n=Count(20, n)"),
+    ],
+)
+def test_a_mistake_is_named_before_anything_runs(capsys, change, message):
+    edit(FIRST, change)
+    assert main(["book", *HERE]) == 2
+    assert message in capsys.readouterr().err and not Path("_build").exists()
+
+
+def test_a_copy_needs_its_own_id_and_a_line_in_the_contents(capsys):
+    shutil.copy(FIRST, SECOND)
+    assert main(["list", *HERE]) == 2
+    assert "second repeats the id 'paper:thm-1', which maximum has" in capsys.readouterr().err
+    edit(SECOND, ("thm-1", "thm-2"))
+    for command, status in (("list", 0), ("book", 2)):
+        assert main([command, *HERE]) == status
+        assert "add `- file: notebooks/second` to _toc.yml" in capsys.readouterr().err
+
+
+def test_a_folder_that_is_no_project_is_refused(capsys):
+    assert main(["run", "--project", "notebooks"]) == 2
+    assert "`reprolib new DIR` writes a project" in capsys.readouterr().err
+
+
+def test_claims_are_found_under_any_name_for_the_run_and_below_a_magic():
+    edit(FIRST, ("run.decide", "%%time\nlab.decide"), ("run = checks", "lab = checks"))
+    assert list(catalogue.notebooks(Path())[0].claims) == ["paper:thm-1"]
+
+
+@pytest.mark.slow
+def test_a_claim_without_a_control_is_refused(capsys):
+    edit(FIRST, ("control(checks", "(checks"))
+    assert main(["run", *HERE]) == 2
+    assert "maximum: paper:thm-1: a claim needs" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "file", ["your_theorem.ipynb", "guide/your_theorem.ipynb", "notebooks/guide/your_theorem.ipynb"]
+)
+def test_a_named_file_is_the_one_selected(file):
+    Path(file).parent.mkdir(exist_ok=True)
+    shutil.copy(FIRST, file)
+    assert [notebook.path for notebook in catalogue.select([file])] == [Path(file).resolve()]
+
+
+@pytest.mark.parametrize("file", ["your_theorem.ipynb", "mine/guide/your_theorem.ipynb"])
+def test_a_missing_file_is_not_replaced_by_its_namesake(capsys, file):
+    assert main(["run", file]) == 2
+    assert "there is no file" in capsys.readouterr().err
+
+
+@pytest.mark.slow
+def test_an_edited_copy_of_a_shipped_notebook_fails_if_it_is_false():
+    copy = Path("your_theorem.ipynb")
+    edit(paths.NOTEBOOKS / "guide" / copy, ("4 * density", "2 * density"), to=copy)
+    assert main(["run", str(copy)]) == 1
+
+
+@pytest.mark.slow
+def test_a_notebook_imports_its_neighbours_and_runs_again_when_they_change():
+    edit(FIRST, ("stats.expon()", '__import__("oracle").law'))
+    for scale, status in (("1", 0), ("2.0", 1)):
+        oracle = f"from scipy import stats\nlaw = stats.expon(scale={scale})"
+        Path("notebooks/oracle.py").write_text(oracle)
+        assert main(["run", *HERE]) == status
+
+
+def test_only_a_projects_inputs_make_its_runs_stale():
+    def stamp(file):
+        Path(file).parent.mkdir(parents=True, exist_ok=True)
+        Path(file).write_text("x")
+        return Store(Path("_build"), Path()).fingerprint(catalogue.notebooks(Path())[0], {})
+
+    inert = ["index.md", ".venv/a.py", "env/pyvenv.cfg", "env/a.py", "notebooks/notes.md"]
+    assert len(set(map(stamp, inert))) == 1
+    assert len(set(map(stamp, ["index.md", "src/mine/a.py", "data/a.npy", "notebooks/a.csv"]))) == 4
+
+
+@pytest.mark.slow
+def test_a_later_verdict_cannot_hide_an_earlier_one():
+    edit(FIRST, ("run.decide(", "for limit in (stats.expon(scale=2), limit): run.decide("))
+    assert main(["run", *HERE]) == 1 and verdicts() == ["failed"]
+
+
+@pytest.mark.slow
+def test_a_start_up_file_changes_no_verdict_and_hides_no_misspelling(monkeypatch):
+    Path("start.py").write_text("original_ps1 = '>>> '\nsede = 1")
+    monkeypatch.setenv("PYTHONSTARTUP", str(Path("start.py").resolve()))
+    papermill = [sys.executable, "-m", "papermill", FIRST, "out.ipynb"]
+    assert subprocess.run(papermill, capture_output=True).returncode == 0
+    refused = subprocess.run([*papermill, "-p", "sede", "3"], capture_output=True, text=True)
+    assert "Did you mean 'seed'?" in refused.stderr
+
+
+def test_a_kernel_that_falls_silent_fails_only_its_own_notebook(monkeypatch):
+    from nbclient.exceptions import CellTimeoutError
+
+    def fall_silent(*_, iopub_timeout, **__):
+        raise CellTimeoutError(f"no output for {iopub_timeout} s")
+
+    monkeypatch.setattr(execution.papermill, "execute_notebook", fall_silent)
+    assert main(["run", *HERE]) == 1
+    assert "300 s" in results.errors(results.read(Path("_build/results.json")))["maximum"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["seeds", "settings"])
+def test_an_audit_passes_a_true_theorem_and_counts_the_alarms_of_a_false_one(kind):
+    audit, report = ["audit", kind, "--draws", "2", *HERE], Path(f"_build/audit/{kind}.md")
+    assert main(audit) == 0 and "0 of " in report.read_text(encoding="utf-8")
+    edit(FIRST, FALSE)
+    assert main(audit) == 1 and " were `failed`" in report.read_text(encoding="utf-8")
+    assert "2 of " in report.read_text(encoding="utf-8")
+
+
+def test_the_pdf_says_what_it_lacks_before_anything_runs(monkeypatch, capsys):
+    monkeypatch.setattr(shutil, "which", lambda *_, **__: None)
+    assert main(["book", "--pdf", *HERE]) == 2
+    assert "needs Chromium" in capsys.readouterr().err and not Path("_build").exists()
+
+
+@pytest.mark.slow
+def test_from_the_wheel_to_a_book_with_a_second_theorem(tmp_path):
+    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path]
+    subprocess.run([*build, paths.SOURCES], check=True, capture_output=True)
+    site, folder = tmp_path / "site", tmp_path / "an empty folder"
+    install = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--target", site]
+    subprocess.run([*install, next(tmp_path.glob("*.whl"))], check=True, capture_output=True)
+    folder.mkdir()
+    os.chdir(folder)
+
+    def python(*arguments, status=0):
+        environment = os.environ | {"PYTHONPATH": str(site)}
+        command = [sys.executable, *arguments]
+        done = subprocess.run(command, env=environment, capture_output=True, text=True)
+        assert done.returncode == status, done.stdout + done.stderr
+        return done.stdout
+
+    shipped = Path(python("-c", "from reprolib.paths import *; print(SOURCES)").strip())
+    assert shipped == site / "reprolib/_sources"
+    for file in [*catalogue.contents(), *paths.DATA.iterdir(), paths.SOURCES / "_config.yml"]:
+        assert (shipped / file.relative_to(paths.SOURCES)).exists()
+    assert "confirmed" in python("-m", "reprolib", "run", "guide:median", "--out", "../own")
+    python("-m", "reprolib", "new", ".")
+    assert Path(".github/workflows/book.yml").exists() and Path(".gitignore").exists()
+    python("-m", "pytest")
+
+    title = ("The gap above the largest draw is exponential", "A <b>gap</b> [sic] of *order* 1/n")
+    changes = [("thm-1", "cor-2"), ("uses=[]", 'uses=["paper:thm-1"]'), title]
+    edit(FIRST, *changes, ("Theorem 1", "Corollary 2"), to=SECOND)
+    with open("_toc.yml", "a") as contents:
+        contents.write("  - file: notebooks/second\n")
+    config = Path("_config.yml").read_text().replace('url: ""', "url: https://github.com/a/b")
+    Path("_config.yml").write_text(config.replace("{}", "{paper: 'https://example.org/p.pdf'}"))
+    python("-m", "reprolib", "book", *HERE)
+    front, page = (
+        Path(f"_build/html/{name}.html").read_text(encoding="utf-8")
+        for name in ("index", "notebooks/second")
+    )
+    assert 'data-from="paper:thm-1" data-to="paper:cor-2"' in front and "2\u00a0claims" in front
+    assert "A &lt;b&gt;gap&lt;/b&gt; [sic] of *order* 1/n" in front and "<b>gap" not in page
+    assert "https://example.org/p.pdf#section.1" in page and "--project" in page
+    assert "google.com/github/a/b/blob/main/notebooks/second.ipynb" in page
+    assert "mybinder.org/v2/gh/a/b/main" in page
+    python("-m", "pytest", "--regen-all")
+    python("-m", "pytest")
+
+    edit(SECOND, FALSE)
+    python("-m", "reprolib", "book", *HERE, status=1)
+    assert verdicts() == ["confirmed", "failed"]
+    assert "1 failed, 1 passed" in python("-m", "pytest", status=1)
