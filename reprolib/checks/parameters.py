@@ -90,6 +90,13 @@ class Flag:
         return str(value).lower() == "true"
 
 
+class TextFromNumber(str):
+    """Text that came as a number, and so has lost its spelling: ``1.1`` may have been ``1.10``."""
+
+    def could_be(self, text: str) -> bool:
+        return text == self or _number(text) == _number(self)
+
+
 class Text:
     """Any text. papermill turns a column named ``2020`` into a number, so one is turned back."""
 
@@ -99,7 +106,7 @@ class Text:
     def read(self, value: Any) -> str:
         if not isinstance(value, str | int | float):
             raise ValueError(self)
-        return str(value)
+        return value if isinstance(value, str) else TextFromNumber(value)
 
 
 class Parsed:

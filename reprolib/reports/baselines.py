@@ -20,13 +20,14 @@ RIDGE_ROWS = 4000  # the ridge embedding's cost is cubic, so it sees no more row
 def unit_vectors(degrees: np.ndarray) -> np.ndarray:
     """Points of the sphere in space, from rows of latitude and longitude.
 
-    They are rounded to about ten metres on Earth, in binary, so that which of two equally far
-    neighbours is nearer does not depend on a processor's last digit.
+    They are rounded to about a millionth of their extent, in binary, so that which of two
+    equally far neighbours is nearer does not depend on a processor's last digit.
     """
     latitude, longitude = np.radians(degrees).T
     across = np.cos(latitude)
-    points = across * np.cos(longitude), across * np.sin(longitude), np.sin(latitude)
-    return np.round(np.column_stack(points) * 2**20) / 2**20
+    points = np.c_[across * np.cos(longitude), across * np.sin(longitude), np.sin(latitude)]
+    step = 2.0 ** (np.ceil(np.log2(np.ptp(points, axis=0).max() or 2)) - 21)
+    return np.round(points / step) * step
 
 
 def neighbour_forecasts(

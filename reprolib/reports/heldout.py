@@ -12,6 +12,7 @@ from reprolib.checks.display import literal, markdown_table, say
 from reprolib.checks.run import Run
 from reprolib.reports.sheet import TableError
 from reprolib.reports.table import Table
+from reprolib.reports.writing import amount
 
 FEWEST_GROUPS = 20
 
@@ -101,6 +102,10 @@ def pinball_loss(y: np.ndarray, quantiles: np.ndarray, levels: Sequence[float]) 
     return ((np.asarray(levels)[:, None] - (excess < 0)) * excess).mean(axis=0)
 
 
+def _conformal(sizes: np.ndarray, level: float) -> float:
+    return np.append(np.sort(sizes), np.inf)[int(np.ceil(level * (len(sizes) + 1) - 1e-9)) - 1]
+
+
 def conformal_half_widths(errors: np.ndarray, fold: np.ndarray, level: float) -> np.ndarray:
     """Half-widths of prediction intervals, each fold's from the other folds' held-out errors.
 
@@ -109,15 +114,36 @@ def conformal_half_widths(errors: np.ndarray, fold: np.ndarray, level: float) ->
     """
     widths = np.empty(len(errors))
     for k in np.unique(fold):
-        sizes = np.append(np.sort(np.abs(errors[fold != k])), np.inf)
-        widths[fold == k] = sizes[int(np.ceil(level * len(sizes) - 1e-9)) - 1]
+        widths[fold == k] = _conformal(np.abs(errors[fold != k]), level)
     return widths
+
+
+def observation_margin(run: Run, errors: np.ndarray, fold: np.ndarray, level: float) -> float:
+    """The margin that holds a new observation with probability ``level``, from held-out errors.
+
+    It also records how often each fold's errors stay within the margin that the other folds give.
+    """
+    margin = _conformal(np.abs(errors), level)
+    others = conformal_half_widths(errors, fold, level)
+    coverage = np.mean(np.abs(errors) <= others) if np.isfinite(others).all() else np.nan
+    text = f"For {100 * level:g}% of new observations, the margin is **±{amount(margin)}**. "
+    if np.isinf(margin):
+        text = (
+            f"{len(errors)} rows are too few for {100 * level:g}% of new observations, so the "
+            "margin is infinite. Lower `level`, or add rows."
+        )
+    elif np.isnan(coverage):
+        text += "There are too few rows to test it."
+    else:
+        text += f"Set from the other folds alone, it holds {coverage:.1%} of the held-out rows."
+    run.record(text, observation_margin=margin, observation_coverage=coverage)
+    return margin
 
 
 def compare(
     run: Run, measure: str, losses: Mapping[str, np.ndarray], X: np.ndarray, *, root: bool = False
 ) -> None:
-    """Record each method's mean loss over held-out rows, and set the first against each other.
+    """Record each method's mean loss over held-out rows, and say how each compares with the first.
 
     ``root`` takes square roots, for squared errors. A difference counts beyond two standard
     errors of the paired losses, in which rows with equal inputs ``X`` are one observation.
@@ -126,20 +152,19 @@ def compare(
     means = {name: float(np.mean(loss)) for name, loss in losses.items()}
     scores = {name: mean**0.5 if root else mean for name, mean in means.items()}
     ours, *others = losses
-    rows = [[f"**{ours}**", scores[ours], ""]]
+    rows = [[f"**{ours}**", amount(scores[ours]), ""]]
     for name in others:
-        gap = np.asarray(losses[ours], dtype=float) - losses[name]
+        gap = np.asarray(losses[name], dtype=float) - losses[ours]
         totals = np.bincount(groups, gap - gap.mean())
         std_error = np.hypot.reduce(totals) * (len(totals) / (len(totals) - 1)) ** 0.5 / len(gap)
         outcome = "no clear difference"
         if abs(gap.mean()) > 2 * std_error:
-            outcome = "wins" if gap.mean() < 0 else "**loses**"
-        if scores[name] > 0:
-            ratio = f"{scores[ours] / scores[name]:#.3g}".rstrip(".")
-            outcome += f" ({ratio} times its error)"
-        rows.append([name, scores[name], outcome])
+            outcome = "worse" if gap.mean() > 0 else "**better**"
+        if scores[ours] > 0:
+            outcome += f" ({amount(scores[name] / scores[ours], 3)} times the error)"
+        rows.append([name, amount(scores[name]), outcome])
     run.record(
-        markdown_table(["Method", f"Held-out {measure}", f"{ours} against it"], rows),
+        markdown_table(["Method", f"Held-out {measure}", "Compared with the first row"], rows),
         **{_slug(f"{measure} {name}"): score for name, score in scores.items()},
     )
 
@@ -158,7 +183,8 @@ def compare_quantiles(
     compare(run, "pinball loss", pinball, table.X)
     hits = {name: np.mean((f[1] <= y) & (y <= f[-1])) for name, f in forecasts.items()}
     inside = f"Rows between the outer quantiles (aim: {levels[-1] - levels[0]:.0%})"
-    rows = [[name, f"{hits[name]:.1%}", np.mean(f[-1] - f[1])] for name, f in forecasts.items()]
+    widths = {name: amount(np.mean(f[-1] - f[1])) for name, f in forecasts.items()}
+    rows = [[name, f"{hits[name]:.1%}", widths[name]] for name in forecasts]
     run.record(
         markdown_table(["Method", inside, "Mean width"], rows),
         **{_slug(f"coverage {name}"): share for name, share in hits.items()},

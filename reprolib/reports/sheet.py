@@ -1,7 +1,6 @@
 """A delimited text file as named columns of text cells, or a message that says what is wrong."""
 
 import csv
-import io
 import re
 import unicodedata
 from collections import Counter
@@ -10,9 +9,19 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
+from reprolib.checks.display import literal
+from reprolib.checks.parameters import TextFromNumber
 from reprolib.memory import require_memory
+from reprolib.reports.lines import (
+    NUMERIC,
+    SEPARATORS,
+    TOP,
+    Row,
+    find_header,
+    likely_separator,
+    split_rows,
+)
 
 MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
 _WAYS_OUT = (
@@ -33,6 +42,18 @@ def listing(names: Sequence[str], most: int = 40) -> str:
     return ", ".join(quoted)
 
 
+def shortened(items: Sequence[str], most: int = 30, joint: str = "; ") -> str:
+    """A list in Markdown, with only its ends if it is long."""
+    if len(items) > most:
+        items = [*items[:5], f"{len(items) - 10:,} more", *items[-5:]]
+    return joint.join(items)
+
+
+def in_rows(numbers: Sequence[int]) -> str:
+    """Such as "row 3" or "rows 3, 8"."""
+    return "row" + "s" * (len(numbers) > 1) + " " + shortened([str(k) for k in numbers], 12, ", ")
+
+
 def tidy(text: str) -> str:
     """Text with composed accents, and single spaces for white space and control characters."""
     return re.sub(r"[\s\x00-\x1f\x7f]+", " ", unicodedata.normalize("NFC", text)).strip()
@@ -50,9 +71,13 @@ class Sheet:
     columns: dict[str, np.ndarray]
     rows: np.ndarray
     has_row_labels: bool
+    separator: str = ","
+    assumed: tuple[str, ...] = ()  #: Markdown for each guess about the layout
 
     def matches(self, name: str) -> list[str]:
         """The column of this name, or else those that differ from it only in case and spaces."""
+        if isinstance(name, TextFromNumber):
+            return [column for column in self.columns if name.could_be(column)]
         if tidy(name) in self.columns:
             return [tidy(name)]
         return [column for column in self.columns if loose(column) == loose(name)]
@@ -61,7 +86,10 @@ class Sheet:
         """The one column that ``name`` means."""
         matches = self.matches(name)
         if len(matches) > 1:
-            raise TableError(f"{parameter}: {name!r} could be {listing(matches)}; type it exactly.")
+            how = ", after papermill's -r in place of -p" * isinstance(name, TextFromNumber)
+            raise TableError(
+                f"{parameter}: {name!r} could be {listing(matches)}; type it exactly{how}."
+            )
         if not matches:
             raise TableError(
                 f"{parameter}: there is no column {name.strip()!r}. "
@@ -74,6 +102,8 @@ class Sheet:
 
         Neighbouring pieces that spell a column's name are that column, unless they are quoted.
         """
+        if isinstance(names, TextFromNumber):
+            return [self.find(names, parameter)]
         pieces, found = next(csv.reader([tidy(names)], skipinitialspace=True)), []
         longest = 1 + max(column.count(",") for column in self.columns)
         if tidy(names).startswith('"'):
@@ -114,80 +144,101 @@ def _read_text(path: Path, encoding: str) -> str:
         raise TableError(f"Cannot read {str(path)!r}: {error}.") from None
 
 
-def _likely_separator(lines: list[str]) -> str:
-    """A mark that is on every line, or else the commonest.
-
-    The comma comes last, since it also occurs in names and numbers.
-    """
-    on_every_line = [mark for mark in "\t;," if all(mark in line for line in lines)]
-    return on_every_line[0] if on_every_line else max(",;\t", key="".join(lines).count)
-
-
-def _read_cells(path: Path, separator: str, skip_rows: int, encoding: str) -> pd.DataFrame:
-    """Every cell as text, or missing where a row ends early, indexed by the row's number."""
+def _read_rows(
+    path: Path, separator: str, skip_rows: int, encoding: str, names: Sequence[str]
+) -> tuple[list[Row], str, list[str]]:
+    """The header and the rows below it that are not empty, the separator, and what was assumed."""
     separator = {"tab": "\t", r"\t": "\t", "space": " "}.get(separator, separator)
-    if len(separator) > 1:
+    if len(separator) > 1 or separator in ('"', "\n", "\r"):
         raise TableError(f"separator must be one character, 'tab' or 'space'; got {separator!r}.")
-    lines = _read_text(path, encoding).split("\n")
-    top = next((k for k, line in enumerate(lines) if k >= skip_rows and line.strip()), None)
-    if top is None:
+    lines, assumed = _read_text(path, encoding).split("\n"), []
+    if declared := re.fullmatch(r'"?sep=([^"])"?[,;\t ]*', lines[0], re.IGNORECASE):
+        separator, skip_rows = separator or declared[1], max(skip_rows, 1)
+        assumed.append(f"the first line, {literal(lines[0])}, only names the separator")
+
+    def read(lines: list[str], mark: str) -> list[Row]:
+        rows = split_rows(lines, mark, skip_rows)
+        tidied = (Row(number, [*map(tidy, cells)], remark) for number, cells, remark in rows)
+        return [row for row in tidied if any(row.cells)]
+
+    def named(row: Row) -> int:
+        return len({*map(loose, names)} & {*map(loose, row.cells)})
+
+    if names:  # the header is the row with the most of them, however that has to be split
+        marks = [*separator, likely_separator(lines), *SEPARATORS]
+        separator = max(marks, key=lambda mark: max([0, *map(named, read(lines[:TOP], mark))]))
+    separator = separator or likely_separator(lines[skip_rows:])
+    if not (rows := read(lines, separator)):
         raise TableError(f"{path.name!r} is empty, with skip_rows={skip_rows}.")
-    try:
-        cells = pd.read_csv(
-            io.StringIO("\n" * top + "\n".join(lines[top:])),  # keeps pandas' line numbers true
-            sep=separator or _likely_separator([s for s in lines[top : top + 20] if s.strip()]),
-            skiprows=top,
-            header=None,
-            dtype=object,
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-            engine="python",  # the other engine pads a short row with empty cells
-        )
-    except (ValueError, csv.Error) as error:
-        cause = str(error).rstrip(".\n")
-        raise TableError(f"{path.name!r} is not one table: {cause}. {_WAYS_OUT}") from None
-    return cells.set_axis(cells.index + top + 1)
+    top = int(np.argmax([*map(named, rows[:TOP])])) if names else find_header(rows)
+    if top:
+        title = literal(" ".join(rows[0].cells)[:60])
+        assumed.append(f"the header is row {rows[top].number}, below a title ({title})")
+    rows = rows[top:]
+    for remark in sorted({row.remark for row in rows} - {""}):
+        assumed.append(f"in {in_rows([r.number for r in rows if r.remark == remark])}, {remark}")
+    if len(rows) < 2:
+        raise TableError(f"{path.name!r} has no rows below a header, with skip_rows={skip_rows}.")
+    return rows, separator, assumed
+
+
+def _as_grid(rows: list[Row]) -> tuple[np.ndarray, bool]:
+    """The cells under the header, and whether a spare separator ends the other rows."""
+    header, *body = rows
+    width = len(header.cells)
+    needed = max(k + 1 for k, name in enumerate(header.cells) if name)
+    usual = Counter(len(row.cells) for row in body).most_common(1)[0][0]
+    for number, cells, _ in body:  # a lost or extra cell shifts its neighbours, so it is no gap
+        size = len(cells)
+        if usual > width and not cells[-1]:
+            size += width - usual
+        if not needed <= size <= width or any(cells[width:]):
+            raise TableError(
+                f"Row {number} has {len(cells) if any(cells[width:]) else size} cells, and row "
+                f"{header.number}, taken as the header, has {needed}. Correct or delete it. "
+                f"{_WAYS_OUT}"
+            )
+    grid = [(row.cells + [""] * width)[:width] for row in rows]
+    return np.array(grid, dtype=object), usual > width
 
 
 def read_sheet(
-    path: Path, *, separator: str = "", skip_rows: int = 0, encoding: str = "utf-8-sig"
+    path: Path,
+    *,
+    separator: str = "",
+    skip_rows: int = 0,
+    encoding: str = "utf-8-sig",
+    names: Sequence[str] = (),
 ) -> Sheet:
-    """Read a file with one header row. An empty ``separator`` is told from the first lines."""
-    frame = _read_cells(path, separator, skip_rows, encoding)
-    raw, present = frame.to_numpy(), frame.notna().to_numpy()
-    cells = np.vectorize(tidy, otypes=[object])(np.where(present, raw, ""))
-    kept = np.flatnonzero((cells != "").any(axis=1))
-    if len(kept) < 2:
-        raise TableError(f"{path.name!r} has no rows below a header, with skip_rows={skip_rows}.")
-    cells, present, rows = cells[kept], present[kept], frame.index.to_numpy()[kept]
-    filled = (cells != "").any(axis=0)
-    cells, present, positions = cells[:, filled], present[:, filled], np.flatnonzero(filled) + 1
-    header = f"row {rows[0]}, taken as the header,"
+    """Read a file with one header row. An empty ``separator`` is told from the first lines.
 
-    if not present.all():  # a lost cell shifts its neighbours, so this is not a missing value
-        short = np.argmin(present.all(axis=1))
-        raise TableError(
-            f"Row {rows[short]} has {present[short].sum()} of the {present.shape[1]} cells that "
-            f"{header} has. Complete or delete it. {_WAYS_OUT}"
-        )
+    If some of the columns' ``names`` are known, they settle the header and the separator.
+    """
+    rows, separator, assumed = _read_rows(path, separator, skip_rows, encoding, names)
+    cells, trailing = _as_grid(rows)
+    assumed += ["the separator that ends each row adds no column"] * trailing
+    filled = (cells != "").any(axis=0)
+    cells, positions = cells[:, filled], np.flatnonzero(filled) + 1
+    header = f"row {rows[0].number}, taken as the header,"
+
     has_row_labels = bool(cells[0, 0] == "")  # as pandas and R write them
     if has_row_labels:
         cells, positions = cells[:, 1:], positions[1:]
-    names = cells[0].tolist()
-    if "" in names:
+    found = cells[0].tolist()
+    if "" in found:
         raise TableError(
-            f"Column {positions[names.index('')]} has no name in {header} so give it one. "
+            f"Column {positions[found.index('')]} has no name in {header} so give it one. "
             f"{_WAYS_OUT}"
         )
-    if len(names) < 2:
+    if len(found) < 2 and not names:
         raise TableError(f"A target and an input are needed, but {header} names one. {_WAYS_OUT}")
-    columns = list(zip(names, cells[1:].T, strict=True))
-    if all(re.fullmatch(r"[-+\d.,eE]*\d|NA", name) or name in below for name, below in columns):
+    columns = list(zip(found, cells[1:].T, strict=True))
+    if not names and all(NUMERIC.fullmatch(n) or n == "NA" or n in below for n, below in columns):
         raise TableError(
-            f"The cells of {header} look like data, or come again below: {listing(names, 6)}. "
+            f"The cells of {header} look like data, or come again below: {listing(found, 6)}. "
             "The table needs one row of column names, at the top."
         )
-    if twice := _repeated(names):
+    if twice := _repeated(found):
         raise TableError(f"More than one column is named {listing(twice)}; rename them.")
-    return Sheet(dict(columns), rows[1:], has_row_labels)
+    numbers = np.array([row.number for row in rows[1:]])
+    return Sheet(dict(columns), numbers, has_row_labels, separator, tuple(assumed))

@@ -48,7 +48,7 @@ def report(tmp_path, monkeypatch, shown):
     monkeypatch.setenv("REPROLIB_JOBS", "1")
     monkeypatch.setenv("REPROLIB_PROGRESS", "0")
 
-    def report(case, frame):
+    def report(case, frame, **options):
         name, parameters = CASES[case]
         frame.to_csv("mine.csv", sep=";", decimal=",", index=False, encoding="utf-8-sig")
         common = dict(data="mine.csv", decimal=",", predictions="out.csv", backend="numpy", folds=2)
@@ -59,7 +59,7 @@ def report(tmp_path, monkeypatch, shown):
                 if cell["cell_type"] == "code":
                     exec("".join(cell["source"]), namespace)
                 if "parameters" in cell["metadata"].get("tags", []):
-                    namespace.update(common | parameters)
+                    namespace.update(common | parameters | options)
         return pd.read_csv("out.csv")
 
     return report
@@ -91,3 +91,23 @@ def test_predictions_follow_the_true_function_and_the_report_is_the_table_s_own(
 def test_the_shortest_table_allowed_gives_finite_predictions(report, case):
     out = report(case, stranger(21))
     assert len(out) == 20 and np.isfinite(out.select_dtypes("number")).all(axis=None)
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_new_rows_are_predicted_by_name_and_their_limits_hold(report, shown, case):
+    both = stranger(321)[1:].sample(frac=1, random_state=0)
+    new = both[120:][both["shop"][120:] != "$a$"].iloc[:, ::-1].reset_index(drop=True)
+    new.loc[1, [SIZE, "lat", "t3"]] = None
+    new.drop(columns=["big", "slope"]).to_csv("new.csv", index=False)
+    out = report(case, both[:120], predict="new.csv", level=0.8)
+    assert out["row"].tolist() == list(range(2, len(new) + 2))
+    assert out["problem"].dropna().index.tolist() == [1] and pd.isna(out["prediction"][1])
+    out, new = out.drop(index=1), new.drop(index=1)
+    if "probability of no" in out:
+        assert np.mean((out["prediction"] == "'+yes") == (new[SIZE] > 0.5)) > 0.85
+        return
+    assert np.sqrt(np.mean((out["prediction"] - 10 * new[SIZE] ** 2) ** 2)) < 0.8
+    # 120 rows set the margin and about 130 test it, so the standard error is 0.05.
+    inside = new[TARGET].between(out["observation_lower"], out["observation_upper"]).mean()
+    assert inside > 0.8 - 3 * 0.05
+    assert any(f"{inside:.1%} lie within" in bundle.get("text/markdown", "") for bundle in shown)

@@ -83,7 +83,7 @@ def test_losses_match_scikit_learn(rng):
 @pytest.mark.parametrize("copies", [1, 4])
 @pytest.mark.parametrize(
     ("t", "outcome"),
-    [(-2.01, "| wins"), (-1.99, "no clear"), (1.99, "no clear"), (2.01, "**loses**")],
+    [(-2.01, "| worse (1.0"), (-1.99, "no clear"), (1.99, "no clear"), (2.01, "| **better** (0.9")],
 )
 def test_wins_and_losses_match_a_paired_t_statistic_that_copies_do_not_inflate(
     rng, shown, t, outcome, copies
@@ -104,6 +104,21 @@ def test_conformal_widths_are_order_statistics_of_the_other_folds():
     errors, fold = -np.arange(1.0, 29), (np.arange(28) >= 19).astype(int)
     assert reports.conformal_half_widths(errors, fold, 0.9)[[0, -1]].tolist() == [28, 18]
     assert reports.conformal_half_widths(errors, fold, 0.95)[[0, -1]].tolist() == [np.inf, 19]
+
+
+def test_the_margin_holds_a_fresh_error_at_its_level_and_the_check_uses_other_folds(rng, shown):
+    fold = np.arange(39) % 3
+    margins = [reports.observation_margin(Run(), e, fold, 0.9) for e in rng.normal(size=(400, 39))]
+    held = 2 * stats.norm.cdf(margins) - 1  # Beta(36, 4), with mean 0.9
+    assert held.mean() == pytest.approx(0.9, abs=5 * stats.beta(36, 4).std() / 20)
+    reports.observation_margin(Run(), np.where(fold == 0, 9.0, 1.0), fold, 0.9)
+    assert shown[-1][MIME_TYPE]["values"]["observation_coverage"] == pytest.approx(2 / 3)
+    assert reports.observation_margin(Run(), np.ones(39), fold, 0.99) == np.inf
+
+
+def test_chords_keep_apart_places_a_metre_from_each_other():
+    chords = pdist(reports.unit_vectors(np.array([[0, 180], [1e-5, 180], [0, -179.99998]])))
+    np.testing.assert_allclose(chords, np.radians(1e-5) * np.sqrt([1, 4, 5]), rtol=1e-4)
 
 
 def test_baseline_means_match_scikit_learn(rng):

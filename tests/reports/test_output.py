@@ -13,6 +13,8 @@ import pandas as pd
 from markdown_it import MarkdownIt
 
 from reprolib import reports
+from reprolib.checks import plots
+from reprolib.reports.columns import Column
 
 NAMES = ["=1+1", "<b>*x*</b> [a](b) | `c`", "row", "prediction", r"$\oops$ costs $5"]
 
@@ -40,6 +42,50 @@ def test_figures_draw_dollars_and_replace_letters_that_the_font_lacks(table, sho
     assert sum("image/png" in bundle for bundle in shown) == 2
     assert reports.label("強度", "target") == "target"
     assert reports.label("Прочность, µm", "target") == "Прочность, µm"
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [(16740.2, "16,740"), (999.96, "1,000"), (-0.012346, "−0.01235"), (np.inf, "inf")],
+)
+def test_amounts_are_written_as_people_write_them(value, text):
+    assert reports.amount(value) == text
+
+
+@pytest.mark.parametrize("stem", ["Fertiliser", "A very long name of a supplier " * 3, "肥料"])
+@pytest.mark.parametrize("count", [3, 12])
+def test_categories_that_differ_at_the_end_can_be_told_apart(stem, count):
+    names = tuple(f"{stem.strip()} {letter}" for letter in "ABCDEFGHIJKL"[:count])
+    ax = plots.figure()[1]
+    key = reports.label_input(ax, Column("kind", np.arange(count), names), "input")
+    for name, tick in zip(names, ax.get_xticklabels(), strict=True):
+        assert tick.get_text().split() == name.split() or f"{tick.get_text()} is {name}" in key
+
+
+@pytest.mark.parametrize("limits", [(2e4, 9e5), (51.5001, 51.5009), (-3e9, 3e9), (1990, 2020)])
+def test_ticks_hold_their_whole_value_and_do_not_touch(limits, shown):
+    fig, axes = plots.figure(3)
+    axes[0].set(xlim=limits)
+    reports.show_figure(fig, caption="", alt="")
+    ticks = [t for t in axes[0].get_xticklabels() if limits[0] <= t.get_position()[0] <= limits[1]]
+    values = [float(t.get_text().replace(",", "").replace("−", "-")) for t in ticks]
+    assert len(ticks) >= 2 and values == pytest.approx([t.get_position()[0] for t in ticks], 1e-9)
+    fig.draw_without_rendering()
+    boxes = [tick.get_window_extent() for tick in ticks]
+    assert all(a.x1 < b.x0 for a, b in zip(boxes, boxes[1:], strict=False))
+
+
+@pytest.mark.parametrize("centre", [0, 180])
+@pytest.mark.parametrize("west", [-180, 0])
+def test_a_region_is_drawn_in_one_piece_wherever_longitudes_wrap(centre, west, monkeypatch):
+    east = np.linspace(-2, 2, 30)
+    places = [Column("lat", east), Column("lon", (centre + east - west) % 360 + west)]
+    table = reports.Table(Path(), np.arange(30), places, Column("y", east), None, "")
+    drawn = []
+    monkeypatch.setattr(plots, "show", lambda fig, **_: drawn.append(fig.axes[2]))
+    reports.show_maps(table, dict.fromkeys("abcd", east), "", "")
+    np.testing.assert_allclose(drawn[0].collections[0].get_offsets()[:, 0], centre + east)
+    assert drawn[0].xaxis.get_major_formatter()(centre + 1, 0) == {0: "1°E", 180: "179°W"}[centre]
 
 
 def test_predictions_hold_no_formula_and_keep_their_numbers(table, shown, tmp_path):

@@ -77,6 +77,8 @@ def test_an_unknown_column_lists_those_present_and_loses_nothing(capsys):
     [
         ([], {"name": "flow_regresion"}, "flow_regression"),
         ([], {"table": "absent.csv"}, "no file 'absent.csv'"),
+        (["--predict", "absent.csv"], {}, "no file 'absent.csv'"),
+        (["--predict", str(OUT / "predictions.csv")], {}, "its own table"),
         (["-p", "fold", "3"], {}, "folds"),
         (["-p", "folds", "1e12"], {}, "folds"),
         (["-p", "data", "other.csv"], {}, "follows from FILE"),
@@ -85,6 +87,38 @@ def test_an_unknown_column_lists_those_present_and_loses_nothing(capsys):
 def test_a_bad_call_is_explained_and_loses_nothing(options, keywords, message, capsys):
     assert call(*options, **keywords) == 2
     assert message in capsys.readouterr().err and earlier_report_is_whole()
+
+
+@pytest.fixture
+def quick_notebook(monkeypatch):
+    def execute(source, parameters, manager):
+        Path(parameters["predictions"]).write_text("row,problem,later\n2,,\n3,x is missing,\n")
+        cells = [v4.new_markdown_cell("later")]
+        return v4.new_notebook(cells=cells, metadata={"reprolib": {"error": None}})
+
+    monkeypatch.setattr(report, "execute", execute)
+
+
+@pytest.mark.parametrize("after", range(1, 5))
+def test_an_interruption_after_any_rename_leaves_one_run_s_files(
+    quick_notebook, monkeypatch, after
+):
+    rename, renamed = Path.replace, []
+
+    def interrupted(source, destination):
+        renamed.append(rename(source, destination))
+        if len(renamed) == after:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Path, "replace", interrupted)
+    assert call() == 130
+    assert len({"later" in (OUT / name).read_text() for name in report.FILES}) == 1
+    assert {path.name for path in OUT.iterdir()} == {*report.FILES, LEDGER}
+
+
+def test_rows_that_are_not_predicted_are_named_on_the_terminal(quick_notebook, capsys):
+    assert call("--predict", TABLE) == 0
+    assert capsys.readouterr().err == "Row 3 is not predicted: x is missing\n"
 
 
 def test_an_application_that_takes_no_table_is_not_offered(monkeypatch, capsys):
