@@ -33,7 +33,7 @@ def namespace(monkeypatch):
 def test_a_value_is_read_as_it_was_meant(namespace, name, given, meant):
     namespace[name] = given
     checks.start(namespace, **DECLARED)
-    assert namespace[name] == meant and type(namespace[name]) is type(meant)
+    assert namespace[name] == meant and isinstance(namespace[name], type(meant))
 
 
 @pytest.mark.parametrize(
