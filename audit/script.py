@@ -23,6 +23,7 @@ from audit.tracing import executed_lines
 
 ROOT = Path(__file__).resolve().parents[1]
 ONE_CORE = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS", "REPROLIB_JOBS")
+JUPYTER = ("IPython", "ipykernel", "jupyter_client", "nbclient", "nbformat", "papermill")
 Record = dict[str, Any]
 
 
@@ -90,6 +91,7 @@ def main(path: Path, parameters: str, no_figures: bool, trace: bool, seconds: in
         for record in (value for kind, value in bundle.items() if kind.endswith("+json")):
             emit(record)
 
+    sys.modules |= dict.fromkeys(JUPYTER)  # type: ignore  # importing one is then an error
     sys.modules["IPython.display"] = types.SimpleNamespace(display=display)  # type: ignore
     if no_figures:
         from reprolib.checks import plots

@@ -6,7 +6,6 @@ import pytest
 
 from audit import script
 from reprolib import backend
-from reprolib.checks.records import BAD_VERDICTS
 from reprolib.suite import catalogue
 
 HERE = Path(__file__).parent
@@ -35,8 +34,8 @@ def test_on_the_stand_in(notebook):
 
 
 @pytest.mark.gpu
-def test_on_a_gpu(notebook):
+def test_a_gpu_reaches_numpys_verdicts(notebook):
     if backend.gpu_problem():
         pytest.skip(backend.gpu_problem())
-    found = verdicts(notebook, {"backend": "cupy"})
-    assert not [entry for entry in found.values() if entry["verdict"] in BAD_VERDICTS]
+    host, device = (verdicts(notebook, {"backend": name}) for name in ("numpy", "cupy"))
+    assert {id: device[id]["verdict"] for id in device} == {id: host[id]["verdict"] for id in host}
