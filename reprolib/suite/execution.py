@@ -31,8 +31,9 @@ def kernel_manager(
     """
     # -P and ignore_cwd keep a script in the user's folder from standing in for a module.
     # ipykernel_launcher would also drop that folder from PYTHONPATH, and so change the library.
-    command = [sys.executable, "-P", "-m", "ipykernel", "-f", "{connection_file}"]
-    spec = get_kernel_dict() | {"argv": [*command, f"--InteractiveShellApp.ignore_cwd={not home}"]}
+    apart = ["-P", "-m", "ipykernel", "--InteractiveShellApp.ignore_cwd=True"]
+    launch = ["-m", "ipykernel_launcher"] if home else apart
+    spec = get_kernel_dict() | {"argv": [sys.executable, *launch, "-f", "{connection_file}"]}
     environment = {
         **dict.fromkeys(THREAD_VARIABLES, "1"),
         "NUMBA_NUM_THREADS": str(jobs),
