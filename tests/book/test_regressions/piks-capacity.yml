@@ -1,30 +1,30 @@
 piks:prop-4.1:
-  grouped over plain sums: identity 2 passed
-  r = d/2s is enough: rate 4 passed
-  sum over integral: identity 5 passed
-  the eigenvalues: identity 162 passed
+  the Gram matrices' eigenvalues are μ and τ: identity 162 passed
+  the invisible trace has exponent (d − |S|)/2s: rate 5 passed
+  the invisible trace has exponent at most (d − |S| − 1)/2s: rate 4 control
+  the invisible trace has exponent d/2s for every S: rate 4 control
+  the ratio of grouped to plain sums is 1: identity 2 passed
+  the ratio of the sum to its integral is 1: identity 5 passed
+  the visible trace has exponent at most d/2s: rate 4 passed
   verdict: confirmed
-  α = (d − |S| − 1)/2s is enough: rate 4 control
-  α = (d − |S|)/2s: rate 5 passed
-  α = d/2s for every S: rate 4 control
 piks:prop-4.2:
-  Poincaré's constant: identity 1 passed
-  r = 0.4 is enough: rate 2 passed
-  the error of a sample mean: rate 3 passed
+  both have exponent at most 0.4: rate 2 passed
+  on two separate disks the exponent is at most 0.4: rate 1 control
   the expansion is PIKSRegressor: identity 324 passed
-  the second trace's bound: bound 9 passed
-  two separate disks: rate 1 control
+  the largest ratio equals Poincaré's constant: identity 1 passed
+  the mean squared error matches σ²/n: rate 3 passed
+  the visible trace is under Poincaré's bound: bound 9 passed
   verdict: confirmed
-  γ = 0: rate 3 control
+  with γ = 0 the error is at most σ²/n: rate 3 control
 piks:prop-b.2:
-  both, for k(·, 0): identity 2 passed
+  for k(·, 0), both forms equal their integrals: identity 2 passed
   verdict: confirmed
   Σ gives their sum: distribution 6 passed
-  Σ₁ from another law: distribution 6 control
+  Σ₁ from another law gives the squared mean: distribution 6 control
   Σ₁ gives the squared mean: distribution 6 passed
   Σ₂ gives the variance: distribution 6 passed
-  Σ₂ not centred: distribution 6 control
+  Σ₂ without centring gives the variance: distribution 6 control
 piks:sharp-r:
-  the exponent is r*: rate 13 passed
-  the exponent is the paper's r: rate 13 control
+  the visible trace has exponent r*: rate 13 passed
+  the visible trace has the paper's exponent r: rate 13 control
   verdict: confirmed

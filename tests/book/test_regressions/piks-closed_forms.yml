@@ -1,24 +1,25 @@
 piks:lem-a.1:
-  equals a numerical minimiser: identity 81 passed
+  the operator form equals a numerical minimiser: identity 81 passed
   verdict: confirmed
-  γ left off the right: identity 81 control
+  with γ left off the right, it equals the minimiser: identity 81 control
 piks:lem-a.2:
-  PIKSRegressor: identity 200 passed
-  its Laplacian: identity 200 passed
-  mixed blocks flipped: identity 200 control
-  no derivative data is kernel ridge: identity 200 passed
-  the printed system: identity 200 passed
+  PIKSRegressor equals the operator form: identity 200 passed
+  its Laplacian equals the operator form's: identity 200 passed
+  the printed system equals the operator form: identity 200 passed
   verdict: confirmed
+  with the mixed blocks flipped, the system equals the operator form: identity 200
+    control
+  without derivative data it equals kernel ridge regression: identity 200 passed
 piks:lem-a.3:
-  biased derivatives: rate 1 control
-  centred on it at the largest n: distribution 81 passed
-  each coordinate is shrunk: identity 81 passed
+  at the largest n the estimator is centred on it: distribution 81 passed
   squared distance falls as 1/n: rate 1 passed
+  the population solution is the shrunk target: identity 81 passed
   verdict: confirmed
+  with biased derivatives it falls as 1/n: rate 1 control
 piks:sec-a.7:
-  PIKSRegressor: identity 200 passed
-  one component's covariance: identity 6561 control
-  one component's estimator: identity 81 control
+  PIKSRegressor equals the operator form: identity 200 passed
+  one component's covariance equals the formula: identity 6561 control
+  one component's estimator minimises (15): identity 81 control
   the operator form minimises (15): identity 81 passed
-  the summed covariance: identity 6561 passed
+  the summed covariance equals the formula: identity 6561 passed
   verdict: confirmed

@@ -1,18 +1,18 @@
 piks:m-crit:
-  Bayes's error, and the threshold of two means: identity 2 passed
-  at m_crit, the gap to the oracle: distribution 4 passed
-  'm fixed: the gap to the oracle': distribution 4 control
-  'm fixed: tuned, over the oracle': identity 3 control
-  the paper's schedule, over the oracle: identity 3 passed
+  at m_crit, the gap to the oracle is the predicted one: distribution 4 passed
+  the simulated curves match the equivalent: rate 20 passed
   the simulation is PIKSRegressor: identity 625 passed
-  the whole curves: rate 20 passed
-  tuned, over the oracle: identity 3 passed
+  tuning gives Bayes's error, and the threshold of two means: identity 2 passed
   verdict: confirmed
+  with m fixed, the gap to the oracle is as small: distribution 4 control
+  with m fixed, the ratio to the oracle is 1: identity 3 control
+  with the paper's schedule, the ratio to the oracle is 1: identity 3 passed
+  with tuning, the ratio to the oracle is 1: identity 3 passed
 piks:true-threshold:
-  Bayes's error, and the threshold of two means: identity 2 passed
   it saturates at a tenth of m*: distribution 1 control
-  m* grows as m_crit: rate 5 control
   m* grows with exponent b*: rate 5 passed
+  m* grows with the exponent of m_crit: rate 5 control
   the simulation is PIKSRegressor: identity 625 passed
   the simulation saturates at m*: distribution 1 passed
+  tuning gives Bayes's error, and the threshold of two means: identity 2 passed
   verdict: confirmed

@@ -1,14 +1,14 @@
 piks:nystrom:
   100 or 200 centres lose nothing: distribution 2 passed
   6 centres lose nothing: distribution 1 control
-  many gradients, 200 centres: distribution 1 passed
-  many gradients, 6 centres: distribution 1 control
-  the best fit in the span: identity 256 passed
   the centres are the farthest points: identity 50 passed
+  the solver gives the best fit in its centres' span: identity 256 passed
   verdict: confirmed
+  with many gradients, 200 centres give the predicted error: distribution 1 passed
+  with many gradients, 6 centres give the predicted error: distribution 1 control
 piks:poisson:
-  no equation: rate 1 control
   the error falls as the spacing squared, or faster: rate 1 passed
-  the maximum principle: bound 4 passed
-  the wrong equation: rate 1 control
+  the largest error is under the maximum principle's bound: bound 4 passed
   verdict: confirmed
+  with no equation it falls as fast: rate 1 control
+  with the wrong equation it falls as fast: rate 1 control
