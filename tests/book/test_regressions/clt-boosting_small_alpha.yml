@@ -1,13 +1,13 @@
 clt:rem-4.12:
   bounded by 2 at α = 1, γ = ½: identity 60 passed
   integrable for γ < 1 + α: rate 1 passed
-  the integral's closed form: identity 6 passed
-  the same at depth 3: identity 1 passed
+  integrable for γ > 1 + α: rate 1 control
+  the diagonal grows with exponent α − γ: rate 4 passed
+  the integral against its closed form: identity 6 passed
+  the sampled integral at depth 3 against its closed form: identity 1 passed
   unbounded for γ ≤ α: rate 2 control printed
   unbounded for γ ≥ α: rate 6 passed
   verdict: corrected
-  with exponent α − γ: rate 4 passed
-  γ above 1 + α: rate 1 control
 clt:small-alpha:
   'boundary, α > ½: normal shape': distribution 4 passed
   'boundary, α > ½: the limit''s variance': distribution 2 passed
