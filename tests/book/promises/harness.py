@@ -137,10 +137,12 @@ def _needed(entry, code):
         if isinstance(node, ast.Attribute) and ast.unparse(node.value) in outcomes
     } - set(vars(Outcome))
     ids = {node.value for node in nodes if isinstance(node, ast.Constant)}
+    asks_for_records = any(getattr(node, "attr", "") == "recorded" for node in nodes)
     changes = {i: _changes(source) for i, source in code.items()}
 
     def decides(source):
-        recorded = re.findall(r"\b(\w+)=", source) if "run.record(" in source else []
+        records = asks_for_records and "run.record(" in source
+        recorded = re.findall(r"\b(\w+)=", source) if records else []
         return ids & {*re.findall(r'run\.(?:decide|finding)\(\s*"(.*?)"', source), *recorded}
 
     start = next(i for i, source in code.items() if "checks.start(" in source)
