@@ -16,13 +16,27 @@ _SLOW = ("levy_stable", "studentized_range", "ksone", "kstwo", "genhyperbolic", 
 Rule = tuple[np.ndarray, np.ndarray]  # points (count, dim) and their masses
 
 
+def support(distribution: Any) -> tuple[float, float]:
+    """The ends of a law's support. One that only rounding keeps from 0 or 1 is put there."""
+    low, high = (
+        round(end, 14) + 0 if abs(end) > 1e-14 or abs(end) < 1e-14 * shift(distribution) else end
+        for end in map(float, distribution.support())
+    )
+    return low, high
+
+
+def shift(distribution: Any) -> float:
+    """The size of a frozen law's ``loc``, which limits how finely SciPy resolves a point near 0."""
+    return abs(distribution.dist._parse_args(*distribution.args, **distribution.kwds)[1])
+
+
 class Law:
     """A frozen ``scipy.stats`` law. Samples come from SciPy, and integrals from a fine table."""
 
     def __init__(self, distribution: Any) -> None:
         self.distribution, family = distribution, distribution.dist
         self.discrete = isinstance(family, stats.rv_discrete)
-        self.support = tuple(round(float(end), 14) + 0 for end in distribution.support())
+        self.support = support(distribution)
         by_quadrature = type(family)._cdf is stats.rv_continuous._cdf or family.name in _SLOW
         if by_quadrature:
             raise ValueError("SciPy's distribution function for this law is too slow to use")
@@ -75,7 +89,8 @@ class Law:
     @cached_property
     def centre(self) -> float:
         """The mean, or the median if there is none."""
-        mean = float(self.distribution.mean())
+        with np.errstate(all="ignore"):
+            mean = float(self.distribution.mean())
         return mean if np.isfinite(mean) else float(self.quantile(0.5))
 
     @cached_property

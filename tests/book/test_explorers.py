@@ -60,9 +60,21 @@ def test_consistency_gives_the_chapters_exact_errors():
     assert found["integrated_mse"] == pytest.approx(masses @ exact[1:], rel=0.01)
 
 
+def test_consistency_takes_a_jump_of_many_kernel_widths():
+    """To the output kernel, all jumps beyond a few widths are alike."""
+    model = dict(inputs="uniform", target="100*(x1 > 0.5)", noise=0.3)
+    found = explore("consistency", **model, n=100, replicates=100)
+    nodes, masses = gauss_legendre(24)
+    step = ckme.Interval(lambda x: 7.0 * (x > 0.5) - 3.5, jumps=(0.5,))
+    rule = lambda t: np.exp(-t * t), ckme.corollary_schedule(0.2, 1), [100]
+    exact = ckme.expected_error(step, nodes, *rule, noise=0.3, terms=60)[:, 0]
+    assert found["verdict"] == "confirmed"
+    assert found["integrated_mse"] == pytest.approx(masses @ exact, rel=0.03)
+
+
 def test_saturation_gives_the_chapters_threshold():
     found = explore("saturation", operator="d1**2", replicates=100)
-    chapter = piks.TorusModel(2, 4, axes=1, cutoff=6).spectrum
+    chapter = piks.torus_spectrum(2, 4, axes=1)
     assert found["verdict"] == "confirmed"
     assert [found["alpha"], found["r"]] == pytest.approx([1 / 8, 1 / 8], abs=0.002)
     expected = piks.saturation_threshold(chapter, 1e4, (0.1, 1.0))
@@ -80,7 +92,8 @@ def test_saturation_gives_the_chapters_threshold():
 )
 def test_a_broken_hypothesis_is_named(name, model, reason):
     found = explore(name, **model)
-    assert found["verdict"] == "not-applicable" and reason in found["reason"] and found["checks"]
+    assert found["verdict"] == "not-applicable" and reason in found["reason"]
+    assert found["checks"] or found["band_coverage"] > 0, "the model is still simulated"
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from reprolib.models.laws import shift, support
+
 
 class Ends:
     """A continuous ``scipy.stats`` law on an interval, in logarithms of the distance to an end.
@@ -17,14 +19,16 @@ class Ends:
 
     def __init__(self, distribution: Any) -> None:
         low, high = map(float, distribution.support())
-        self.support = round(low, 14) + 0, round(high, 14)  # a face, up to rounding
+        self.support = support(distribution)
         self.powers, self._tables = np.empty(2), []
         for upper, (end, inwards) in enumerate([(low, high - low), (high, low - high)]):
 
             def log_pdf(distance: np.ndarray, end: float = end, inwards: float = inwards) -> Any:
                 return distribution.logpdf(end + inwards * distance) + math.log(abs(inwards))
 
-            probes = 2.0 ** -np.arange(6, 42, 2)
+            # Floating point is finer near 0, where a density may change within a tiny distance.
+            size = min(max(abs(end), shift(distribution)) / abs(inwards), 1) or 1
+            probes = 2.0 ** -np.arange(6, min(42 - math.log2(size), 1040), 2)
             with np.errstate(all="ignore"):
                 slopes = 1 - np.diff(log_pdf(probes)) / math.log(4)
                 steady = np.flatnonzero(np.abs(np.diff(slopes)) < 2e-4)

@@ -55,10 +55,17 @@ class Outputs:
     ℓ(y, y′) = E cos ω(y − y′) for a standard normal ω. A Gauss rule for that integral gives
     coordinates that reproduce ℓ for outputs up to ``reach`` apart. Noise multiplies each by its
     characteristic function. ``scatter`` is E‖ℓ(·, Y) − μ‖².
+
+    From a ``reach`` of 60 the rule is the midpoint one. It has half as many nodes, and reproduces
+    ℓ at greater distances too, except near the multiples of ``reach`` + 7.
     """
 
     def __init__(self, noise: Law, reach: float) -> None:
         self._omega, weights = gauss_legendre(int(1.7 * reach) + 14, 0, 6)
+        if reach >= 60:
+            step = 2 * np.pi / (reach + 7)
+            self._omega = np.arange(step / 2, 6, step)
+            weights = np.full(len(self._omega), step)
         self._root = np.sqrt(weights * np.exp(-(self._omega**2) / 2) * np.sqrt(2 / np.pi))
         x, width, mass = noise.cells()
         waves = np.exp(1j * np.outer(x, self._omega))

@@ -46,6 +46,7 @@ def test_the_kernel_field_gives_the_chapters_limit(each_backend, name, loss):
         (stats.arcsine(), 2, 1, 4),
         (stats.arcsine(), 2, 2, 2),
         (stats.uniform(0.2, 0.5), 3, 3, 1),
+        (stats.loguniform(1e-15, 1), 2, 1, 1),
         (stats.beta(0.25, 0.5, 0, 0.9), 3, 1, 2),
         (stats.cosine(0.5, 0.5 / np.pi), 6, 2, 2),
         (stats.truncnorm(-50, 50, 0.5, 0.01), 2, 2, 2),

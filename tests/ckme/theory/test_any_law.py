@@ -20,6 +20,11 @@ def test_fourier_coordinates_give_the_inner_products_of_normal_and_cauchy_laws()
     assert cauchy.scatter == pytest.approx(1 - expected[0], abs=1e-5)
 
 
+def test_a_wide_reach_serves_outputs_that_are_further_apart():
+    outputs, gaps = theory.Outputs(models.law(0.3), 60), np.r_[0:60:0.5, 75:125, 1040]
+    assert_allclose(outputs.feature(gaps) @ outputs.feature(0), np.exp(-(gaps**2) / 2), atol=1e-7)
+
+
 @pytest.mark.parametrize("smoother", ["gaussian", "box"])
 @pytest.mark.parametrize("dim", [1, 2, 3])
 def test_shells_match_the_rule_for_isotropic_inputs(dim, smoother):
