@@ -46,7 +46,7 @@ def rough_kernel(after):
     inputs="norm(0, 1)",
 )
 def unbounded_inputs(after):
-    early, late = (1e3 <= after.sizes) & (after.sizes <= 1e9), after.sizes > 1e20
+    early, late = (after.sizes >= 1e3) & (after.sizes <= 1e9), after.sizes > 1e20
     logs = np.log(after.sizes)
     assert np.polyfit(logs[early], np.log(after.pointwise[early]), 1)[0] < -0.5
     assert -2 < np.polyfit(np.log(logs[late]), np.log(after.integrated[late]), 1)[0] < -0.5
