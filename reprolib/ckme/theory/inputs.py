@@ -111,7 +111,7 @@ class Bump:
     """X is the curve λ exp(−(t − s)² / 2) under the L² distance, with (λ, s) uniform on [−1, 1]².
 
     ``regression`` takes arrays (..., 2) of (λ, s), and a query is one such pair. The rule has
-    ``nodes``² nodes and covers only the ball of radius 4h. So the smoother must be negligible
+    ``nodes**2`` nodes and covers only the ball of radius 4h. So the smoother must be negligible
     beyond that, and the first bandwidth, for which every curve counts, must be at least 2/3.
     """
 
