@@ -31,7 +31,8 @@ class Kernel(BaseEstimator):
                 f"length_scale must be one number, or one for each of the {dimension} inputs; "
                 f"got shape {scales.shape}"
             )
-        for scale in scales.ravel().tolist():
+        extremes = [scales.min(), scales.max()] if scales.dtype.kind == "f" else scales.ravel()
+        for scale in np.asarray(extremes).tolist():
             check_number("length_scale", scale, above=0)
         return np.full(dimension, scales, dtype=float)
 

@@ -1,5 +1,6 @@
-"""Linear differential operators with constant coefficients, D = Σₐ cₐ ∂ᵃ."""
+"""Linear differential operators D = Σₐ cₐ ∂ᵃ, where cₐ is a number or a function of the points."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -7,11 +8,13 @@ from typing import Any, TypeAlias
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from reprolib.validation import check_count, check_number
+from reprolib.validation import check_count, check_number, finite_array
 
 Index: TypeAlias = tuple[int, ...]  # how often each input is differentiated
-Component: TypeAlias = tuple[tuple[Index, float], ...]  # the pairs (a, cₐ) of a scalar operator
+Component: TypeAlias = tuple[tuple[Index, Any], ...]  # the pairs (a, cₐ) of a scalar operator
 Components: TypeAlias = tuple[Component, ...]
+
+WIDEST = 2000**2  # entries in all the multi-indices of a gradient or a Laplacian
 
 
 class Operator(BaseEstimator):
@@ -19,10 +22,34 @@ class Operator(BaseEstimator):
 
     A multi-index counts the derivatives in each input, so ``{(1, 0): 1.0, (0, 2): -0.3}`` is ∂u/∂t
     − 0.3 ∂²u/∂x² on inputs (t, x). A list of dictionaries gives a vector-valued operator.
+
+    A coefficient is a number, or a function from points (m, p) to (m,). Operators add, subtract
+    and scale, as in ``a * Laplacian() - 2 * Identity()``. A function ``a`` goes on the left, and
+    multiplies the result of the differentiation.
     """
+
+    __array_ufunc__ = None  # so that a NumPy number on the left reaches __rmul__
 
     def __init__(self, terms: Any) -> None:
         self.terms = terms
+
+    def __add__(self, other: Any) -> "Operator":
+        return _Sum([(1.0, self), (1.0, other)]) if isinstance(other, Operator) else NotImplemented
+
+    def __sub__(self, other: Any) -> "Operator":
+        return self + -other if isinstance(other, Operator) else NotImplemented
+
+    def __neg__(self) -> "Operator":
+        return self.__rmul__(-1.0)
+
+    def __rmul__(self, factor: Any) -> "Operator":
+        return _Sum([(_coefficient(factor), self)])
+
+    def __mul__(self, factor: float) -> "Operator":
+        return self.__rmul__(check_number("a factor on the right of an operator", factor))
+
+    def __truediv__(self, divisor: float) -> "Operator":
+        return self.__rmul__(1 / check_number("an operator's divisor", divisor))
 
     def _terms(self, dimension: int) -> Any:
         return self.terms
@@ -40,6 +67,39 @@ class Operator(BaseEstimator):
         if not components or not all(components):
             raise ValueError(f"each component of the operator needs a non-zero term; got {self!r}")
         return components
+
+
+@dataclass(eq=False, repr=False)
+class _Sum(Operator):
+    """Σ factor · operator over the pairs in ``parts``, component by component."""
+
+    parts: list[tuple[Any, Operator]]
+
+    def _terms(self, dimension: int) -> Any:
+        operands = [operator.components(dimension) for _, operator in self.parts]
+        if len(widths := {len(components) for components in operands}) > 1:
+            raise ValueError(f"operators with {sorted(widths)} components cannot be added")
+        sums: list[dict[Index, list[tuple[Any, Any]]]] = [{} for _ in operands[0]]
+        for (factor, _), components in zip(self.parts, operands, strict=True):
+            for total, component in zip(sums, components, strict=True):
+                for index, coefficient in component:
+                    total.setdefault(index, []).append((factor, coefficient))
+        return [{index: _Products.of(pairs) for index, pairs in total.items()} for total in sums]
+
+
+@dataclass(eq=False)
+class _Products:
+    """The coefficient Σ f · g over ``pairs`` of coefficients. Unlike a closure, it pickles."""
+
+    pairs: list[tuple[Any, Any]]
+
+    @classmethod
+    def of(cls, pairs: list[tuple[Any, Any]]) -> Any:
+        varies = any(callable(f) or callable(g) for f, g in pairs)
+        return cls(pairs) if varies else math.fsum(f * g for f, g in pairs)
+
+    def __call__(self, points: np.ndarray) -> Any:
+        return sum(coefficient_at(f, points) * coefficient_at(g, points) for f, g in self.pairs)
 
 
 class Identity(Operator):
@@ -108,6 +168,26 @@ def order(components: Components) -> int:
     return max(sum(index) for component in components for index, _ in component)
 
 
+def coefficient_at(coefficient: Any, points: np.ndarray) -> np.ndarray:
+    """A coefficient's finite values (m,) at host points (m, p)."""
+    values = coefficient(points.copy()) if callable(coefficient) else coefficient
+    if np.shape(values) not in ((), (len(points),), (len(points), 1)):
+        raise ValueError(
+            f"a coefficient must give a number for each of the {len(points)} points; "
+            f"got shape {np.shape(values)}"
+        )
+    values = finite_array(
+        "a coefficient", np.ravel(values), ensure_2d=False, ensure_all_finite=False
+    )
+    if not np.isfinite(values).all():
+        raise ValueError(f"a coefficient is not finite at {points[np.isfinite(values).argmin()]}")
+    return np.broadcast_to(values, len(points))
+
+
+def _coefficient(value: Any) -> Any:
+    return value if callable(value) else check_number("a coefficient of the operator", value)
+
+
 def _component(terms: Mapping[Any, Any], dimension: int) -> Component:
     pairs = []
     for index, coefficient in terms.items():
@@ -116,9 +196,10 @@ def _component(terms: Mapping[Any, Any], dimension: int) -> Component:
                 "each multi-index of the operator must be a tuple with one count for each of the "
                 f"{dimension} inputs; got {index!r}"
             )
-        counts = tuple(check_count("a multi-index entry", count, at_least=0) for count in index)
-        if check_number("a coefficient of the operator", coefficient):
-            pairs.append((counts, float(coefficient)))
+        whole = {n: check_count("a multi-index entry", n, at_least=0) for n in set(index)}
+        counts = tuple(map(whole.__getitem__, index))
+        if coefficient := _coefficient(coefficient):
+            pairs.append((counts, coefficient))
     return tuple(sorted(pairs))
 
 
@@ -131,9 +212,13 @@ def _axis(name: str, axis: Any, dimension: int) -> int:
 
 
 def _axes(axes: Any, dimension: int) -> list[int]:
-    if axes is None:
-        return list(range(dimension))
-    chosen = [_axis("axes", axis, dimension) for axis in np.ravel(axes).tolist()]
+    listed = range(dimension) if axes is None else np.ravel(axes).tolist()
+    if len(listed) * dimension > WIDEST:
+        raise ValueError(
+            f"an operator on {len(listed):,} of {dimension:,} inputs is too wide: list at most "
+            f"{WIDEST // dimension:,} in axes"
+        )
+    chosen = [_axis("axes", axis, dimension) for axis in listed]
     if not chosen or len(set(chosen)) < len(chosen):
         raise ValueError(f"axes must name at least one input, and none twice; got {axes!r}")
     return chosen

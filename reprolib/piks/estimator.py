@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils.validation import check_is_fitted
 
 from reprolib import validation
 from reprolib._extrapolation import far_from, report_far, within
@@ -13,13 +14,16 @@ from reprolib.backend import Array, like, to_device
 from reprolib.callers import HostScoreMixin
 from reprolib.kernels import PeriodicMatern
 from reprolib.operators import Components, Gradient, Operator, identity
+from reprolib.piks import estimator_inputs as inputs
 from reprolib.piks import tuning
-from reprolib.piks.estimator_inputs import is_constraint, make_problem, warn_if_transformed
-from reprolib.piks.estimator_units import Scaling
-from reprolib.piks.fast.solvers import Problem, solve_exact, solve_nystrom
+from reprolib.piks.estimator_units import Scaling, column_scales
+from reprolib.piks.fast.blocks import Functionals
+from reprolib.piks.fast.posterior import Posterior
+from reprolib.piks.fast.problem import Group, Problem
+from reprolib.piks.fast.solvers import solve_exact, solve_nystrom
+from reprolib.piks.fast.terms import require_smoothness
+from reprolib.piks.tuning_equations import equations, probe, warn_if_unsolved
 from reprolib.validation import check_number, is_auto, query_data
-
-FARTHEST = 1e150  # of a query's coordinates, whose squares must stay finite
 
 
 @dataclass(eq=False, repr=False)
@@ -27,6 +31,7 @@ class PIKSRegressor(HostScoreMixin, RegressorMixin, BaseEstimator):
     """Kernel regression on values of u and on values of Du, for a linear differential operator D.
 
     It minimises (1/n) Σ (u(xᵢ) − yᵢ)² + (γ/m) Σ ‖Du(zⱼ) − dⱼ‖² + λ‖u‖² over the kernel's space.
+    Each further group of :class:`~reprolib.piks.Observations` adds a term like the second.
 
     Parameters
     ----------
@@ -46,8 +51,8 @@ class PIKSRegressor(HostScoreMixin, RegressorMixin, BaseEstimator):
         The number M of Nyström centres. ``"auto"`` takes 2,000, and for very large data fewer,
         down to 200 for each input.
     standardize : bool
-        Centre y and scale each input to unit variance, with the operator and its data to match.
-        Length scales are then in standard deviations. A periodic kernel keeps its inputs.
+        Centre y and scale each input, with the operators and their data to match. Length scales are
+        then in standard deviations, less any wild values. A periodic kernel keeps its inputs.
     random_state : int, Generator or None
         Draws the sample on which large data are tuned, and the candidates for centres.
     schedule : PaperSchedule, optional
@@ -57,6 +62,8 @@ class PIKSRegressor(HostScoreMixin, RegressorMixin, BaseEstimator):
     ----------
     kernel_, ridge_, derivative_weight_, solver_
         What was used, in standardised units if ``standardize`` is set.
+    observation_weights_ : tuple of float
+        The weight of each group in ``observations``, likewise.
     n_centers_, centers_ : int and array of shape (M, p), or None
         The Nyström centres, in the data's units.
 
@@ -75,7 +82,11 @@ class PIKSRegressor(HostScoreMixin, RegressorMixin, BaseEstimator):
     """
 
     # With scikit-learn's metadata routing, searches and pipelines pass these on without asking.
-    __metadata_request__fit = {"derivatives": True, "derivative_points": True}
+    __metadata_request__fit = dict.fromkeys(
+        ["derivatives", "derivative_points", "observations"], True
+    )
+    # What a model from an earlier release lacks.
+    observation_weights_, _columns, _posterior = tuple[float, ...](), None, None
 
     kernel: Any = "auto"
     operator: Operator | None = None
@@ -87,68 +98,122 @@ class PIKSRegressor(HostScoreMixin, RegressorMixin, BaseEstimator):
     random_state: Any = 0
     schedule: Any = None
 
-    def fit(self, X: Any, y: Any, derivatives: Any = None, derivative_points: Any = None) -> Self:
-        """Fit to values y (n,) at X (n, p), and to derivative data if there are any.
+    @validation.all_or_nothing
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        derivatives: Any = None,
+        derivative_points: Any = None,
+        observations: Any = None,
+    ) -> Self:
+        """Fit to values y (n,) at X (n, p), and to any derivative data and other observations.
 
         ``derivatives`` (m, components) are observations of Du, with respect to the columns of X as
         this method receives them. A function of the points, or a constant, is a known constraint
         Du = v. ``derivative_points`` (m, p) are where Du is observed or imposed, by default X. A
         :class:`DerivativeData` holds both.
+
+        ``observations`` is a list of :class:`~reprolib.piks.Observations`, each with its own
+        operator. With those, X and y may both be None.
         """
-        X, y = validation.regression_data(self, X, y)
-        components = _components(self.operator, X.shape[1])
-        names = getattr(self, "feature_names_in_", None)
-        problem = make_problem(X, y, components, derivatives, derivative_points, names)
-        ridge, weight = self._regularisation(problem, is_constraint(derivatives))
-        if weight == 0:
-            problem = make_problem(X, y, components, None, None)
-        if len(problem.Z):
-            warn_if_transformed(X, y)
+        named = inputs.listed(observations)
+        X, y = self._values(X, y, named)
+        ridge, groups, weights = self._groups(X, y, derivatives, derivative_points, named)
+        problem = Problem.of(groups.values())
+        if len(X) and len(groups) > 1:
+            inputs.warn_if_transformed(X, y)
         kernels = tuning.candidate_kernels(self.kernel, problem)
         solver, count = tuning.choose_solver(self.solver, self.n_centers, self.kernel, problem)
-        rng, scaling = validation.make_rng(self.random_state), Scaling()
-        if validation.check_flag("standardize", self.standardize):
-            periodic = isinstance(self.kernel, PeriodicMatern)
-            scaling = Scaling.standardising(problem, inputs=not periodic)
+        rng, columns, scaling = (
+            validation.make_rng(self.random_state),
+            column_scales(problem),
+            Scaling(),
+        )
+        rescaled = validation.check_flag("standardize", self.standardize)
+        if rescaled:
+            rescaled = not isinstance(self.kernel, PeriodicMatern)
+            scaling = Scaling.standardising(problem, inputs=columns if rescaled else None)
 
-        problem = scaling.problem(problem)
-        kernel, ridge, weight, centers = tuning.choose(kernels, problem, ridge, weight, count, rng)
+        exact = [number for number, weight in enumerate(weights) if weight == math.inf]
+        scaled, spread = scaling.problem(problem, exact), columns.scale / scaling.scale
+        probes = {}
+        for number in equations(problem, weights):
+            if group := probe(problem.groups[number], columns.scale):
+                probes[number] = scaling.problem(Problem.of([group]), [0]).groups[0]
+        settings = tuning.Settings(kernels, ridge, weights, spread, probes)
+        posterior = tuning.choose(scaled, settings, count, rng)
+        kernel, centers = posterior.kernel, posterior.centers
         if centers is None:
-            solution = solve_exact(kernel, problem, ridge, weight)
+            solution = solve_exact(kernel, scaled, posterior.ridge, posterior.weights)
         else:
-            solution = solve_nystrom(kernel, problem, ridge, weight, centers)
+            solution = solve_nystrom(kernel, scaled, posterior.ridge, posterior.weights, centers)
         if not np.isfinite(solution.coefficients).all():
             raise ValueError("the solution overflows: raise ridge, or use standardize=True")
 
-        self.kernel_, self.ridge_, self.derivative_weight_ = kernel, ridge, weight
-        self.solver_, self.n_centers_, self.centers_ = solver, None, None
+        for number, group in probes.items():
+            warn_if_unsolved(list(groups)[number], solution, group, spread)
+
+        used = dict(zip(groups, posterior.weights, strict=True))
+        self.kernel_, self.ridge_, self.solver_ = kernel, posterior.ridge, solver
+        self.derivative_weight_ = used.get("derivatives", 0.0)
+        self.observation_weights_ = tuple(used.get(name, 0.0) for name in named)
+        self.n_centers_, self.centers_ = None, None
         if centers is not None:
             self.n_centers_, self.centers_ = len(centers), scaling.centre + scaling.scale * centers
-        self._components, self._scaling, self._solution = components, scaling, solution
+        self._scaling, self._solution, self._posterior = scaling, solution, posterior
+        self._columns = columns if rescaled or is_auto(self.kernel) else None
+        self._log_unit = scaling.log_unit(problem, exact)
         return self
 
-    def predict(self, X: Any) -> Array:
-        """The fitted function at the rows of X, of shape (q,)."""
-        points = query_data(self, X)
-        return like(self._evaluate(points, identity(points.shape[1]))[:, 0], X)
+    def predict(self, X: Any, return_std: bool = False) -> Any:
+        """The fitted function at the rows of X, of shape (q,).
 
-    def predict_operator(self, X: Any, operator: Operator | None = None) -> Array:
-        """D applied to the fitted function, of shape (q, components), in the data's units.
-
-        ``operator`` takes the place of the one that was fitted.
+        ``return_std`` adds the Gaussian process's standard deviation of u, without the noise.
         """
         points = query_data(self, X)
-        other = operator is not None
-        components = _components(operator, points.shape[1]) if other else self._components
-        return like(self._evaluate(points, components), X)
+        found = self._evaluate(points, identity(points.shape[1]), return_std)
+        results = tuple(like(each[:, 0], X) for each in found)
+        return results if return_std else results[0]
 
-    def _evaluate(self, X: np.ndarray, components: Components) -> Array:
-        with np.errstate(over="ignore"):  # the kernel is zero long before the clip
-            X = np.clip(self._scaling.points(X), -FARTHEST, FARTHEST)
-        self._warn_if_far(X)
-        components, shift, factor = self._scaling.operator(components)
-        values = self._solution.evaluate(to_device(X), components).T
-        return to_device(shift) + to_device(factor) * values
+    def predict_operator(
+        self, X: Any, operator: Operator | None = None, return_std: bool = False
+    ) -> Any:
+        """D applied to the fitted function, of shape (q, components), in the data's units.
+
+        ``operator`` takes the place of the one that was fitted, and ``return_std`` is as in
+        :meth:`predict`.
+        """
+        points = query_data(self, X)
+        components = self._components if operator is None else ()
+        components = components or _components(operator, points.shape[1])
+        results = tuple(like(each, X) for each in self._evaluate(points, components, return_std))
+        return results if return_std else results[0]
+
+    def log_marginal_likelihood(self) -> float:
+        """The log density of the measurements, in their own units, given the known equations.
+
+        It is that of the fitted Gaussian process, at the likeliest amplitude. Maximise it over
+        refits to find an unknown coefficient of an operator.
+        """
+        check_is_fitted(self)
+        return self._fitted_posterior().log_likelihood() - self._log_unit
+
+    def _fitted_posterior(self) -> Posterior:
+        if self._posterior is None:
+            raise ValueError("this model was saved by a release that kept no data: fit it again")
+        return self._posterior
+
+    def _evaluate(self, X: np.ndarray, components: Components, with_std: Any) -> list[Array]:
+        """The mean (q, components), and the standard deviation too if it is wanted."""
+        with_std = validation.check_flag("return_std", with_std)
+        X = X if self._columns is None else self._columns.hold_constants(X)
+        query, shift, factor = self._scaling.functionals(Functionals.of(X, components))
+        self._warn_if_far(query.points)
+        query, shift, factor = query.on_device(), to_device(shift), to_device(factor)
+        values = query.mix(self._solution.evaluate(query.points, query.components).ravel())
+        mean = shift + factor * values.reshape(query.width, -1).T
+        return [mean, factor * self._fitted_posterior().std(query).T] if with_std else [mean]
 
     def _warn_if_far(self, X: np.ndarray) -> None:
         """Far is, in some input, over four length scales or over 1.5 times the data's range."""
@@ -163,24 +228,58 @@ class PIKSRegressor(HostScoreMixin, RegressorMixin, BaseEstimator):
             "and says little",
         )
 
-    def _regularisation(self, problem: Problem, known: bool) -> tuple[float | None, float | None]:
-        """λ and γ, with None for each that is left to the data."""
-        n, m = len(problem.X), len(problem.Z)
-        ridge, weight = None, math.inf if known else None
+    def _values(self, X: Any, y: Any, named: dict[str, Any]) -> tuple[np.ndarray, ...]:
+        """Valid X and y. Without any, the first group's points give the columns."""
+        if not named or any(each is not None and np.shape(each)[:1] != (0,) for each in (X, y)):
+            return validation.regression_data(self, X, y)
+        name, first = next(iter(named.items()))
+        with inputs.naming(name):
+            points = validation.finite_array("points", first.points)
+        X, y = validation.regression_data(self, first.points, points[:, 0])
+        return X[:0], y[:0]
+
+    def _groups(
+        self, X: np.ndarray, y: np.ndarray, derivatives: Any, points: Any, named: dict[str, Any]
+    ) -> tuple[float | None, dict[str, Group], list[float | None]]:
+        """λ, the groups that count, and their weights. None leaves a number to the data."""
+        names, p = getattr(self, "feature_names_in_", None), X.shape[1]
+        points, derivatives = inputs.unwrapped(derivatives, points)
+        groups = {"y": Group(Functionals(X, identity(p)), y[:, None])}
+        unused = derivatives is None and self.operator is None  # a wide gradient is costly
+        self._components = () if unused else _components(self.operator, p)
+        if derivatives is not None:
+            groups["derivatives"] = inputs.make_group(
+                X, self._components, points, derivatives, names, paper=True
+            )
+        ridge, weight = self._regularisation(len(X), groups.get("derivatives"))
+        weights = {"y": 1.0, "derivatives": weight}
+        for name, each in named.items():
+            with inputs.naming(name):
+                components = inputs.operator_components(each.operator, p)
+                groups[name] = inputs.make_group(X, components, each.points, each.values, names)
+                default = math.inf if groups[name].elsewhere else None
+                weights[name] = inputs.check_weight("weight", each.weight, default)
+        groups = {name: g for name, g in groups.items() if len(g.points) and weights[name] != 0}
+        if not groups:
+            raise ValueError("there are no data: X is empty, and every weight is zero")
+        for name, group in groups.items():
+            with inputs.naming(name):
+                require_smoothness(self.kernel, group.functionals.components)
+        return ridge, groups, [weights[name] for name in groups]
+
+    def _regularisation(self, n: int, group: Group | None) -> tuple[float | None, float | None]:
+        """λ and the derivatives' γ, with None for each that is left to the data."""
+        ridge, weight = None, math.inf if group and group.elsewhere else None
         if self.schedule is not None:
             if not callable(self.schedule):
                 raise TypeError(f"schedule must be a PaperSchedule or None; got {self.schedule!r}")
-            ridge, weight = self.schedule(n, m)
+            if not n:
+                raise ValueError("schedule needs the number of values, and X is empty")
+            ridge, weight = self.schedule(n, len(group.points) if group else 0)
         if not is_auto(self.ridge):
             ridge = check_number("ridge", self.ridge, above=0)
-        if isinstance(self.derivative_weight, float) and self.derivative_weight == math.inf:
-            weight = math.inf
-        elif not is_auto(self.derivative_weight):
-            weight = check_number("derivative_weight", self.derivative_weight, at_least=0)
-        return ridge, weight if m else 0.0
+        return ridge, inputs.check_weight("derivative_weight", self.derivative_weight, weight)
 
 
 def _components(operator: Any, dimension: int) -> Components:
-    if operator is not None and not isinstance(operator, Operator):
-        raise TypeError(f"operator must be an Operator, such as Gradient(); got {operator!r}")
-    return (Gradient() if operator is None else operator).components(dimension)
+    return inputs.operator_components(Gradient() if operator is None else operator, dimension)

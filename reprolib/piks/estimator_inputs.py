@@ -1,9 +1,13 @@
-"""Validation of derivative data, also inside scikit-learn's searches and pipelines."""
+"""Validation of all observations, also inside scikit-learn's searches and pipelines."""
 
 import inspect
+import math
 import numbers
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,9 +16,10 @@ from sklearn.pipeline import Pipeline
 
 from reprolib.backend import to_host
 from reprolib.callers import warn_at_caller
-from reprolib.operators import Components
-from reprolib.piks.fast.solvers import Problem
-from reprolib.validation import finite_array
+from reprolib.operators import Components, Operator, identity
+from reprolib.piks.fast.blocks import Functionals
+from reprolib.piks.fast.problem import Group, Problem
+from reprolib.validation import check_number, finite_array, is_auto, only_numbers
 
 
 class DerivativeUnitsWarning(UserWarning):
@@ -34,6 +39,65 @@ class DerivativeData:
     values: Any
 
 
+@dataclass(frozen=True, eq=False)
+class Observations:
+    """A group of linear observations of u: an equation, a boundary condition, or a set of sensors.
+
+    Parameters
+    ----------
+    operator : Operator
+        What is observed, in the data's own units.
+    points : array of shape (m, p)
+        Where it is observed.
+    values : array of shape (m,) or (m, components), number, or function of the points
+        A number or a function is a known equation. An array holds measurements, unless its
+        entries are all equal.
+    weight : "auto" or float
+        The group's γ ≥ 0, as :class:`PIKSRegressor`'s ``derivative_weight``. ``"auto"`` tunes it
+        for an array, and holds a number or a function as tightly as rounding allows.
+    """
+
+    operator: Operator
+    points: Any
+    values: Any
+    weight: float | str = "auto"
+
+
+@contextmanager
+def naming(group: str) -> Iterator[None]:
+    """Put the group's name before the message of any refusal."""
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        kind = TypeError if isinstance(error, TypeError) else ValueError
+        raise kind(f"{group}: {error}") from error
+
+
+def check_weight(name: str, weight: Any, default: float | None) -> float | None:
+    """A weight from 0 to infinity, or the ``default`` for ``"auto"``."""
+    if is_auto(weight):
+        return default
+    infinite = isinstance(weight, float) and weight == math.inf
+    return math.inf if infinite else check_number(name, weight, at_least=0)
+
+
+def operator_components(operator: Any, dimension: int) -> Components:
+    if not isinstance(operator, Operator):
+        raise TypeError(f"operator must be an Operator, such as Gradient(); got {operator!r}")
+    return operator.components(dimension)
+
+
+def listed(observations: Any) -> dict[str, Observations]:
+    """The groups, by the names that messages give them."""
+    if not isinstance(observations, list | tuple):
+        observations = [] if observations is None else [observations]
+    named = {f"observations[{i}]": each for i, each in enumerate(observations)}
+    for name, each in named.items():
+        if not isinstance(each, Observations):
+            raise TypeError(f"{name} must be an Observations; got a {type(each).__name__}")
+    return named
+
+
 def is_constraint(derivatives: Any) -> bool:
     """Whether Du is known, as a function or a constant, and not observed with noise."""
     values = derivatives.values if isinstance(derivatives, DerivativeData) else derivatives
@@ -49,39 +113,60 @@ def make_problem(
     names: Any = None,
 ) -> Problem:
     """Validate the derivative data against valid X and y, whose column names are ``names``."""
-    width = len(components)
+    values = Group(Functionals(X, identity(X.shape[1])), y[:, None])
+    points, derivatives = unwrapped(derivatives, points)
+    if derivatives is None:
+        return Problem.of([values])
+    group = make_group(X, components, points, derivatives, names, paper=True)
+    return Problem.of([values, group] if len(group.points) else [values])
+
+
+def unwrapped(derivatives: Any, points: Any) -> tuple[Any, Any]:
+    """The points and the values of the derivative data. Points that are None are those of X."""
     if isinstance(derivatives, DerivativeData):
         if points is not None:
             raise ValueError("derivative_points must be left out when derivatives has its own")
         points, derivatives = derivatives.points, derivatives.values
-    if derivatives is None:
-        if points is not None:
-            raise ValueError("derivative_points was given without derivatives")
-        return Problem(X, y, X[:0], np.empty((0, width)), components)
+    if derivatives is None and points is not None:
+        raise ValueError("derivative_points was given without derivatives")
+    return points, derivatives
 
-    Z = X if points is None else finite_array("derivative_points", points, ensure_min_samples=0)
+
+def make_group(
+    X: np.ndarray, components: Components, points: Any, values: Any, names: Any, paper: bool = False
+) -> Group:
+    """Validate one group against X. The ``paper``'s has other argument names, and X as default."""
+    where, what = ("derivative_points", "derivatives") if paper else ("points", "values")
+    at_X = paper and points is None
+    Z = X if at_X else finite_array(where, points, ensure_min_samples=0 if paper else 1)
     if Z.shape[1] != X.shape[1]:
-        raise ValueError(f"derivative_points has {Z.shape[1]} columns, and X has {X.shape[1]}")
+        raise ValueError(f"{where} has {Z.shape[1]} columns, and X has {X.shape[1]}")
     if names is not None:
-        columns, labels = (list(getattr(t, "columns", names)) for t in (points, derivatives))
+        columns, labels = (list(getattr(t, "columns", names)) for t in (points, values))
         if columns != list(names):
-            raise ValueError(f"derivative_points has columns {columns}, and X has {list(names)}")
+            raise ValueError(f"{where} has columns {columns}, and X has {list(names)}")
         if set(labels) == set(names) and labels != list(names):
-            raise ValueError(f"derivatives has the columns of X in another order: {labels}")
+            raise ValueError(f"{what} has the columns of X in another order: {labels}")
 
-    if callable(derivatives):
-        derivatives = derivatives(Z.copy())
-    if np.ndim(to_host(derivatives)) == 0:
-        derivatives = np.full((len(Z), width), to_host(derivatives))
-    d = finite_array("derivatives", derivatives, ensure_2d=False, ensure_min_samples=0)
+    elsewhere = partial(make_group, X, components, values=values, names=None)
+    known, shape = is_constraint(values), (len(Z), len(components))
+    values = only_numbers(what, values(Z.copy()) if callable(values) else values)
+    if np.ndim(values) == 0:
+        values = np.full(shape, values)
+    d = finite_array(what, values, ensure_2d=False, ensure_min_samples=0)
     d = d[:, None] if d.ndim == 1 else d
-    if d.shape != (len(Z), width):
-        where = "X (pass derivative_points for others)" if points is None else "derivative_points"
+    if d.shape != shape:
+        where = "X (pass derivative_points for others)" if at_X else where
         raise ValueError(
-            f"derivatives must have shape {(len(Z), width)}, a row for each row of {where} and a "
+            f"{what} must have shape {shape}, a row for each row of {where} and a "
             f"column for each component of the operator; got {d.shape}"
         )
-    return Problem(X, y, Z, d, components)
+    functionals = Functionals.of(Z, components) if len(Z) else Functionals(Z, components)
+    if functionals.mixing is not None and not functionals.mixing.any(axis=(1, 2)).all():
+        raise ValueError("a component of the operator is zero at every point")
+    if known:
+        return Group(functionals, d, True, elsewhere)
+    return Group(functionals, d, len(d) > 2 and bool((d == d[0, 0]).all()))  # no noise does that
 
 
 def warn_if_transformed(X: np.ndarray, y: np.ndarray) -> None:

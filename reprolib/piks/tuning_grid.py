@@ -53,8 +53,8 @@ def validation_grid(
         raise ValueError(f"validation[0] has {held_out.shape[1]} columns, and X has {dimension}")
     components = (operator or Gradient()).components(dimension)
     problem = make_problem(points, values, components, derivatives, derivative_points)
-    n, m, size = len(points), len(problem.Z), problem.unknowns
-    if not m:
+    n, m, size = len(points), problem.counts[-1], problem.unknowns
+    if size == n:
         raise ValueError("derivatives must hold at least one observation")
     ridge = finite_array("ridges", ridges, ensure_2d=False).reshape(-1, 1)
     weight = np.atleast_2d(finite_array("derivative_weights", derivative_weights, ensure_2d=False))

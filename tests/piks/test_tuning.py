@@ -2,13 +2,14 @@ import math
 
 import numpy as np
 import pytest
-from scipy.optimize import minimize_scalar
+from scipy.optimize import approx_fprime, minimize_scalar
 from scipy.stats import multivariate_normal, qmc
 
 from reprolib.kernels import Gaussian, Matern, PeriodicMatern
-from reprolib.operators import Gradient, Heat, Laplacian
+from reprolib.operators import Gradient, Heat, Identity, Laplacian
 from reprolib.piks import PaperSchedule, PIKSRegressor
-from reprolib.piks.fast.solvers import Problem
+from reprolib.piks.fast.blocks import Functionals
+from reprolib.piks.fast.problem import Group, Problem
 from reprolib.piks.tuning_criteria import Evidence, LeaveOneOut
 
 
@@ -51,6 +52,22 @@ def test_gradients_equal_finite_differences(
         for step in 1e-5 * np.eye(len(theta))
     ]
     np.testing.assert_allclose(evidence(theta, problem)[1], differences, atol=1e-7)
+
+
+@pytest.mark.parametrize("criterion", [Evidence, LeaveOneOut])
+@pytest.mark.parametrize("weights", [[1.0, None, math.inf], [None, 0.5, 2.0], [None] * 3])
+def test_gradients_with_three_groups_and_a_variable_coefficient(wave, criterion, weights):
+    data, darcy = wave(8, 8), (lambda P: 2 + P[:, 0]) * Laplacian() + Gradient([1])
+    parts = (
+        (Identity(), data.X, data.y[:, None]),
+        (darcy, data.Z, data.d[:, :1]),
+        (Gradient(), data.X, data.at_X),
+    )
+    problem = Problem.of(Group(Functionals.of(P, D.components(2)), v) for D, P, v in parts)
+    evidence = criterion(Matern(2.5, "auto"), problem, None, weights)
+    theta = np.linspace(-0.5, -2, len(evidence.bounds))
+    differences = approx_fprime(theta, evidence.value, 1e-7, problem)
+    np.testing.assert_allclose(evidence(theta, problem)[1], differences, atol=1e-5)
 
 
 def test_tuning_finds_the_ratio_of_the_two_noises_from_a_sample(wave):

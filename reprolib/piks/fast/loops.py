@@ -57,6 +57,21 @@ def _fill_radials(F: np.ndarray, t: np.ndarray, size: int, radials: Radials) -> 
 
 
 @_compiled
+def _fill_differences(
+    h: np.ndarray, t: np.ndarray, x: np.ndarray, Zt: np.ndarray, start: int
+) -> int:
+    """Put x − z in ``h`` and r² in ``t`` for the tile from column ``start``. Return its size."""
+    size = min(len(t), Zt.shape[1] - start)
+    t[:] = 0.0
+    for axis in range(len(x)):
+        centre, z = x[axis], Zt[axis, start:]
+        for i in range(size):
+            h[axis, i] = centre - z[i]
+            t[i] += (centre - z[i]) * (centre - z[i])
+    return size
+
+
+@_compiled
 def add_block(
     out: np.ndarray,
     top: int,
@@ -73,19 +88,13 @@ def add_block(
     instead, in an ``out`` of shape (left components, n).
     """
     n, (p, m) = len(X), Zt.shape
-    h = np.ones((p + 1, _TILE))  # the last row stays 1, for the factors' padding
-    F = np.empty((len(radials.polynomials) + 1, _TILE))
-    t = np.empty(_TILE)
-    sums = np.zeros((len(out) if weights.size else 0, _TILE))
+    tile = min(_TILE, m)
+    h = np.ones((p + 1, tile))  # the last row stays 1, for the factors' padding
+    F, t = np.empty((len(radials.polynomials) + 1, tile)), np.empty(tile)
+    sums = np.zeros((len(out) if weights.size else 0, tile))
     for row in range(n):
-        for start in range(0, m, _TILE):
-            size = min(_TILE, m - start)
-            t[:] = 0.0
-            for axis in range(p):
-                x, z = X[row, axis], Zt[axis, start:]
-                for i in range(size):
-                    h[axis, i] = x - z[i]
-                    t[i] += (x - z[i]) * (x - z[i])
+        for start in range(0, m, tile):
+            size = _fill_differences(h, t, X[row], Zt, start)
             _fill_radials(F, t, size, radials)
             for term in range(len(terms.left)):
                 a, b, c = terms.left[term], terms.right[term], terms.coefficient[term]
@@ -107,10 +116,43 @@ def add_block(
                         target[i] += c * F[j, i] * h[first, i] * h[second, i]
         for a in range(len(sums)):
             total = 0.0
-            for i in range(min(_TILE, m)):
+            for i in range(tile):
                 total += sums[a, i]
                 sums[a, i] = 0.0
             out[a, row] = total
+
+
+@compiled(fastmath={"contract", "reassoc"}, error_model="numpy")
+def weighted_terms(
+    weights: np.ndarray, X: np.ndarray, Zt: np.ndarray, terms: Terms, radials: Radials
+) -> tuple[np.ndarray, np.ndarray]:
+    """Two sums of the block's terms, each entry times its own of the ``weights``.
+
+    The first (T,) is over the points. The second (n, m) is over the terms, with Fⱼ₊₁ for each Fⱼ.
+    """
+    n, (p, m) = len(X), Zt.shape
+    tile = min(_TILE, m)
+    h, F = np.ones((p + 1, tile)), np.empty((len(radials.polynomials) + 1, tile))
+    t, by_term, by_pair = np.empty(tile), np.zeros(len(terms.left)), np.zeros((n, m))
+    for row in range(n):
+        for start in range(0, m, tile):
+            size = _fill_differences(h, t, X[row], Zt, start)
+            _fill_radials(F, t, size, radials)
+            pairs = by_pair[row, start:]
+            for term in range(len(terms.left)):
+                w = weights[terms.left[term] * n + row, terms.right[term] * m + start :]
+                c, j, total = terms.coefficient[term], terms.radial[term], 0.0
+                for i in range(size):
+                    t[i] = c * w[i]
+                for position in range(terms.factors.shape[1]):
+                    axis = terms.factors[term, position]
+                    for i in range(size if axis >= 0 else 0):
+                        t[i] *= h[axis, i]
+                for i in range(size):
+                    total += t[i] * F[j, i]
+                    pairs[i] += t[i] * F[j + 1, i]
+                by_term[term] += total
+    return by_term, by_pair
 
 
 @_compiled

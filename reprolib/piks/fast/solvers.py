@@ -1,6 +1,6 @@
 """The minimiser of (1/n) Σ (u(xᵢ) − yᵢ)² + (γ/m) Σ ‖Du(zⱼ) − dⱼ‖² + λ‖u‖²."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -19,34 +19,15 @@ from reprolib.piks.fast.blocks import (
     prior_variance,
 )
 from reprolib.piks.fast.iterative import SMALLEST, conjugate_gradients
+from reprolib.piks.fast.problem import Problem
 
 
-class Problem(NamedTuple):
-    """Values y (n,) at X (n, p), and observations d (m, components) of an operator at Z (m, p).
+class FeatureSpace(NamedTuple):
+    """Orthonormal features. ``features(group)(part)`` is (rank, functionals at those points)."""
 
-    The arrays are on the host. Without derivative data, m is 0.
-    """
-
-    X: np.ndarray
-    y: np.ndarray
-    Z: np.ndarray
-    d: np.ndarray
-    components: Components
-
-    @property
-    def unknowns(self) -> int:
-        return self.y.size + self.d.size
-
-    def targets(self) -> np.ndarray:
-        return np.concatenate([self.y, self.d.T.ravel()])
-
-    def functionals(self) -> list[Functionals]:
-        """What was observed, in the order of the targets. Shared points share their distances."""
-        values = identity(self.X.shape[1])
-        if np.array_equal(self.X, self.Z):
-            return [Functionals(self.X, values + self.components)]
-        groups = [Functionals(self.X, values), Functionals(self.Z, self.components)]
-        return groups if len(self.Z) else groups[:1]
+    features: Callable[[Functionals], Callable[[slice], Array]]
+    rank: int
+    factor: Array = None  # the Cholesky factor of the Nyström centres
 
 
 @dataclass(frozen=True)
@@ -75,29 +56,21 @@ class Solution:
         return total
 
 
-def solve_exact(kernel: Any, problem: Problem, ridge: float, weight: float) -> Solution:
-    """Solve (K + diag(nλ, mλ/γ)) c = (y, d), with K the joint Gram matrix (Lemma A.2).
+def solve_exact(kernel: Any, problem: Problem, ridge: float, weight: Any) -> Solution:
+    """Solve (K + diag(m_g λ/γ_g)) c = targets, with K the joint Gram matrix (Lemma A.2).
 
     A periodic kernel with fewer features than observations is solved in its feature space,
     which gives the same function.
     """
-    size = problem.unknowns
-    rank = kernel.rank(problem.X.shape[1]) if isinstance(kernel, PeriodicMatern) else 0
+    size, rank = problem.unknowns, _periodic_rank(kernel, problem)
     require_exact_memory(size, rank)
-    if 0 < rank <= size:
+    if space := feature_space(kernel, problem, None):
+        coordinates = cholesky_solve(*feature_system(space, problem, ridge, weight))
+        return Solution(kernel, [], to_host(coordinates))
 
-        def fourier(group: Functionals) -> Callable[[slice], Array]:
-            features = kernel.feature_map(*group)
-            return lambda part: features(group.points[part]).reshape(-1, rank).T
-
-        coefficients = _solve_features(fourier, rank, problem, ridge, weight)
-        return Solution(kernel, [], to_host(coefficients))
-
-    groups = on_device(problem.functionals())
+    groups, noise = on_device(problem.functionals()), problem.noise(ridge, weight)
     features = fourier_features(kernel, groups) if rank else None
     system = gram(kernel, groups, groups) if features is None else features @ features.T
-    n, m = len(problem.X), len(problem.Z)
-    noise = np.repeat([n * ridge, m * ridge / weight if m else 0.0], [n, size - n])
     targets, coefficients = to_device(problem.targets()), None
     if size >= SMALLEST and not rank and active_backend() == "numpy":
         coefficients = conjugate_gradients(system, noise, targets, _pivots(kernel, groups))
@@ -120,43 +93,79 @@ def require_exact_memory(size: int, rank: int = 0) -> None:
 
 
 def solve_nystrom(
-    kernel: Any, problem: Problem, ridge: float, weight: float, centers: np.ndarray
+    kernel: Any, problem: Problem, ridge: float, weight: Any, centers: np.ndarray
 ) -> Solution:
     """Minimise the same risk over the span of k(·, c) for M centres c, in one pass of the data.
 
     Each block is whitened by the centres' Cholesky factor before it is accumulated. Whitening
     the sums afterwards would square the condition number, and fail at a small ridge.
     """
-    factor, whitened = _whitening(kernel, centers)
-    coordinates = _solve_features(
-        lambda group: lambda part: whitened(group.select(part)),
-        len(centers),
-        problem,
-        ridge,
-        weight,
-    )
+    space = _centres_space(kernel, centers)
+    coordinates = cholesky_solve(*feature_system(space, problem, ridge, weight))
     basis = [Functionals(centers, identity(centers.shape[1]))]
-    return Solution(kernel, basis, to_host(solve_lower(factor, coordinates, transpose=True)))
+    return Solution(kernel, basis, to_host(solve_lower(space.factor, coordinates, transpose=True)))
 
 
 def missed_variances(kernel: Any, sample: Problem, centers: np.ndarray) -> list[float]:
-    """The prior variance of a value, and of a derivative, that lies outside the centres' span."""
-    _, whitened = _whitening(kernel, centers)
-    values = Functionals(sample.X, identity(centers.shape[1]))
-    missed = [0.0, 0.0]
-    for i, group in enumerate(on_device([values, Functionals(sample.Z, sample.components)])):
-        if group.size:
-            kept = float((whitened(group) ** 2).sum()) / group.size
-            missed[i] = max(0.0, prior_variance(kernel, group) - kept)
+    """The prior variance of an observation in each group that lies outside the centres' span."""
+    space, missed = _centres_space(kernel, centers), []
+    for group in on_device([group.functionals for group in sample.groups]):
+        kept = float((space.features(group)(slice(None)) ** 2).sum()) / group.size
+        missed.append(max(0.0, prior_variance(kernel, group) - kept))
     return missed
 
 
-def _whitening(kernel: Any, centers: np.ndarray) -> tuple[Array, Callable[[Functionals], Array]]:
-    """The centres' Cholesky factor, and the map from functionals to orthonormal features."""
+def feature_space(kernel: Any, problem: Problem, centers: Any) -> FeatureSpace | None:
+    """The span of the centres, or a periodic kernel's features if the unknowns outnumber them."""
+    if centers is not None:
+        return _centres_space(kernel, centers)
+    rank = _periodic_rank(kernel, problem)
+
+    def fourier(group: Functionals) -> Callable[[slice], Array]:
+        at = kernel.feature_map(group.points, group.components)
+        return lambda part: group.select(part).mix(at(group.points[part]).reshape(-1, rank)).T
+
+    return FeatureSpace(fourier, rank) if 0 < rank <= problem.unknowns else None
+
+
+def _periodic_rank(kernel: Any, problem: Problem) -> int:
+    dimension = problem.groups[0].points.shape[1]
+    return kernel.rank(dimension) if isinstance(kernel, PeriodicMatern) else 0
+
+
+def _centres_space(kernel: Any, centers: np.ndarray) -> FeatureSpace:
     basis = [Functionals(to_device(centers), identity(centers.shape[1]))]
     inner = gram(kernel, basis, basis)
     factor = factorise(inner, 1e-14 * len(centers) * inner[0, 0])
-    return factor, lambda group: solve_lower(factor, gram(kernel, [group], basis).T)
+
+    def whitened(group: Functionals) -> Callable[[slice], Array]:
+        return lambda part: solve_lower(factor, gram(kernel, [group.select(part)], basis).T)
+
+    return FeatureSpace(whitened, len(centers), factor)
+
+
+def feature_blocks(
+    space: FeatureSpace, problem: Problem, weight: Any
+) -> Iterator[tuple[float, Array, Array]]:
+    """The data in blocks: γ_g / m_g, the features (rank, functionals), and their targets."""
+    # On the CPU, blocks of at least a thousand rows keep the matrix products efficient.
+    row_size = min(space.rank, 256) if active_backend() == "numpy" else space.rank
+    for group, gamma in zip(problem.groups, problem.weights(weight), strict=True):
+        block_of, observed = space.features(group.functionals.on_device()), to_device(group.values)
+        for part in chunks(len(observed), observed.shape[1] * row_size):
+            yield gamma / len(observed), block_of(part), observed[part].T.ravel()
+
+
+def feature_system(
+    space: FeatureSpace, problem: Problem, ridge: float, weight: Any
+) -> tuple[Array, Array]:
+    """Lemma A.1's (Σ γ_g Σ̂_g + λ) w = Σ γ_g V̂_g, as a Cholesky factor and the right side."""
+    xp = namespace()
+    covariance, moment = xp.zeros((space.rank, space.rank)), xp.zeros(space.rank)
+    for share, block, targets in feature_blocks(space, problem, weight):
+        covariance += share * (block @ block.T)
+        moment += share * (block @ targets)
+    return factorise(covariance, ridge), moment
 
 
 def farthest_points(points: np.ndarray, count: int) -> np.ndarray:
@@ -186,43 +195,16 @@ def factorise(matrix: Array, diagonal: Array) -> Array:
 
 
 def on_device(groups: list[Functionals]) -> list[Functionals]:
-    return [group._replace(points=to_device(group.points)) for group in groups]
+    return [group.on_device() for group in groups]
 
 
 def _pivots(kernel: Any, groups: list[Functionals]) -> np.ndarray:
     """Rows of the Gram matrix at a seventh of each group's points, the most widely spread first."""
     rows, ranks, start = [], [], 0
-    for points, components in groups:
+    for group in groups:
+        points = group.points
         chosen = farthest_points(points / kernel.scales(points.shape[1]), len(points) // 7 + 1)
-        rows.append((start + chosen[:, None] + len(points) * np.arange(len(components))).ravel())
+        rows.append((start + chosen[:, None] + len(points) * np.arange(group.width)).ravel())
         ranks.append(np.arange(len(rows[-1])) / len(rows[-1]))
-        start += len(points) * len(components)
+        start += group.size
     return np.concatenate(rows)[np.argsort(np.concatenate(ranks), kind="stable")]
-
-
-def _solve_features(
-    features: Callable[[Functionals], Callable[[slice], Array]],
-    rank: int,
-    problem: Problem,
-    ridge: float,
-    weight: float,
-) -> Array:
-    """Solve (Σ̂ + γ Σ̂_D + λ) w = V̂ + γ V̂_D (Lemma A.1).
-
-    ``features(group)(part)`` has a row for each feature and a column for each functional.
-    """
-    xp = namespace()
-    covariance, moment = xp.zeros((rank, rank)), xp.zeros(rank)
-    sources = [(problem.X, problem.y[:, None], identity(problem.X.shape[1]), 1.0)]
-    if len(problem.Z):
-        sources.append((problem.Z, problem.d, problem.components, weight))
-    for points, data, components, share in sources:
-        group, observed = Functionals(to_device(points), components), to_device(data)
-        # On the CPU, blocks of at least a thousand rows keep the matrix products efficient.
-        row_size = len(components) * (min(rank, 256) if xp is np else rank)
-        block_of = features(group)
-        for part in chunks(len(points), row_size):
-            block = block_of(part)
-            covariance += share / len(points) * (block @ block.T)
-            moment += share / len(points) * (block @ observed[part].T.ravel())
-    return cholesky_solve(factorise(covariance, ridge), moment)

@@ -12,12 +12,14 @@ import functools
 import itertools
 import math
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from reprolib.kernels import Gaussian, Kernel, Matern
-from reprolib.operators import Components, Index, order
+from reprolib.memory import require_memory
+from reprolib.operators import Components, order
 from reprolib.validation import check_number
 
 # A Matérn Fⱼ with j > ν has a pole at r = 0, but always multiplies a monomial of higher degree.
@@ -34,7 +36,7 @@ class Terms(NamedTuple):
     coefficient: np.ndarray  # (T,)
     radial: np.ndarray  # (T,) the index j
     factors: np.ndarray  # (T, ≥ 2) inputs, with repeats, padded with −1
-    orders: np.ndarray  # (T, p) the multi-index a
+    orders: np.ndarray  # (T, ≥ 2) the inputs that a differentiates, in the same form
 
 
 class Radials(NamedTuple):
@@ -61,28 +63,42 @@ def kernel_terms(kernel: Kernel, left: Components, right: Components) -> Terms:
     require_smoothness(kernel, left + right)
     terms = _unit_terms(left, right)
     variance = check_number("variance", kernel.variance, above=0)
-    chain_rule = np.exp(-terms.orders @ np.log(kernel.scales(terms.orders.shape[1])))
+    inverse_scales = np.append(1 / kernel.scales(len(left[0][0][0])), 1.0)  # 1 for the padding
+    chain_rule = math.prod(inverse_scales[axes] for axes in terms.orders.T)
     return terms._replace(coefficient=variance * chain_rule * terms.coefficient)
 
 
 @functools.lru_cache(maxsize=64)
 def _unit_terms(left: Components, right: Components) -> Terms:
-    rows = []
-    for (i, first), (j, second) in itertools.product(enumerate(left), enumerate(right)):
-        product: dict[Index, float] = defaultdict(float)
+    what = f"a table of {len(left):,} by {len(right):,} components"
+    require_memory(60 * len(left) * len(right), what, "use an operator with fewer", host=True)
+    rows, width = [], max(2, order(left) + order(right))
+    for (i, first), (j, second) in itertools.product(*map(enumerate, map(_listed, (left, right)))):
+        product: dict[tuple[int, ...], float] = defaultdict(float)
         for (a, c), (b, d) in itertools.product(first, second):
-            product[tuple(map(sum, zip(a, b, strict=True)))] += (-1) ** sum(b) * c * d
-        for a, coefficient in product.items():
-            active = [(axis, count) for axis, count in enumerate(a) if count]
-            for halves in itertools.product(*(range(count // 2 + 1) for _, count in active)):
-                weight, factors = coefficient, []
-                for (axis, count), half in zip(active, halves, strict=True):
-                    weight *= math.perm(count, 2 * half) / (math.factorial(half) * 2**half)
-                    factors += [axis] * (count - 2 * half)
-                rows.append((i, j, weight, sum(a) - sum(halves), factors, a))
-    width = max(2, order(left) + order(right))
-    padded = [(*row[:4], row[4] + [-1] * (width - len(row[4])), row[5]) for row in rows]
-    return Terms(*map(np.array, zip(*padded, strict=True)))
+            product[tuple(sorted(a + b))] += (-1) ** len(b) * c * d
+        for axes, coefficient in product.items():
+            for weight, radial, factors in _expansion(axes):
+                padded = ((*each, *[-1] * (width - len(each))) for each in (factors, axes))
+                rows.append((i, j, coefficient * weight, radial, *padded))
+    return Terms(*map(np.array, zip(*rows, strict=True)))
+
+
+def _listed(components: Components) -> list[list[tuple[list[int], float]]]:
+    """Each multi-index as a list of inputs with repeats, which is short however many there are."""
+    inputs = np.arange(len(components[0][0][0]))
+    return [[(inputs.repeat(a).tolist(), c) for a, c in component] for component in components]
+
+
+def _expansion(axes: tuple[int, ...]) -> Iterator[tuple[float, int, list[int]]]:
+    """The sum over b: each weight, the j of its Fⱼ, and the inputs in its monomial."""
+    active = [(axis, axes.count(axis)) for axis in dict.fromkeys(axes)]
+    for halves in itertools.product(*(range(count // 2 + 1) for _, count in active)):
+        weight, factors = 1.0, []
+        for (axis, count), half in zip(active, halves, strict=True):
+            weight *= math.perm(count, 2 * half) / (math.factorial(half) * 2**half)
+            factors += [axis] * (count - 2 * half)
+        yield weight, len(axes) - sum(halves), factors
 
 
 def radials(kernel: Kernel, count: int) -> Radials:

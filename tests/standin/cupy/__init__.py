@@ -161,7 +161,7 @@ cuda = types.SimpleNamespace(runtime=types.SimpleNamespace(memGetInfo=lambda: (2
 
 
 def get_default_memory_pool():
-    return types.SimpleNamespace(free_bytes=lambda: 0)
+    return types.SimpleNamespace(free_bytes=lambda: 0, used_bytes=lambda: 0, get_limit=lambda: 0)
 
 
 def __getattr__(name):
