@@ -77,9 +77,9 @@ def test_a_function_that_works_only_at_its_own_points_is_accepted():
 @pytest.mark.parametrize("seed", range(6))
 def test_wild_cells_do_not_hide_their_column(wave, seed):
     data, rng = wave(80, 1, 0.02, seed=seed), np.random.default_rng(seed)
-    clean = data.error(PIKSRegressor().fit(data.X, data.y))
+    clean = data.error(PIKSRegressor().fit(data.X[seed + 1 :], data.y[seed + 1 :]))
     data.X[: seed + 1, seed % 2] = rng.choice([-1, 1]) * 10 ** rng.uniform(3, 30, seed + 1)
-    assert data.error(PIKSRegressor().fit(data.X, data.y)) < 2 * clean
+    assert data.error(PIKSRegressor().fit(data.X, data.y)) < 1.5 * clean
 
 
 def test_a_constant_column_is_ignored_unless_an_operator_differentiates_it(wave):
