@@ -78,9 +78,12 @@ def tally(results: Results) -> str:
     )
 
 
-def errata(results: Results) -> str:
-    """One sentence: how many published statements a control has rejected."""
-    claims, others = (Counter(e["verdict"] for e in results[key]) for key in ("claims", "findings"))
+def errata(results: Results, *ids: str) -> str:
+    """One sentence: how many of these entries have a published statement that is rejected."""
+    claims, others = (
+        Counter(entry["verdict"] for entry in results[group] if entry["id"] in ids)
+        for group in ("claims", "findings")
+    )
     parts = {
         "corrected claim": claims["corrected"],
         "unreproduced experiment": claims["not-reproduced"] + others["not-reproduced"],

@@ -27,7 +27,7 @@ from reprolib.suite.notebook import label
 from reprolib.suite.store import Store, reserve
 
 GENERATED = re.compile(r"^% generated: (\w+) ?(.*)$", re.MULTILINE)
-_FROM_RESULTS = ("tally", "errata", "scoreboard", "findings", "evidence", "source", "provenance")
+_FROM_RESULTS = ("tally", "scoreboard", "findings", "evidence", "source", "provenance")
 
 
 class Run:
@@ -49,6 +49,9 @@ class Run:
         self.entries = {entry["id"]: entry for entry in pages.entries(self.results)}
         self.statements = {s.id: s for notebook in found for s in notebook.statements}
         self.homes = {s.id: page for page, nb in self.sources.items() for s in nb.statements}
+        prose = (page for page in catalogue.contents(project) if page.suffix == ".md")
+        lines = GENERATED.findall("\n".join(page.read_text(encoding="utf-8") for page in prose))
+        self.cited = [id.strip() for name, id in lines if name == "evidence"]
         self.terms = lookup.search_terms([*self.statements.values()])
 
     def headline(self, app: Sphinx, name: str) -> str:
@@ -121,6 +124,7 @@ class Run:
             "headline": partial(self.headline, app),
             "map": partial(self.proof_map, app, docname),
             "index": partial(lookup.index, [*self.statements.values()], self.entries),
+            "errata": partial(pages.errata, self.results, *self.cited),
             "run_times": partial(pages.run_times, self.notebooks),
         } | {name: partial(getattr(pages, name), self.results) for name in _FROM_RESULTS}
 

@@ -202,7 +202,9 @@ def test_a_papers_page_maps_its_claims_and_links_to_its_errata(site, pages, verd
 
 
 def test_the_errata_have_one_entry_for_each_rejected_statement(site, verdicts):
-    wrong = [id for id in verdicts if verdicts[id] in ("corrected", "not-reproduced")]
+    again = ("guide/witnesses", "explore/counterexamples")  # these reject the same statements
+    ids = [statement.id for notebook, statement in STATEMENTS if notebook.name not in again]
+    wrong = [id for id in ids if verdicts[id] in ("corrected", "not-reproduced")]
     text = (paths.SOURCES / "book/errata.md").read_text(encoding="utf-8")
     assert sorted(re.findall(r"generated: evidence (\S+)", text)) == sorted(wrong)
     assert len(re.findall(r"^### (?!Harmless)", text, re.MULTILINE)) == len(wrong)
