@@ -1,23 +1,37 @@
 """Recursion (44): conditional means at fixed queries, in constant memory."""
 
+import math
+from collections.abc import Sequence
 from importlib import import_module
 from typing import Any, Self
 
 import numpy as np
 from sklearn.exceptions import NotFittedError
 
-from reprolib.backend import Array, on_gpu, to_host
+from reprolib.backend import Array, on_gpu
+from reprolib.ckme.estimator_batches import aligned, column_names, from_one_state, in_turn
+from reprolib.ckme.estimator_sums import Sums
 from reprolib.ckme.fast.rule import Rule, warn_if_far
-from reprolib.ckme.tuning import PILOT, check_options, fix_rule, pilot_size
+from reprolib.ckme.tuning import check_options, fix_rule, pilot_size
+from reprolib.ckme.tuning_drift import PILOT, Reservoir
 from reprolib.memory import require_memory
-from reprolib.validation import finite_array
+from reprolib.validation import (
+    all_or_nothing,
+    finite_array,
+    input_columns,
+    is_auto,
+    only_numbers,
+    unmasked,
+)
 
 
 class EmbeddingStream:
     """Running estimates of E[values | x] at queries that are known in advance.
 
-    The result is that of :class:`RecursiveEmbedding` with ``shuffle=False``, however the stream
-    is cut into batches. Observations should arrive in random order.
+    With the automatic schedule the rows may come in any order: each query counts its own steps,
+    and the scaling and the bandwidth are tuned again when the stream drifts. With any other, the
+    result is that of :class:`RecursiveEmbedding` with ``shuffle=False``, which assumes random
+    order. Neither depends on how the stream is cut into batches. Threads may share a stream.
 
     Parameters
     ----------
@@ -35,8 +49,9 @@ class EmbeddingStream:
 
     Notes
     -----
-    The stream holds its first 2,048 observations, since they fix the scaling and the automatic
-    schedule. From then on it holds the queries and q × k estimates, for any number of observations.
+    For any number of observations, the stream holds the queries and a few arrays of q × k numbers.
+    With the automatic schedule it also holds two samples of 2,048 rows. With any other it holds
+    rows only until the first 2,048 have fixed the scaling.
 
     Examples
     --------
@@ -49,6 +64,9 @@ class EmbeddingStream:
     [2.0, 7.0]
     """
 
+    _adapts = False  # these two are also what a stored stream without them means
+    _value_names: Sequence[Any] = ()
+
     def __init__(
         self,
         queries: Any,
@@ -58,7 +76,7 @@ class EmbeddingStream:
         standardize: bool = True,
         check_conditions: bool = True,
     ) -> None:
-        self.queries = _rows("queries", queries, copy=True)
+        self.queries = self._rows("queries", queries, copy=True)
         self.metric = metric
         self.smoother = smoother
         self.schedule = schedule
@@ -69,76 +87,96 @@ class EmbeddingStream:
 
         self._metric, self._smoother = check_options(self, self.queries[0])
         self._metric.check(self.queries, "queries")
-        self._columns, self._on_gpu = _column_names(queries), on_gpu(queries)
+        self._columns, self._on_gpu = column_names(queries), on_gpu(queries)
+        self._adapts = is_auto(schedule)
+        self._sums: Sums | None = None  # if it adapts; else the next three hold the recursion
         self._held: tuple[np.ndarray, np.ndarray] | None = None  # until the pilot is complete
-        self._value_shape: tuple[int, ...] = ()
         self._state: np.ndarray | None = None
         self._far = np.ones(len(self.queries), dtype=bool)
+        self._value_shape: tuple[int, ...] = ()
 
+    @in_turn
+    @all_or_nothing
     def update(self, X: Any, values: Any) -> Self:
         """Take in inputs (n, p) and values (n,) or (n, k). A refused batch changes nothing."""
-        columns = _column_names(X)
+        columns, names = column_names(X), column_names(values)
         X, values = self._checked(X, values, columns)
         if len(X) == 0:
             return self
-        shape, values = values.shape[1:], values.reshape(len(X), -1)
-        total, start, held = self.n_seen + len(X), self.n_seen, None
-        rule, state, far = self.rule, self._state, self._far.copy()
+        values = aligned("values", values, names, self._value_names)
+        self._columns, self._value_names = self._columns or columns, self._value_names or names
+        self._value_shape = self._value_shape if self.n_seen else values.shape[1:]
+        (self._add if self._adapts else self._recur)(X, values.reshape(len(X), -1))
+        self.n_seen += len(X)
+        return self
 
+    def _fix_rule(self, X: np.ndarray, values: np.ndarray) -> Rule:
+        return fix_rule(self, self._metric, self._smoother, X, values, summed=self._adapts)
+
+    def _add(self, X: np.ndarray, values: np.ndarray) -> None:
+        if self._sums is None:
+            m = pilot_size(len(X))
+            sample = Reservoir(np.empty(0), X[:0], values[:0]).after(X[:m], values[:m], 0)
+            self._sums = Sums.of(self.queries, sample, m, self._fix_rule)
+            X, values = X[m:], values[m:]
+        self._sums = self._sums.after(X, values, self._fix_rule)
+        self.rule = self._sums.rule
+
+    def _recur(self, X: np.ndarray, values: np.ndarray) -> None:
+        total, start, held = self.n_seen + len(X), self.n_seen, None
+        state, far = self._state, self._far.copy()
         if start < PILOT:
             held = X, values
             if self._held is not None:
                 held = np.concatenate([self._held[0], X]), np.concatenate([self._held[1], values])
-        if rule is None or pilot_size(total) > rule.pilot:  # a new rule starts from the beginning
+        if self.rule is None or pilot_size(total) > self.rule.pilot:  # a new rule starts afresh
             assert held is not None
             (X, values), start, state, far[:] = held, 0, None, True
-            rule = fix_rule(self, self._metric, self._smoother, X, values)
-        state = rule.advance(state, self.queries, X, values, start)
-        far[far] = rule.unreached(self.queries[far], X)
-
+            self.rule = self._fix_rule(X, values)
+        self._state = self.rule.advance(state, self.queries, X, values, start)
+        far[far] = self.rule.unreached(self.queries[far], X)
+        self._far = far
         self._held = (held[0].copy(), held[1].copy()) if held and total < PILOT else None
-        self._value_shape = self._value_shape if self.n_seen else shape
-        self._columns = self._columns or columns
-        self.rule, self._state, self._far, self.n_seen = rule, state, far, total
-        return self
+
+    def _rows(self, name: str, X: Any, **options: Any) -> np.ndarray:
+        """A finite matrix. A flat array is one column."""
+        if np.ndim(X := unmasked(name, X)) == 0:
+            raise ValueError(f"{name} must be an array with one row for each point; got {X!r}")
+        if np.ndim(X) == 1:
+            X = X.to_frame() if hasattr(X, "to_frame") else np.asarray(X)[:, None]
+        return finite_array(name, input_columns(self, X, reset=name == "queries"), **options)
 
     def _checked(self, X: Any, values: Any, columns: list[Any]) -> tuple[np.ndarray, np.ndarray]:
         if columns and self._columns and columns != self._columns:
             raise ValueError(
                 f"X has the columns {columns}; expected {self._columns}, in that order"
             )
-        X = _rows("X", X, ensure_min_samples=0)
-        values = finite_array(
-            "values", np.atleast_1d(to_host(values)), ensure_2d=False, ensure_min_samples=0
-        )
+        X = self._rows("X", X, ensure_min_samples=0)
+        values = np.atleast_1d(only_numbers("values", values))
+        values = finite_array("values", values, ensure_2d=False, ensure_min_samples=0)
         if X.shape[1] != self.queries.shape[1]:
             raise ValueError(f"X has {X.shape[1]} columns; queries has {self.queries.shape[1]}")
         if len(values) != len(X):
             raise ValueError(f"values has {len(values)} rows; X has {len(X)}")
-        k = int(np.prod(values.shape[1:]))
-        if self._state is not None and len(X) and k != len(self._state):
-            raise ValueError(f"values has {k} columns, but had {len(self._state)} before")
-        require_memory(3 * len(self.queries) * k, "the stream", "split the queries between streams")
+        k, before = math.prod(values.shape[1:]), math.prod(self._value_shape)
+        if self.n_seen and len(X) and k != before:
+            raise ValueError(f"values has {k} columns, but had {before} before")
+        require_memory(5 * len(self.queries) * k, "the stream", "split the queries between streams")
         self._metric.check(X, "X")
         return X, values
 
     @property
+    @from_one_state
     def estimate(self) -> Array:
         """The current estimates, (q,) or (q, k). They are on the GPU if the queries were."""
-        if self._state is None:
+        rule, state, far = self.rule, self._state, self._far
+        if self._adapts and self._sums is not None:
+            # A gross change cannot wait for the next milestone. Reading leaves no trace of this.
+            sums = self._sums.reviewed(self._fix_rule, margin=6)
+            rule, state, far = sums.rule, sums.estimates(), sums.far()
+        if rule is None or state is None:
             raise NotFittedError("the stream has no estimate until update has been given data")
-        warn_if_far(self._far)
-        estimate = self._state.T.reshape(len(self.queries), *self._value_shape).copy()
+        rule.warn_if_moved(self.queries)
+        warn_if_far(far)
+        estimate = state.T.reshape(len(self.queries), *self._value_shape).copy()
         return import_module("cupy").asarray(estimate) if self._on_gpu else estimate
-
-
-def _rows(name: str, X: Any, **options: Any) -> np.ndarray:
-    """A finite matrix. A flat array is one column."""
-    if np.ndim(X := to_host(X)) == 0:
-        raise ValueError(f"{name} must be an array with one row for each point; got {X!r}")
-    X = finite_array(name, X, ensure_2d=np.ndim(X) > 1, **options)
-    return X[:, None] if X.ndim == 1 else X
-
-
-def _column_names(X: Any) -> list[Any]:
-    return list(getattr(X, "columns", []))

@@ -1,8 +1,8 @@
 """The rules behind ``"auto"``: the scaling and the schedule, from a pilot sample on the host."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from scipy.special import softmax
@@ -12,11 +12,14 @@ from reprolib.ckme.fast.loops import fold_candidates
 from reprolib.ckme.fast.rule import Rule
 from reprolib.ckme.fast.smoothers import Smoother
 from reprolib.ckme.tuning_conditions import require_conditions
+from reprolib.ckme.tuning_drift import PILOT, milestone
 from reprolib.ckme.tuning_schedules import TunedSchedule, evaluate
+from reprolib.ckme.tuning_warp import Warp
 from reprolib.copies import originals
+from reprolib.scales import ColumnScales
 from reprolib.validation import check_flag, is_auto, location_and_scale
 
-PILOT = 2048
+_FADE_IN = 6  # the first sixth of a pilot has the widest windows, and counts less in a stream
 _CENTRES = 128  # of the pilot's points, from which distances are surveyed
 START_UP = 2.0  # observations within the bandwidth at small n
 MEMORIES = (1.2, 3.5, 10.0, 40.0)
@@ -31,8 +34,13 @@ def pilot_size(n: int) -> int:
 
     It depends on n alone, so batches do not matter, and it changes under a hundred times.
     """
-    dropped = max(0, n.bit_length() - 4)
-    return min(PILOT, n >> dropped << dropped)
+    return min(PILOT, milestone(n))
+
+
+def pilot_weights(r: np.ndarray) -> np.ndarray:
+    """The weights of a pilot's rows in a stream's sums: 1 / rₙ, less for the first wide windows."""
+    m = r.shape[-1]
+    return np.minimum(_FADE_IN * np.arange(1, m + 1) / m, 1) ** 2 / r
 
 
 def check_options(owner: Any, point: np.ndarray) -> tuple[Metric, Smoother]:
@@ -49,13 +57,26 @@ def check_options(owner: Any, point: np.ndarray) -> tuple[Metric, Smoother]:
 
 
 def fix_rule(
-    owner: Any, metric: Metric, smoother: Smoother, X: np.ndarray, values: np.ndarray
+    owner: Any,
+    metric: Metric,
+    smoother: Smoother,
+    X: np.ndarray,
+    values: np.ndarray,
+    summed: bool = False,
 ) -> Rule:
-    """The rule for an estimator or a stream, from the first rows of X and of ``values`` (n, k)."""
+    """The rule for an estimator or a stream, from the first rows of X and of ``values`` (n, k).
+
+    ``summed`` tunes it for a stream's sums, and not for the recursion's own steps.
+    """
     m = pilot_size(len(X))
     X, values, schedule, unit, warp = X[:m], values[:m], owner.schedule, 1.0, None
     by_column = owner.standardize and type(metric) is Euclidean
-    scaling = location_and_scale(X) if by_column else None
+    scaling, constant = None, []
+    if by_column:
+        centre, scale, varies = ColumnScales.of(X)
+        # An automatic rule is fixed anew if a constant column starts to vary, so it can drop it.
+        scaling = centre, np.where(varies, scale, np.inf if is_auto(schedule) else 1.0)
+        constant = np.flatnonzero(~varies).tolist()
     points = Rule(metric, smoother, schedule, m, scaling).coordinates(X)
     # A repeated point counts as one centre, so that an atom does not set everyone's bandwidth.
     firsts = {row.tobytes(): i for i, row in reversed(list(enumerate(X)))}
@@ -65,55 +86,33 @@ def fix_rule(
 
     if is_auto(schedule):
         if by_column:
-            warp = Warp.evening(points)
+            warp = Warp.evening(points, open_ended=summed)
             points = warp(points)
             d2 = metric.squared(points[centres], points)
         profile = np.sqrt(np.median(np.sort(d2, axis=1)[:, 1:], axis=0))
-        schedule = tune(metric, points, values, profile, smoother, metric.dimension(X.shape[1]))
+        dimension = metric.dimension(X.shape[1])
+        schedule = tune(metric, points, values, profile, smoother, dimension, summed)
         if owner.check_conditions and smoother.name is None:
             require_conditions(smoother, schedule)
     elif owner.standardize and not by_column and spread > 0:
         unit = spread / np.sqrt(2)
-    return Rule(metric, smoother, schedule, m, scaling, warp, unit, max(spread, 2 * widest_gap))
+    reach = max(spread, 2 * widest_gap)
+    return Rule(metric, smoother, schedule, m, scaling, warp, unit, reach, tuple(constant))
 
 
 def _spread_and_widest_gap(d2: np.ndarray) -> tuple[float, float]:
-    """The root mean square distance, and the largest from a centre to its nearest other point."""
+    """The root mean square distance, and the largest from a centre to its nearest other point.
+
+    Distances over ten times the usual ones belong to outliers, and count in neither.
+    """
     if not np.isfinite(d2.mean()):
         raise ValueError("the distances between rows of X overflow; rescale X")
-    nearest = np.where(d2 > 0, d2, d2.max()).min(axis=1)
-    return float(np.sqrt(d2.mean())), float(np.sqrt(nearest.max()))
-
-
-@dataclass(frozen=True, eq=False)
-class Warp:
-    """An increasing map of each column of z-scores, which evens out the density f.
-
-    A schedule gives every query the same step size, so the recursion learns slowly where data are
-    sparse. The map's slope is proportional to f^α, with α = 0.35 + 0.5/p for p columns: close to
-    ranks for one column, and milder for several, whose ranks would blur the corners.
-    """
-
-    knots: np.ndarray  # (p, levels)
-    images: np.ndarray
-
-    @classmethod
-    def evening(cls, z: np.ndarray) -> Self:
-        count = int(np.clip(np.sqrt(len(z)) / 1.5, 1, 24))
-        levels = (1 - np.cos(np.linspace(0, np.pi, count + 1))) / 2  # finer in the tails
-        knots = np.maximum.accumulate(np.quantile(z, levels, axis=0)).T
-        alpha = 0.35 + 0.5 / z.shape[1]
-        rises = np.diff(levels) ** alpha * np.diff(knots) ** (1 - alpha)
-        images = np.cumsum(np.pad(rises, ((0, 0), (1, 0))), axis=1)
-        _, scale = location_and_scale(cls(knots, images)._interpolate(z))
-        return cls(knots, images / scale[:, None])
-
-    def _interpolate(self, z: np.ndarray) -> np.ndarray:
-        columns = zip(z.T, self.knots, self.images, strict=True)
-        return np.column_stack([np.interp(*column) for column in columns])
-
-    def __call__(self, z: np.ndarray) -> np.ndarray:
-        return self._interpolate(z) + 0.05 * np.arcsinh(z)  # still increasing beyond the knots
+    if not d2.any():
+        return 0.0, 0.0
+    limit = 100 * np.quantile(d2[d2 > 0], 0.8)
+    nearest = d2.min(axis=1, where=d2 > 0, initial=np.inf)
+    squares = d2.mean(where=d2 <= limit), nearest.max(where=nearest <= limit, initial=0)
+    return float(np.sqrt(squares[0])), float(np.sqrt(squares[1]))
 
 
 def tune(
@@ -123,11 +122,13 @@ def tune(
     profile: np.ndarray,
     smoother: Smoother,
     dimension: int,
+    summed: bool = False,
 ) -> TunedSchedule:
     """Choose a schedule's share and memory by leave-one-out error on the pilot.
 
     ``profile`` holds the distances from a typical point to all the others, in increasing order,
-    and ``dimension`` is the full dimension of the space.
+    and ``dimension`` is the full dimension of the space. A stream's sums forget nothing, so with
+    ``summed`` the memory is 1.
     """
     m = len(points)
     dim = intrinsic_dimension(profile, dimension)
@@ -140,11 +141,11 @@ def tune(
 
     def average(neighbours: np.ndarray, holdouts: int) -> np.ndarray:
         """The mean of (neighbours, memory) by likelihood. Unlike the best, it is continuous."""
-        grid = np.array(list(product(neighbours, MEMORIES)))
+        grid = np.array(list(product(neighbours, [1.0] if summed else MEMORIES)))
         score = -0.5 * (np.log(grid[:, 0] / np.sqrt(m)) / 2) ** 2  # a prior, for small pilots
         if m > 2:
             candidates = [replace(search, share=unit * k, memory=memory) for k, memory in grid]
-            score += _log_likelihoods(metric, points, values, source, candidates, holdouts)
+            score += _log_likelihoods(metric, points, values, source, candidates, holdouts, summed)
         return np.exp(softmax(score) @ np.log(grid))
 
     rough, _ = average(np.geomspace(0.5, m, 9), min(most, max(most // 4, 128)))
@@ -202,6 +203,7 @@ def _log_likelihoods(
     source: np.ndarray,
     candidates: list[TunedSchedule],
     count: int,
+    summed: bool,
 ) -> np.ndarray:
     """Gaussian scores of the errors made at each of the first points by a pass that skips it.
 
@@ -209,15 +211,20 @@ def _log_likelihoods(
     """
     m, targets = len(points), _targets(values)
     a, r, h = np.stack([schedule(np.arange(1, m + 1)) for schedule in candidates], axis=1)
-    height = candidates[0].peak * a / r
+    height = pilot_weights(r) if summed else candidates[0].peak * a / r
     slope = height / (h * h)
     holdouts = np.arange(1, count)  # the very first cannot be skipped
+    if summed:  # a stream gives only means, so the denominator takes the place of the spread
+        targets[:, -1] = 1.0
+    first = 1e-12 * targets.mean(axis=0) if summed else targets[0]
     errors = np.zeros((len(candidates), targets.shape[1]))
     for block in np.split(holdouts, range(64, len(holdouts), 64)):
         d2 = metric.squared(points, points[block])
         d2[source[:, None] == source[block]] = np.inf
-        estimates = np.tile(targets[0][:, None], (len(candidates), 1, len(block)))
-        fold_candidates(estimates, d2, targets, height, slope)
+        estimates = np.tile(first[:, None], (len(candidates), 1, len(block)))
+        fold_candidates(estimates, d2, targets, height, slope, float(not summed))
+        if summed:
+            estimates /= estimates[:, -1:]
         errors += ((estimates - targets[block].T) ** 2).sum(axis=2)
     errors = errors / len(holdouts) + 1e-12  # a constant output has no error at all
     log_error = np.log(errors[:, :-1].sum(axis=1)) + _SPREAD_WEIGHT * np.log(errors[:, -1])

@@ -1,7 +1,8 @@
 """Recursion (44), m ← m + w (g − m), on a block of observations.
 
 On the CPU every loop takes the one compiled ``_step``. On a GPU, runs of steps are merged. With
-many columns, the weights (49) and a matrix product beat both.
+many columns, the weights (49) and a matrix product beat both. With ``forget=0`` the step is
+m ← m + w g, a plain weighted sum.
 
 Queries lie along the last axis, so that neighbouring vector lanes or GPU threads take
 neighbouring queries: ``state`` is (k, q), ``w`` is (n, q) and ``values`` is (n, k).
@@ -22,17 +23,19 @@ _inlined = compiled(fastmath={"contract"}, inline="always")
 
 
 @_inlined
-def _step(m: float, w: float, g: float) -> float:
-    return m + w * (g - m)
+def _step(m: float, w: float, g: float, forget: float) -> float:
+    return m + w * (g - forget * m)
 
 
 @_inlined
-def _take(state: Array, w: Array, values: Array, i: int, low: int, high: int) -> None:
+def _take(
+    state: Array, w: Array, values: Array, i: int, low: int, high: int, forget: float
+) -> None:
     """Take in observation i, with weights w (q,), at the queries from ``low`` to ``high``."""
     for column in range(len(state)):
         value = values[i, column]
         for j in range(low, high):
-            state[column, j] = _step(state[column, j], w[j], value)
+            state[column, j] = _step(state[column, j], w[j], value, forget)
 
 
 def fold(state: Array, w: Array, values: Array) -> None:
@@ -49,7 +52,7 @@ def fold(state: Array, w: Array, values: Array) -> None:
 @_compiled
 def _fold_in_order(state: Array, w: Array, values: Array) -> None:
     for i in range(len(w)):
-        _take(state, w[i], values, i, 0, w.shape[1])
+        _take(state, w[i], values, i, 0, w.shape[1], 1.0)
 
 
 def _fold_by_merging(state: Array, w: Array, values: Array) -> Array:
@@ -91,7 +94,13 @@ def _merge_maps(xp: Any, *terms: Array) -> tuple[Array, Array]:
 
 
 def sweep(
-    state: Array, queries: Array, points: Array, values: Array, height: Array, h: Array
+    state: Array,
+    queries: Array,
+    points: Array,
+    values: Array,
+    height: Array,
+    h: Array,
+    forget: float = 1.0,
 ) -> None:
     """Take in observations with w = height · (1 − ‖x − X‖² / h²)₊, on the CPU.
 
@@ -109,7 +118,7 @@ def sweep(
         before = np.r_[np.searchsorted(along, edges), len(block), len(block)].astype(np.uint64)
         width = max(edges[1] - edges[0], 1e-300)
         part, near = np.ascontiguousarray(state[:, block]), np.ascontiguousarray(queries[block].T)
-        _sweep_sorted(part, near, points, values, height, h, axis, before, width)
+        _sweep_sorted(part, near, points, values, height, h, axis, before, width, forget)
         state[:, block] = part
 
 
@@ -124,6 +133,7 @@ def _sweep_sorted(
     axis: int,
     before: Array,  # how many queries lie before each cell of the given width
     width: float,
+    forget: float,
 ) -> None:
     w, last, density = np.empty(queries.shape[1]), len(before) - 1.0, 1 / width
     for i in range(len(points)):
@@ -135,7 +145,7 @@ def _sweep_sorted(
             value = values[i, 0]
             for j in range(low, high):
                 weight = _positive(top - slope * (queries[0, j] - x) ** 2)
-                state[0, j] = _step(state[0, j], weight, value)
+                state[0, j] = _step(state[0, j], weight, value, forget)
             continue
         for j in range(low, high):
             w[j] = _positive(top - slope * (queries[0, j] - x) ** 2)
@@ -143,7 +153,7 @@ def _sweep_sorted(
             x = points[i, column]
             for j in range(low, high):
                 w[j] = _positive(w[j] - slope * (queries[column, j] - x) ** 2)
-        _take(state, w, values, i, low, high)
+        _take(state, w, values, i, low, high, forget)
 
 
 @_compiled
@@ -152,7 +162,9 @@ def _positive(x: float) -> float:
 
 
 @_compiled
-def fold_candidates(state: Array, d2: Array, values: Array, height: Array, slope: Array) -> None:
+def fold_candidates(
+    state: Array, d2: Array, values: Array, height: Array, slope: Array, forget: float = 1.0
+) -> None:
     """Run the recursion with w = (height − slope · d²)₊ for several schedules at once.
 
     ``state`` is (schedules, k, q) and holds the first observation already. ``d2`` is (n, q), and
@@ -165,4 +177,4 @@ def fold_candidates(state: Array, d2: Array, values: Array, height: Array, slope
                 value = values[i, column]
                 for j in range(d2.shape[1]):
                     w = _positive(top - fall * d2[i, j])
-                    state[c, column, j] = _step(state[c, column, j], w, value)
+                    state[c, column, j] = _step(state[c, column, j], w, value, forget)

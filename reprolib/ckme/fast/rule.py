@@ -7,6 +7,7 @@ import numpy as np
 
 from reprolib._extrapolation import far_from, report_far
 from reprolib.backend import Array, active_backend, chunks, namespace, to_device, to_host
+from reprolib.callers import warn_of_extrapolation
 from reprolib.ckme.estimator_metrics import FunctionMetric, Metric
 from reprolib.ckme.fast.loops import RADIX, fold, sweep
 from reprolib.ckme.fast.recursion import averaging_weights
@@ -31,6 +32,7 @@ class Rule:
     warp: Callable[[np.ndarray], np.ndarray] | None = None
     unit: float = 1.0  # of distance
     reach: float = np.inf  # a query with no observation this near is extrapolating
+    constant: tuple[int, ...] = ()  # the columns that the pilot gave no scale
 
     def _scaled(self, X: np.ndarray) -> np.ndarray:
         if self.scaling is None:
@@ -75,16 +77,38 @@ class Rule:
             state = np.repeat(values[0][:, None], len(queries), axis=1)
             X, values, start = X[1:], values[1:], 1
         state, queries = self._place(state.copy()), self._place(self.coordinates(queries))
-        sparse = self.metric.flat and self.smoother.name == "epanechnikov"
         for rows in chunks(len(X), 4 + X.shape[1]):
             points = self.coordinates(X[rows])
             gain, h = self._gain_and_bandwidth(start + rows.start, rows.stop - rows.start)
-            if sparse and active_backend() == "numpy":
+            if self._sweeps():
                 sweep(state, queries, points, values[rows], 0.75 * gain, h)
             else:
                 batch = points, np.ascontiguousarray(values[rows]), h * h, gain
                 self._advance_densely(state, queries, *map(self._place, batch))
         return to_host(state)
+
+    def sums(
+        self, queries: np.ndarray, X: np.ndarray, values: np.ndarray, gain: Array, h: Array
+    ) -> np.ndarray:
+        """Σ gain · K(d / h) · (values, 1) over the rows, of shape (k + 1, q)."""
+        terms = np.column_stack([values, np.ones(len(X))])
+        gain, h = np.full(len(X), gain), np.full(len(X), h)
+        total = np.zeros((terms.shape[1], len(queries)))
+        queries, points = self.coordinates(queries), self.coordinates(X)
+        if self._sweeps():
+            sweep(total, queries, points, terms, 0.75 * gain, h, forget=0.0)
+            return total
+        arrays = total, queries, points, terms, h * h, gain
+        total, queries, points, terms, h2, gain = map(self._place, arrays)
+        for rows in chunks(len(points), len(queries)):
+            d2 = self.metric.squared(points[rows], queries)
+            total += terms[rows].T @ self.smoother.weigh(d2, h2[rows, None], gain[rows, None])
+        return to_host(total)
+
+    def _sweeps(self) -> bool:
+        """Whether an observation need only visit the queries near it."""
+        sparse = self.metric.flat and self.smoother.name == "epanechnikov"
+        return sparse and active_backend() == "numpy"
 
     def _advance_densely(
         self, state: Array, queries: Array, points: Array, values: Array, h2: Array, gain: Array
@@ -104,6 +128,34 @@ class Rule:
             return self.metric.squared(self._scaled(points), self._scaled(queries)) <= self.reach**2
 
         return far_from(X, queries, reach)
+
+    def stalled(self, queries: np.ndarray, X: np.ndarray) -> np.ndarray:
+        """Whether each query has a rare value, and owes much of its estimate to the first rows.
+
+        All queries share one step size, so one with few neighbours takes few steps.
+        """
+        if self.warp is None:
+            return np.zeros(len(queries), dtype=bool)
+        low, high = np.quantile(X[: self.pilot], [0.1, 0.9], axis=0, method="nearest")
+        usual = np.setdiff1d(np.flatnonzero(low == high), self.constant)
+        rare = (queries[:, usual] != low[usual]).any(axis=1)
+        if rare.any():
+            earliest = 1.0 * (np.arange(len(X)) < np.sqrt(len(X)))[:, None]
+            rare[rare] = self.advance(None, queries[rare], X, earliest)[0] > 0.25 + earliest.mean()
+        return rare
+
+    def warn_if_moved(self, queries: np.ndarray) -> None:
+        """Warn of queries that leave the one value which a column had in the pilot."""
+        if self.scaling is None:
+            return
+        centre, scale = self.scaling
+        moved = [j for j in self.constant if not np.allclose(queries[:, j], centre[j], 1e-9, 0)]
+        if moved:
+            fate = "ignored" if np.isinf(scale[moved[0]]) else "taken in their own units"
+            warn_of_extrapolation(
+                f"columns {moved} were constant in the rows that set the scales, and differ in "
+                f"the queries; they are {fate}"
+            )
 
 
 def _mergeable_blocks(rows: int, row_size: int) -> list[slice]:
