@@ -9,6 +9,8 @@ import numpy as np
 from reprolib.validation import location_and_scale
 
 _LONGEST = 8.0  # z-scores that a stretch between knots can count for, so an outlier takes no room
+_DENSEST = 5.0  # the density that it can count for, so a crowd of distinct values gets some room
+_TIED = 1e-9
 _BEYOND = 1e4  # z-scores past the pilot, for which an open-ended map keeps its outermost slopes
 _CRITICAL = 1.63  # Kolmogorov's statistic at the 1% level
 
@@ -39,9 +41,9 @@ class Warp:
         alpha, knots, images = 0.35 + 0.5 / z.shape[1], [], []
         for column, x in zip(z.T, np.maximum.accumulate(np.quantile(z, grid, 0)).T, strict=True):
             kept = [*_bends(x, len(z) * grid, 0, count), count] if open_ended else slice(None)
-            x, levels = x[kept], grid[kept]
-            rises = np.diff(levels) ** alpha * np.minimum(np.diff(x), _LONGEST) ** (1 - alpha)
-            y = np.r_[0, np.cumsum(rises)]
+            x, shares = x[kept], np.diff(grid[kept])
+            lengths = np.diff(x).clip(shares / _DENSEST * (np.diff(x) > _TIED), _LONGEST)
+            y = np.r_[0, np.cumsum(shares**alpha * lengths ** (1 - alpha))]
             y /= location_and_scale(np.interp(column, x, y))[1]
             if open_ended:
                 rise, run = np.diff(y)[[0, -1]], np.diff(x)[[0, -1]]
