@@ -9,7 +9,7 @@ may change between their terms.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Self, TypeAlias
+from typing import Self, TypeAlias, cast
 
 import numpy as np
 
@@ -25,10 +25,15 @@ from reprolib.ckme.tuning_drift import (
     table,
     unlike,
 )
+from reprolib.ckme.tuning_schedules import TunedSchedule
 
 RuleFrom: TypeAlias = Callable[[np.ndarray, np.ndarray], Rule]  # from inputs and values
 _NEIGHBOURS = 16  # of a query, on which two rules' windows are compared
 _TOLERATED = 1.5  # times the present window's width, up to which old terms keep their weight
+
+
+def _schedule(rule: Rule) -> TunedSchedule:
+    return cast(TunedSchedule, rule.schedule)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +76,7 @@ class Sums:
             if growing:
                 self = self.of(self.queries, sample, stop, fix_rule)
                 continue
-            _, r, h = self.rule.schedule(milestone(self.n))
+            _, r, h = _schedule(self.rule)(milestone(self.n))
             added = self.rule.sums(self.queries, X[rows], values[rows], 1 / r, h)
             later, widths = self.later + added, self.widths + added[-1]
             self = replace(self, n=stop, sample=sample, later=later, widths=widths)
@@ -91,8 +96,8 @@ class Sums:
         # as many. Only the excess is charged, so that a later rule does not charge it again.
         widths = self.widths * self._stretches(fresh.rule)
         excess = np.maximum(1, widths / (_TOLERATED**2 * self.later[-1] + 1e-300))
-        old, new = (rule.schedule(self.n)[1] for rule in (self.rule, fresh.rule))
-        kept = old / new * excess ** (-2 - min(fresh.rule.schedule.dim, 4) / 2)
+        old, new = (_schedule(rule)(self.n)[1] for rule in (self.rule, fresh.rule))
+        kept = old / new * excess ** (-2 - min(_schedule(fresh.rule).dim, 4) / 2)
         return replace(fresh, later=kept * self.later, widths=kept * widths / excess)
 
     def _stretches(self, rule: Rule) -> np.ndarray:
@@ -103,7 +108,7 @@ class Sums:
 
         def squared(rule: Rule, queries: np.ndarray) -> np.ndarray:
             d2 = rule.metric.squared(rule.coordinates(queries), rule.coordinates(self.sample.X))
-            return d2 / rule.schedule(self.n)[2] ** 2
+            return d2 / _schedule(rule)(self.n)[2] ** 2
 
         parts = []
         for rows in chunks(len(self.queries), PILOT):
