@@ -36,11 +36,6 @@ def planted_copy(root: Path, file: str, source: str) -> Iterator[Path]:
     """A copy of the project in which ``file`` has this source."""
     with script.copy_of(root) as copy:
         (copy / file).write_text(source, encoding="utf-8")
-        # numba's cache of a caller holds a copy of the callee, and looks only at the caller's date.
-        module = file.removesuffix(".py").replace("/", ".")
-        for caller in copy.glob("reprolib/**/*.py"):
-            if module in caller.read_text(encoding="utf-8"):
-                caller.touch()
         yield copy
 
 

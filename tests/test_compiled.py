@@ -1,0 +1,70 @@
+"""The disk cache of compiled loops is used, and goes stale with anything that a loop uses."""
+
+import importlib
+import sys
+from pathlib import Path
+
+import pytest
+
+from reprolib import backend
+from reprolib.ckme.fast.loops import fold_candidates
+from reprolib.compiled import _ingredients
+
+FILES = {
+    "toy_loop": """
+import toy_sizes
+from reprolib.compiled import compiled
+from toy_callee import scaled
+from toy_table import TABLE
+
+@compiled()
+def total(x):
+    return scaled(x) + toy_sizes.OFFSET + TABLE[1]
+""",
+    "toy_callee": """
+from reprolib.compiled import compiled
+from toy_factor import FACTOR
+
+@compiled()
+def scaled(x):
+    return x * FACTOR
+""",
+    "toy_factor": "FACTOR = 2",
+    "toy_sizes": "OFFSET = 100",
+    "toy_table": "import numpy; TABLE = numpy.array([0, 1000])",
+}
+
+
+@pytest.mark.slow
+def test_an_edit_to_a_callee_or_a_constant_is_compiled_again(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    for name, source in FILES.items():
+        (tmp_path / f"{name}.py").write_text(source)
+
+    def afresh():
+        """The result after a new import, and whether it came from the cache."""
+        total = importlib.import_module("toy_loop").total
+        try:
+            return total(5), bool(total.stats.cache_hits)
+        finally:
+            for name in FILES:
+                del sys.modules[name]
+
+    assert [afresh(), afresh()] == [(1110, False), (1110, True)]
+    for name, old, new, result in [
+        ("toy_factor", "2", "3", 1115),
+        ("toy_callee", "x * FACTOR", "x + FACTOR", 1108),
+        ("toy_sizes", "100", "200", 1208),
+        ("toy_table", "1000", "4000", 4208),
+    ]:
+        (tmp_path / f"{name}.py").write_text(FILES[name].replace(old, new))
+        assert [afresh(), afresh()] == [(result, False), (result, True)]
+
+
+def test_the_chosen_backend_leaves_the_stamp_alone(monkeypatch):
+    stamps = []
+    for name in "auto", "numpy":
+        monkeypatch.setattr(backend, "_default", name)
+        stamps.append(list(_ingredients(fold_candidates, set())))
+    assert stamps[0] == stamps[1] and Path(backend.__file__).read_bytes() in stamps[0]
