@@ -1,5 +1,7 @@
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -67,6 +69,34 @@ def test_an_indefinite_matrix_raises_the_same_on_both_backends(cupy, corner):
     for put in (np.array, cupy.asarray):
         with pytest.raises(np.linalg.LinAlgError, match="not positive definite"):
             linalg.cholesky(put(np.diag([1.0, corner])))
+
+
+def test_the_devices_own_solve_is_silent_and_does_not_broadcast(cupy):
+    matrices = cupy.asarray(np.stack([2 * np.eye(2), np.ones((2, 2))]))
+    for result in cupy.linalg.inv(matrices), cupy.linalg.solve(matrices, matrices):
+        assert np.isfinite(result.get()).all(axis=(1, 2)).tolist() == [True, False]
+    with pytest.raises(ValueError):
+        cupy.linalg.solve(matrices[0], matrices)
+
+
+def test_solve_and_inverse_broadcast_and_refuse_the_same_on_both_backends(cupy):
+    rng = np.random.default_rng(0)
+    matrices, right = rng.normal(size=(3, 1, 4, 4)), rng.normal(size=(5, 4, 2))
+    for put in (np.array, cupy.asarray):
+        solution = backend.to_host(linalg.solve(put(matrices), put(right)))
+        assert_allclose(matrices @ solution, np.broadcast_to(right, (3, 5, 4, 2)), atol=1e-10)
+        assert_allclose(backend.to_host(linalg.inverse(put(matrices))), np.linalg.inv(matrices))
+        with pytest.raises(np.linalg.LinAlgError, match="Singular|getrf"):
+            linalg.inverse(put(np.stack([np.eye(2), np.ones((2, 2))])))
+
+
+def test_array_code_solves_only_through_the_guarded_functions():
+    root = Path(linalg.__file__).parent
+    unguarded = re.compile(r"xp\.linalg\.(solve|inv|cholesky)\b")
+    callers = [
+        path.name for path in root.rglob("*.py") if unguarded.search(path.read_text("utf-8"))
+    ]
+    assert callers == ["linalg.py"]
 
 
 def test_work_beyond_the_memory_is_refused_on_both_backends(cupy):

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from reprolib import linalg
 from reprolib.backend import Array, namespace, to_device
 from reprolib.piks.theory.features import Moments
 from reprolib.piks.theory.torus import TorusModel
@@ -27,7 +28,7 @@ def deviations(
     root = xp.sqrt(eigenvalues + ridge)
     empirical = values.covariance + weight * derivatives.covariance
     one_sided = (xp.diag(eigenvalues) - empirical) / root[:, None]
-    inverse = root[:, None] * xp.linalg.inv(empirical + ridge * xp.eye(len(root))) * root
+    inverse = root[:, None] * linalg.inverse(empirical + ridge * xp.eye(len(root))) * root
     response = values.response + weight * derivatives.response
     response = (response - eigenvalues * to_device(model.target)) / root
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from reprolib import linalg
 from reprolib.backend import Array, namespace, to_device, to_host
 
 Streams = Sequence[np.random.Generator]
@@ -47,7 +48,7 @@ def solve(values: Moments, derivatives: Moments, ridge: Any, weight: Any) -> Arr
     matrix *= scale[..., :, None]
     matrix *= scale[..., None, :]
     right = scale * (values.response + weight * derivatives.response)
-    return scale * xp.linalg.solve(matrix, right[..., None])[..., 0]
+    return scale * linalg.solve(matrix, right[..., None])[..., 0]
 
 
 @dataclass

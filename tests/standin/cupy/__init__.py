@@ -149,11 +149,31 @@ def _cholesky(matrix):
         return numpy.tril(matrix)
 
 
+def _solve(a, b):
+    """Like CuPy's: only a flat b broadcasts, and a singular matrix silently divides by zero."""
+    if a.shape[-1:] != b.shape if b.ndim == 1 else a.shape[:-1] != b.shape[:-1]:
+        raise ValueError("CuPy's solve needs a of shape (..., M, M), and b (M,) or (..., M, K)")
+    try:
+        return numpy.linalg.solve(a, b)
+    except numpy.linalg.LinAlgError:
+        if raise_linalg_errors or a.ndim < 2 or a.shape[-1] != a.shape[-2]:
+            raise
+    if a.ndim == 2:
+        return numpy.full(b.shape, numpy.nan)
+    return numpy.stack([_solve(one, b if b.ndim == 1 else b[i]) for i, one in enumerate(a)])
+
+
+def _inv(a):
+    return _solve(a, numpy.broadcast_to(numpy.eye(a.shape[-1], dtype=a.dtype), a.shape))
+
+
 linalg = types.SimpleNamespace(
+    solve=on_device(_solve),
+    inv=on_device(_inv),
     cholesky=on_device(_cholesky),
     **{
         name: on_device(getattr(numpy.linalg, name))
-        for name in ("det", "eigh", "eigvalsh", "inv", "norm", "qr", "slogdet", "solve", "svd")
+        for name in ("det", "eigh", "eigvalsh", "norm", "qr", "slogdet", "svd")
     },
 )
 fft = types.SimpleNamespace(fftn=on_device(numpy.fft.fftn))
