@@ -47,21 +47,28 @@ def resolve(name: str) -> str:
     return name
 
 
+def requested_backend() -> str:
+    """The backend as it was asked for, which another machine may resolve differently."""
+    return _requested.get() or _default
+
+
 def active_backend() -> str:
     """The backend in force: ``"numpy"`` or ``"cupy"``."""
-    return resolve(_requested.get() or _default)
+    return resolve(requested_backend())
 
 
 def set_backend(name: str) -> None:
     """Choose the backend for the whole process, outside any :func:`use_backend` block."""
     global _default
-    _default = resolve(name)
+    resolve(name)
+    _default = name
 
 
 @contextmanager
 def use_backend(name: str) -> Iterator[None]:
     """Compute on ``"numpy"``, ``"cupy"`` or ``"auto"`` (a GPU when one works) inside a block."""
-    token = _requested.set(resolve(name))
+    resolve(name)
+    token = _requested.set(name)
     try:
         yield
     finally:

@@ -1,4 +1,4 @@
-"""Seeded replication over joblib.
+"""Seeded replication over local processes or a Dask cluster.
 
 A replicate's random stream derives from (seed, experiment, replicate index) alone, and every
 task runs on one BLAS thread. So the numbers do not depend on who computes them.
@@ -11,7 +11,6 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import joblib
@@ -19,9 +18,10 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from reprolib.backend import active_backend, to_host, use_backend
+from reprolib.backend import active_backend, requested_backend, to_host, use_backend
 
 CONNECT_SECONDS = 5
+RESTART_SECONDS = 60
 
 
 def stream(seed: int, experiment: str, index: int = 0) -> np.random.Generator:
@@ -59,15 +59,32 @@ def _exit_with(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-@contextmanager
-def _workers(jobs: int, scheduler: str | None) -> Iterator[joblib.Parallel]:
-    if scheduler is None:
-        watchful = {"initializer": _exit_with, "initargs": (os.getpid(),)}
-        yield joblib.Parallel(jobs, backend="loky", return_as="generator", **watchful)
-        return
-    # Data that joblib scatters would be lost with its worker; data inside a task is sent again.
-    with connect(scheduler), joblib.parallel_config("dask", wait_for_workers_timeout=0):
-        yield joblib.Parallel(n_jobs=-1, return_as="generator")
+def _locally(task: Callable[[range], Any], blocks: list[range], jobs: int) -> Iterator[Any]:
+    watchful = {"initializer": _exit_with, "initargs": (os.getpid(),)}
+    parallel = joblib.Parallel(jobs, backend="loky", return_as="generator", **watchful)
+    yield from parallel(joblib.delayed(task)(block) for block in blocks)
+
+
+def _on_cluster(task: Callable[[range], Any], blocks: list[range], scheduler: str) -> Iterator[Any]:
+    """Dask runs a lost task again, and raises ``KilledWorker`` if that keeps killing workers."""
+    with connect(scheduler) as client:
+        from distributed import wait
+
+        for future in client.map(task, blocks, pure=False):
+            while not future.done():
+                try:
+                    wait(future, timeout=1)
+                except TimeoutError:
+                    _await_worker(client, scheduler)
+            yield future.result()
+
+
+def _await_worker(client: Any, scheduler: str) -> None:
+    """With no worker left, and nothing to restart one, Dask would wait for ever."""
+    try:
+        client.wait_for_workers(1, timeout=RESTART_SECONDS)
+    except TimeoutError:
+        raise RuntimeError(f"the Dask scheduler at {scheduler!r} lost all its workers") from None
 
 
 def _merge(results: list[Any], join: Callable[[list[Any]], np.ndarray]) -> Any:
@@ -120,13 +137,13 @@ def replicate(
         raise ValueError(f"repeats must be at least 1; got {repeats!r}")
     step = batch or -(-repeats // 32)
     blocks = [range(start, min(start + step, repeats)) for start in range(0, repeats, step)]
-    backend = active_backend()
+    backend = active_backend() if scheduler is None else requested_backend()
     task = functools.partial(_task, simulate, seed, experiment, batch is not None, backend)
     jobs = 1 if backend == "cupy" else min(jobs, len(blocks))  # processes would share one GPU
     results = []
     bar = tqdm(total=repeats, desc=experiment, disable=not progress, leave=False, file=sys.stderr)
-    with bar, _workers(jobs, scheduler) as parallel:
-        finished = parallel(joblib.delayed(task)(block) for block in blocks)
+    finished = _on_cluster(task, blocks, scheduler) if scheduler else _locally(task, blocks, jobs)
+    with bar:
         for result, block in zip(finished, blocks, strict=True):
             results.append(result)
             bar.update(len(block))

@@ -37,7 +37,9 @@ def prepare(
     parameters = catalogue.assign(DEFAULTS | dict(given), chosen)
     try:
         for own in parameters.values():
-            own["backend"] = resolve(own["backend"])
+            here = resolve(own["backend"])
+            if scheduler is None:  # on a cluster, each worker resolves "auto" for itself
+                own["backend"] = here
         if scheduler is not None:
             connect(scheduler).close()
     except ValueError as error:
@@ -107,9 +109,10 @@ def run(
         kind, _, message = (node.metadata.reprolib["error"] or "").partition(": ")
         if kind in ("ParameterError", "TextError", "ClaimError"):  # found only by running
             raise UsageError(f"{name}: {message}")
+    settings = {name: parameters[chosen[0].name][name] for name in DEFAULTS}
     outcome = results.assemble(
         [(notebook, executed[notebook.name]) for notebook in chosen],
-        settings={name: parameters[chosen[0].name][name] for name in DEFAULTS},
+        settings=settings | {"backend": resolve(settings["backend"])},
         changed={
             notebook: {name: own[name] for name in own if name not in COMMON}
             for notebook, own in parameters.items()

@@ -1,12 +1,14 @@
 import os
 import socket
+import subprocess
+import sys
 import time
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from reprolib.backend import to_device, use_backend
+from reprolib.backend import active_backend, requested_backend, to_device, use_backend
 from reprolib.checks import replicate
 from reprolib.checks.replication import connect
 
@@ -42,11 +44,15 @@ def test_progress_is_shown_unless_turned_off(capsys):
     assert "visible" in shown and "hidden" not in shown
 
 
-@pytest.fixture
-def cluster():
+def start_cluster(workers, **options):
     distributed = pytest.importorskip("distributed")
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as started:
+    return distributed.LocalCluster(n_workers=workers, threads_per_worker=1, **loopback, **options)
+
+
+@pytest.fixture
+def cluster():
+    with start_cluster(2) as started:
         yield started
 
 
@@ -65,6 +71,41 @@ def test_a_cluster_that_loses_a_worker_gives_the_serial_numbers(cluster, tmp_pat
     values, workers = draw(simulate=simulate, scheduler=cluster.scheduler_address)
     assert_array_equal(values, draw())
     assert os.path.exists(flag) and os.getpid() not in workers
+
+
+@pytest.mark.slow
+def test_a_single_thread_is_used_and_resolves_auto_for_itself(monkeypatch):
+    def probe(rng):
+        return requested_backend() == "auto", os.getpid()
+
+    monkeypatch.setattr("reprolib.backend.gpu_problem", lambda: None)  # only in this process
+    with start_cluster(1) as single, use_backend("auto"):
+        assert active_backend() == "cupy"
+        left_open, workers = draw(simulate=probe, scheduler=single.scheduler_address)
+    assert left_open.all() and os.getpid() not in workers
+
+
+@pytest.mark.slow
+def test_a_task_that_keeps_killing_its_worker_raises():
+    distributed = pytest.importorskip("distributed")
+    single = start_cluster(1, scheduler_kwargs={"allowed_failures": 1})
+    with single, pytest.raises(distributed.KilledWorker):
+        draw(1, lambda rng: os.kill(os.getpid(), 9), scheduler=single.scheduler_address)
+
+
+@pytest.mark.slow
+def test_a_cluster_with_no_worker_left_raises(monkeypatch):
+    monkeypatch.setattr("reprolib.checks.replication.RESTART_SECONDS", 0.5)
+    with start_cluster(0) as empty:
+        address = empty.scheduler_address
+        command = [sys.executable, "-m", "distributed.cli.dask_worker", address, "--no-nanny"]
+        with subprocess.Popen([*command, "--no-dashboard", "--host", "127.0.0.1"]) as worker:
+            try:
+                empty.wait_for_workers(1, timeout=120)
+                with pytest.raises(RuntimeError, match="lost all its workers"):
+                    draw(1, lambda rng: os.kill(os.getpid(), 9), scheduler=address)
+            finally:
+                worker.kill()
 
 
 def test_an_unreachable_scheduler_is_named(monkeypatch):
