@@ -23,7 +23,7 @@ def squared_steps_without_a_finite_sum(after):
 @promise(
     "ckme/embeddings",
     "Lower `noise` to 0.1. The feature of the mean then approaches the mean of the feature, and "
-    "the control misses by over ten times less. Its sampling error shrinks as much, so it is "
+    "the control's miss shrinks more than tenfold. So does its sampling error, and it is "
     "still rejected.",
     noise=0.1,
     cheaper={"replicates": 200},
