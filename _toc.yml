@@ -14,6 +14,7 @@ parts:
   - caption: Your own model
     chapters:
       - file: book/explore
+      - file: notebooks/explore/sliders
       - file: notebooks/explore/fluctuations
       - file: notebooks/explore/gamma_max
       - file: notebooks/explore/saturation
