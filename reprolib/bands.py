@@ -7,7 +7,15 @@ import numpy as np
 from scipy.special import stdtrit
 
 from reprolib.backend import Array, like, namespace
+from reprolib.callers import warn_at_caller
 from reprolib.validation import check_flag, check_number
+
+FEWEST_UNITS = 20
+FEWEST_IN_A_CLASS = 10
+
+
+class SmallSampleWarning(UserWarning):
+    """The sample is too small for a simultaneous band to be trusted at its level."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +81,29 @@ def simultaneous_quantile(maxima: Array, level: float) -> float:
     return float(namespace(maxima).sort(maxima)[rank - 1])
 
 
-def band_quantile(level: float, dof: int, simultaneous: float) -> float:
+def degrees_of_freedom(units: float) -> float:
+    """One less than the effective number of independent units, of which a band needs two."""
+    if units < 1.5:
+        raise ValueError(
+            "a band needs at least two training rows, or groups, that carry weight; the model "
+            "was in effect fitted on one"
+        )
+    return units - 1
+
+
+def warn_of_small_sample(units: float, rarer: float) -> None:
+    """Warn of too few effective ``units`` in all, or in a classifier's ``rarer`` class."""
+    limits = (units, FEWEST_UNITS, "the fit"), (rarer, FEWEST_IN_A_CLASS, "the rarer class")
+    for count, fewest, what in limits:
+        if count < fewest - 0.5:
+            message = (
+                f"{what} rests on about {count:.0f} independent rows or groups; with fewer than "
+                f"{fewest}, a simultaneous band can cover less often than its level says"
+            )
+            return warn_at_caller(message, SmallSampleWarning)
+
+
+def band_quantile(level: float, dof: float, simultaneous: float) -> float:
     """The half-width in standard errors: Student's quantile, or a larger ``simultaneous`` one."""
     return max(simultaneous, float(stdtrit(dof, (1 + level) / 2)))
 

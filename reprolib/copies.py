@@ -6,7 +6,7 @@ signal, takes a table with copies for one without noise.
 
 import numpy as np
 
-FEWEST_LEVELS = 20  # with fewer in every column, new rows too will repeat the old inputs
+FEWEST_LEVELS = 20  # with fewer, new rows too will repeat the old inputs
 AGREEMENT = 0.9  # the share of repeated inputs that must keep a single target
 
 
@@ -17,14 +17,16 @@ def originals(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     continuous and repeated inputs hardly ever differ in their targets. Where they often do,
     they are replicates, whose ties are chance and whose differences show the noise.
     """
-    own, levels = np.arange(len(X)), 0
+    own, levels = np.arange(len(X)), []
     for column in X.T:
-        levels = max(levels, len(np.unique(column)))
-        if levels == len(X):
+        levels.append(len(np.unique(column)))
+        if levels[-1] == len(X):
             return own
-    if levels < FEWEST_LEVELS:
-        return own
     inputs = np.unique(X, axis=0, return_inverse=True)[1].ravel()
+    # A short table is continuous too if many of its columns each tell all its inputs apart.
+    distinct = inputs.max() + 1
+    if max(*levels, (distinct > 5) * distinct * levels.count(distinct)) < FEWEST_LEVELS:
+        return own
     table = np.column_stack([inputs, y])
     _, firsts, rows = np.unique(table, axis=0, return_index=True, return_inverse=True)
     repeated, single_target = np.bincount(inputs) > 1, np.bincount(inputs[firsts]) == 1

@@ -61,4 +61,20 @@ class Logistic:
         return tail * (1 - tail)
 
 
+@dataclass(frozen=True, eq=False)
+class WeightedLogistic(Logistic):
+    """The logistic loss of each row times its ``mass``, so that a plain mean is a weighted one."""
+
+    mass: Array
+
+    def value(self, z: Array, y: Array) -> Array:
+        return self.mass * super().value(z, y)
+
+    def gradient(self, z: Array, y: Array) -> Array:
+        return self.mass * super().gradient(z, y)
+
+    def curvature(self, z: Array) -> Array:
+        return self.mass * super().curvature(z)
+
+
 Loss: TypeAlias = Squared | Logistic

@@ -195,11 +195,12 @@ def query_data(estimator: Any, X: Any) -> np.ndarray:
     return validate_data(estimator, X, dtype=np.float64, reset=False)
 
 
-def location_and_scale(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def location_and_scale(values: np.ndarray, weights: Any = None) -> tuple[np.ndarray, np.ndarray]:
     """Each column's mean and standard deviation, with a scale of 1 where it is constant."""
     size = np.abs(values).max(axis=0)
     size = np.where(size > 0, size, 1.0)
     unit = values / size  # keeps the squares of huge and of tiny numbers in range
-    spread = unit.std(axis=0)
+    mean = np.average(unit, axis=0, weights=weights)
+    spread = np.sqrt(np.average((unit - mean) ** 2, axis=0, weights=weights))
     varies = np.ptp(unit, axis=0) > 4 * np.finfo(float).eps
-    return np.where(varies, unit.mean(axis=0) * size, values[0]), np.where(varies, spread * size, 1)
+    return np.where(varies, mean * size, values[0]), np.where(varies, spread * size, 1)

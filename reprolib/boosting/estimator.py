@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -10,13 +10,14 @@ from sklearn.base import BaseEstimator, RegressorMixin
 
 from reprolib import validation
 from reprolib.backend import Array, like, to_host
-from reprolib.bands import Band, band_quantile, check_request
+from reprolib.bands import Band, band_quantile, check_request, degrees_of_freedom
 from reprolib.boosting import tuning
 from reprolib.boosting.estimator_inputs import CubeMap
 from reprolib.boosting.fast import jackknife
 from reprolib.boosting.fast.chain import boost
 from reprolib.callers import HostScoreMixin, TwoClassMixin
 from reprolib.losses import Logistic, Loss, Squared
+from reprolib.rows import Rows, effective_count, training_rows
 from reprolib.validation import check_count, check_number, is_auto
 
 _QUERY_BLOCK = 1024  # rows whose effects are held at once
@@ -25,6 +26,7 @@ _QUERY_BLOCK = 1024  # rows whose effects are held at once
 @dataclass(eq=False, repr=False)
 class _Boosting(BaseEstimator):
     _loss: ClassVar[Loss]
+    _units = math.inf  # the effective number of independent units in the fit
 
     time: float | str = "auto"
     max_depth: int | str = "auto"
@@ -37,7 +39,7 @@ class _Boosting(BaseEstimator):
     random_state: Any = None
     steps: str = "auto"
 
-    def _given(self, n: int, p: int, standardize: bool, beta_unit: float) -> tuning.Choices:
+    def _given(self, n: float, p: int, standardize: bool, beta_unit: float) -> tuning.Choices:
         """The tuning arguments, checked. ``beta_unit`` turns ``beta`` into β Var(y)."""
 
         def read(name: str, auto: Any, check: Any, **limits: float) -> Any:
@@ -58,35 +60,38 @@ class _Boosting(BaseEstimator):
             steps=steps,
         )
 
-    def _fit(self, X: np.ndarray, y: np.ndarray, location: float, scale: float) -> Self:
-        """Fit to y, which is the target less ``location``, over ``scale``."""
+    def _fit(self, rows: Rows, location: float, scale: float) -> Self:
+        """Fit to rows whose y is the target less ``location``, over ``scale``."""
         standardize, loss = validation.check_flag("standardize", self.standardize), self._loss
-        variance = (float(y.var()) or 1.0) * scale * scale
+        variance = (rows.variance or 1.0) * scale * scale
         beta_unit = 1.0 if standardize else min(max(variance, 1e-300), 1e300)
-        given = self._given(len(X), X.shape[1], standardize, beta_unit)
+        given = self._given(effective_count(rows.mass), rows.X.shape[1], standardize, beta_unit)
         n_draws = check_count("n_draws", self.n_draws, at_least=0)
-        groups = min(n_draws, len(X)) if min(n_draws, len(X)) > 1 else 0
+        groups = min(n_draws, rows.n_units) if min(n_draws, rows.n_units) > 1 else 0
         rng = validation.make_rng(self.random_state)
         fold_seed, band_seed = map(int, rng.integers(2**63, size=2))
 
-        cube = CubeMap(X, ranks=standardize)
-        X = cube(X)
-        chosen = tuning.choose(given, X, y, loss, groups, fold_seed)
-        time, n_trees, settings = chosen.time, chosen.n_trees, chosen.settings(loss, y)
+        cube = CubeMap(rows.X, ranks=standardize, mass=rows.mass)
+        X, y = cube(rows.X), rows.y
+        chosen = tuning.choose(given, replace(rows, X=X), loss, groups, fold_seed)
+        time, n_trees, settings = chosen.time, chosen.n_trees, chosen.settings(loss, rows)
         times = tuning.time_grid(time, n_trees, chosen.steps)
         tuning.warn_of_long_steps(times * loss.max_curvature, chosen.sharpness if groups else 0)
-        scaled_beta = standardize or is_auto(self.beta)
-        forest = boost(X, y, settings, times, rng, n_groups=groups, scaled_beta=scaled_beta)
+        forest = boost(
+            X, y, settings, times, rng, n_groups=groups,
+            scaled_beta=standardize or is_auto(self.beta), mass=rows.mass, unit=rows.unit,
+        )  # fmt: skip
         if not np.isfinite(forest.trees.mean).all():
             raise ValueError(f"the chain diverged: n_trees={n_trees} is too few for time={time:g}")
         if groups and not is_auto(self.beta):
-            tuning.warn_of_sharp_softmax(settings.beta, loss.gradient(forest(X), y))
+            tuning.warn_of_sharp_softmax(settings.beta, loss.gradient(forest(X), y), rows.mass)
 
         self.time_, self.n_trees_, self.steps_ = time, n_trees, chosen.steps
         self.max_depth_, self.n_candidates_ = chosen.depth, chosen.n_candidates
         self.beta_ = chosen.sharpness / beta_unit if is_auto(self.beta) else float(self.beta)
         self.alpha_, self._n_draws, self._band_seed = chosen.alpha, n_draws, band_seed
         self._forest, self._cube, self._location, self._scale = forest, cube, location, scale
+        self._units = rows.effective_units
         return self
 
     def _rows(self, X: Any) -> np.ndarray:
@@ -116,13 +121,13 @@ class _Boosting(BaseEstimator):
         error is a root mean square: it includes the jackknife's estimate of the bias that a finite
         sample gives the flow, and the noise of the random trees, which more trees reduce.
 
-        The rows must be independent. With few rows, a simultaneous band that reaches the boundary
-        can cover too seldom.
+        The rows, or the ``groups`` given to ``fit``, must be independent. With few of them, a
+        simultaneous band that reaches the boundary can cover too seldom.
         """
         rows, forest = self._rows(X), self._forest
         check_request(level, simultaneous, self._n_draws)
-        if (groups := len(forest.start_effects)) < 2:
-            raise ValueError("a band needs at least two training rows; the model was fitted on one")
+        groups = len(forest.start_effects)
+        dof = degrees_of_freedom(min(groups, self._units))
         counts = None
         if simultaneous:
             rng = np.random.default_rng(self._band_seed)
@@ -130,7 +135,7 @@ class _Boosting(BaseEstimator):
         blocks = np.array_split(rows, math.ceil(len(rows) / _QUERY_BLOCK))
         effects = map(forest.effects, blocks)
         std_error, bias, largest = jackknife.errors_and_quantile(effects, level, counts)
-        quantile = band_quantile(level, groups - 1, largest)
+        quantile = band_quantile(level, dof, largest)
         error = self._scale * np.hypot(std_error, bias)
         return Band.around(self._flow(rows), error, quantile, level, simultaneous, X)
 
@@ -198,11 +203,16 @@ class InfinitesimalBoostingRegressor(HostScoreMixin, RegressorMixin, _Boosting):
     _loss = Squared()
 
     @validation.all_or_nothing
-    def fit(self, X: Any, y: Any) -> Self:
-        """Fit to inputs X of shape (n, p) and a target y of shape (n,)."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Fit to inputs X of shape (n, p) and a target y of shape (n,).
+
+        ``sample_weight`` (n,) gives the rows' shares in every mean; only its ratios matter. Rows
+        with the same label in ``groups`` (n,) are held out together, and count as one in the band.
+        """
         X, y = validation.regression_data(self, X, y)
-        location, scale = map(float, validation.location_and_scale(y))
-        return self._fit(X, y / scale - location / scale, location, scale)
+        rows = training_rows(X, y, sample_weight, groups, merge=is_auto(self.time))
+        location, scale = map(float, validation.location_and_scale(rows.y, rows.mass))
+        return self._fit(replace(rows, y=rows.y / scale - location / scale), location, scale)
 
     def predict(self, X: Any) -> Array:
         """The flow at ``time_``, of shape (q,)."""
@@ -233,10 +243,11 @@ class InfinitesimalBoostingClassifier(TwoClassMixin, _Boosting):
     _loss = Logistic()
 
     @validation.all_or_nothing
-    def fit(self, X: Any, y: Any) -> Self:
-        """Fit to inputs X of shape (n, p) and labels y of shape (n,), of two classes."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Fit to inputs X (n, p) and labels y (n,) of two classes, weighted as the regressor is."""
         X, y, self.classes_ = validation.binary_data(self, X, y)
-        return self._fit(X, y, 0.0, 1.0)
+        rows = training_rows(X, y, sample_weight, groups, merge=is_auto(self.time))
+        return self._fit(rows.with_both_classes(), 0.0, 1.0)
 
     def staged_decision_function(self, X: Any, times: Any = None) -> Iterator[Array]:
         """Yield the log-odds at each of the rising ``times``; by default, after each tree."""

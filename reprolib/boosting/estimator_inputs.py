@@ -8,7 +8,7 @@ from reprolib._extrapolation import far_from, report_far, within
 class CubeMap:
     """Each column's mid-ranks, joined by straight lines; or, without ``ranks``, the identity."""
 
-    def __init__(self, X: np.ndarray, *, ranks: bool) -> None:
+    def __init__(self, X: np.ndarray, *, ranks: bool, mass: np.ndarray | None = None) -> None:
         if not ranks and not 0 <= X.min() <= X.max() <= 1:
             raise ValueError(
                 f"with standardize=False, X must lie in [0, 1]; it runs from {X.min():g} to "
@@ -19,7 +19,8 @@ class CubeMap:
         if ranks:
             self.size = np.where(X.any(axis=0), np.abs(X).max(axis=0), 1)  # keeps slopes in range
             for column in (X / self.size).T:
-                values, counts = np.unique(column, return_counts=True)
+                values, places = np.unique(column, return_inverse=True)
+                counts = np.bincount(places, mass)
                 self.knots.append((values, (counts.cumsum() - counts / 2) / len(X)))
         low, high = (X / self.size).min(axis=0), (X / self.size).max(axis=0)
         margin = (high - low) / 2 + 1e-6

@@ -13,9 +13,9 @@ import numpy as np
 from reprolib.boosting.fast.chain import Chain, Settings, add_trees, numbers_needed
 from reprolib.boosting.fast.trees import TreeTable
 from reprolib.callers import warn_at_caller
-from reprolib.copies import without_copies
 from reprolib.losses import Loss
 from reprolib.memory import require_memory
+from reprolib.rows import Rows, effective_count
 
 FOLDS = 5
 HELD_OUT_ROWS = 2000  # once this many rows are held out, further folds are skipped
@@ -41,17 +41,15 @@ class Choices:
     alpha: float
     steps: str
 
-    def settings(self, loss: Loss, y: np.ndarray) -> Settings:
-        beta = self.sharpness / (float(y.var()) or 1.0)
+    def settings(self, loss: Loss, rows: Rows) -> Settings:
+        beta = self.sharpness / (rows.variance or 1.0)
         return Settings(loss, self.depth, self.n_candidates, self.alpha, beta)
 
 
-def choose(
-    given: Choices, X: np.ndarray, y: np.ndarray, loss: Loss, groups: int, seed: int
-) -> Choices:
+def choose(given: Choices, rows: Rows, loss: Loss, groups: int, seed: int) -> Choices:
     """Fill in what is left to the data. Work that would not fit in memory is refused."""
-    (n, p), time = X.shape, given.time
-    sharpness = gentle_beta(n) if given.sharpness is None else given.sharpness
+    (n, p), time = rows.X.shape, given.time
+    sharpness = gentle_beta(rows.effective_units) if given.sharpness is None else given.sharpness
 
     def count_trees(units: float) -> int:
         count, depth = given.n_trees or auto_trees(n, units, sharpness, given.steps), given.depth
@@ -61,19 +59,20 @@ def choose(
         return count
 
     count_trees(1)  # refuses before the search, not after it
-    settings = replace(given, sharpness=sharpness).settings(loss, y)
+    settings = replace(given, sharpness=sharpness).settings(loss, rows)
+    search = rows.X, rows.y, settings, seed, rows.mass, rows.unit
     if time is None and n == 1:
         time = 0.0
     elif time is None and given.sharpness is None:
-        time, factor = choose_time_and_sharpening(*without_copies(X, y), settings, seed)
+        time, factor = choose_time_and_sharpening(*search)
         sharpness *= factor
     elif time is None:
-        time, _ = choose_time(*without_copies(X, y), settings, seed)
+        time, _ = choose_time(*search)
     n_trees = count_trees(time * loss.max_curvature)
     return replace(given, time=time, n_trees=n_trees, sharpness=sharpness)
 
 
-def auto_depth(n: int) -> int:
+def auto_depth(n: float) -> int:
     """Four levels, or fewer if a leaf would average under four rows."""
     return min(max(int(math.log2(n / 4)), 1), 4)
 
@@ -83,7 +82,7 @@ def auto_candidates(p: int) -> int:
     return min(max(2 * p, 20), 100)
 
 
-def gentle_beta(n: int) -> float:
+def gentle_beta(n: float) -> float:
     """β Var(y). Noise alone gives a split a score of about Var(y) / n, so βΔ must stay small.
 
     Otherwise the softmax follows the noise, and the flow is far from linear in the sample.
@@ -103,19 +102,31 @@ def time_grid(time: float, n_trees: int, steps: str) -> np.ndarray:
     return time * np.linspace(0, 1, n_trees + 1) ** (2 if steps == "growing" else 1)
 
 
-def choose_time(X: np.ndarray, y: np.ndarray, settings: Settings, seed: int) -> tuple[float, float]:
+def choose_time(
+    X: np.ndarray,
+    y: np.ndarray,
+    settings: Settings,
+    seed: int,
+    mass: Any = None,
+    labels: Any = None,
+) -> tuple[float, float]:
     """The earliest time whose cross-validated loss is within ``TOLERANCE`` of the best; that loss.
 
     The folds advance together, through times 2^(1/3) apart, until that time lies a factor of two
     behind them. They stop once past n / 2 units, by when a flow has nearly fitted every row.
+    Rows with the same label share a fold.
     """
-    rng = np.random.default_rng(seed)
-    n, loss, mean = len(y), settings.loss, float(y.mean())
+    rng, rows = np.random.default_rng(seed), Rows.of(X, y, mass, labels)
+    n, loss, mean = len(y), settings.loss, rows.mean
     unit = 1 / loss.max_curvature
-    folds = np.array_split(rng.permutation(n), min(FOLDS, n))
-    folds = folds[: math.ceil(HELD_OUT_ROWS / len(folds[0]))]
-    chains = [Chain(np.delete(X, f, axis=0), np.delete(y, f), mean, settings, rng) for f in folds]
-    held_out, target = [X[fold] for fold in folds], y[np.concatenate(folds)]
+    parts = np.array_split(rng.permutation(rows.n_units), min(FOLDS, rows.n_units))
+    parts = parts[
+        : math.ceil(HELD_OUT_ROWS / len(parts[0]) * (rows.n_units / rows.effective_units))
+    ]
+    folds = [np.flatnonzero(np.isin(rows.unit, part)) for part in parts]
+    trained = [rows[np.delete(np.arange(n), fold)] for fold in folds]
+    chains = [Chain(each.X, each.y, mean, settings, rng, each.mass) for each in trained]
+    held_out, tested = [X[fold] for fold in folds], rows[np.concatenate(folds)]
     values = [np.full(len(fold), loss.link(np.array(mean))) for fold in folds]
     times, risks = [0.0], [np.inf]
     while True:
@@ -123,11 +134,11 @@ def choose_time(X: np.ndarray, y: np.ndarray, settings: Settings, seed: int) -> 
         count = math.ceil((time - times[-1]) / min(math.sqrt(time) / 15, 0.4))
         steps = np.full(count, unit * (time - times[-1]) / count)
         trees = TreeTable.empty(count, settings.depth)
-        for chain, rows, fitted in zip(chains, held_out, values, strict=True):
+        for chain, inputs, fitted in zip(chains, held_out, values, strict=True):
             chain.extend(steps, trees)
-            add_trees(rows, trees, steps, fitted)
+            add_trees(inputs, trees, steps, fitted)
         times.append(time)
-        risks.append(loss.value(np.concatenate(values), target).mean())
+        risks.append((tested.mass * loss.value(np.concatenate(values), tested.y)).mean())
         best = int(np.argmax(np.array(risks) <= (1 + TOLERANCE) * min(risks)))
         settled = len(times) > best + 3 and time >= 8
         if settled or time >= min(n / 2, LONGEST_TIME):
@@ -135,19 +146,26 @@ def choose_time(X: np.ndarray, y: np.ndarray, settings: Settings, seed: int) -> 
 
 
 def choose_time_and_sharpening(
-    X: np.ndarray, y: np.ndarray, settings: Settings, seed: int
+    X: np.ndarray,
+    y: np.ndarray,
+    settings: Settings,
+    seed: int,
+    mass: Any = None,
+    labels: Any = None,
 ) -> tuple[float, float]:
     """A time, and a factor for β: 8 for each time that this cuts the held-out loss by a tenth.
 
     A sharp softmax pays when few of many inputs matter, and costs the band some accuracy. It is
     tried only where the flow explains half of the loss, so that there is little noise to follow.
     """
-    loss, factor = settings.loss, 1
-    constant_risk = loss.value(loss.link(np.array(y.mean())), y).mean()
-    time, risk = choose_time(X, y, settings, seed)
-    while risk < constant_risk / 2 and 8 * factor * settings.beta * y.var() <= SHARPEST + 1e-6:
+    loss, factor, rows = settings.loss, 1, Rows.of(X, y, mass)
+    constant_risk = (rows.mass * loss.value(loss.link(np.array(rows.mean)), y)).mean()
+    time, risk = choose_time(X, y, settings, seed, mass, labels)
+    while (
+        risk < constant_risk / 2 and 8 * factor * settings.beta * rows.variance <= SHARPEST + 1e-6
+    ):
         sharper = replace(settings, beta=8 * factor * settings.beta)
-        new_time, new_risk = choose_time(X, y, sharper, seed)
+        new_time, new_risk = choose_time(X, y, sharper, seed, mass, labels)
         if new_risk > 0.9 * risk:
             break
         time, risk, factor = new_time, new_risk, 8 * factor
@@ -173,9 +191,10 @@ def warn_of_long_steps(units: np.ndarray, sharpness: float) -> None:
         warn_at_caller(message, UnstableTangentsWarning)
 
 
-def warn_of_sharp_softmax(beta: float, residuals: np.ndarray) -> None:
+def warn_of_sharp_softmax(beta: float, residuals: np.ndarray, mass: Any = None) -> None:
     """Warn if noise alone moves βΔ by more than 1, so that the flow is far from linear."""
-    if (excess := beta * np.mean(residuals**2) / len(residuals)) > 1:
+    count = len(residuals) if mass is None else effective_count(mass)
+    if (excess := beta * np.average(residuals**2, weights=mass) / count) > 1:
         message = (
             f"beta is so large for {len(residuals):,} rows that noise decides the splits, and the "
             f"band's tangents are unreliable: divide beta by at least {2 * excess:.2g}, or leave "

@@ -1,7 +1,7 @@
 """Kernel gradient flow as scikit-learn estimators, with bands from one fit."""
 
 from collections.abc import Iterator
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,11 +13,12 @@ from reprolib.backend import Array, chunks, like, namespace, to_device, to_host
 from reprolib.bands import Band
 from reprolib.callers import HostScoreMixin, TwoClassMixin
 from reprolib.flow import tuning
+from reprolib.flow.fast import uncertainty
 from reprolib.flow.fast.solvers import solve_logistic, solve_squared
-from reprolib.flow.fast.uncertainty import error_law
 from reprolib.kernels import Kernel
 from reprolib.losses import Logistic, Loss, Squared
 from reprolib.memory import require_memory
+from reprolib.rows import Rows, training_rows
 from reprolib.scales import ColumnScales
 from reprolib.validation import check_choice, check_count, check_number, is_auto, query_data
 
@@ -36,6 +37,8 @@ class KernelFlow(BaseEstimator):
     _loss: ClassVar[Loss]
     _default_centers: ClassVar[int]
     _columns = None  # the ColumnScales, unless the kernel is given on the raw inputs
+    _pooled = None  # a model stored without its pooled terms has the large-sample band
+    _rarer = np.inf  # the effective number of units in a classifier's rarer class
 
     kernel: Any = "auto"
     time: Any = "auto"
@@ -46,10 +49,10 @@ class KernelFlow(BaseEstimator):
     solver: str = "auto"
     n_centers: Any = "auto"
 
-    def _count_centers(self, n: int, n_draws: int) -> int:
+    def _count_centers(self, rows: Rows, n_draws: int) -> int:
         """How many rows span the fit: all for the exact solver. Refuses what would not fit."""
         solver = check_choice("solver", self.solver, ("auto", "exact", "nystrom"))
-        centers = self._default_centers
+        n, centers = len(rows.y), self._default_centers
         if not is_auto(self.n_centers):
             centers = check_count("n_centers", self.n_centers)
         elif solver == "auto":
@@ -58,13 +61,18 @@ class KernelFlow(BaseEstimator):
         centers = n if solver == "exact" else min(centers, n)
         work = f"a fit to {n:,} rows with {centers:,} centres and {n_draws:,} draws"
         advice = "use solver='nystrom' with a smaller n_centers, or lower n_draws"
-        require_memory(n * (centers + 300) + centers * (8 * centers + 3 * n_draws), work, advice)
+        copies = n * (1 + rows.weighted) + 4 * np.bincount(rows.unit).max()  # of a row's features
+        require_memory(300 * n + centers * (copies + 8 * centers + 3 * n_draws), work, advice)
         require_memory(centers * (3 * centers + n_draws), work, advice, host=True)
         if centers > MAX_CENTERS:
             raise ValueError(f"{work} is past the limit of {MAX_CENTERS:,} centres; {advice}")
         return centers
 
-    def _fit(self, X: np.ndarray, y: np.ndarray, origin: float = 0.0, unit: float = 1.0) -> None:
+    def _rows(self, X: np.ndarray, y: np.ndarray, sample_weight: Any, groups: Any) -> Rows:
+        tuned = is_auto(self.kernel) or is_auto(self.time)
+        return training_rows(X, y, sample_weight, groups, merge=tuned)
+
+    def _fit(self, rows: Rows, origin: float = 0.0, unit: float = 1.0) -> None:
         """Fit to validated host data. Results are reported as origin + unit · score."""
         standardize, loss = validation.check_flag("standardize", self.standardize), self._loss
         n_draws = check_count("n_draws", self.n_draws, at_least=0)
@@ -75,33 +83,39 @@ class KernelFlow(BaseEstimator):
             raise TypeError(
                 f"kernel must be 'auto', a Gaussian or a Matern kernel; got {self.kernel!r}"
             )
-        centers = self._count_centers(len(y), n_draws)
+        centers = self._count_centers(rows, n_draws)
 
-        order = tuning.spread_order(X, y)
+        rows = rows[tuning.spread_order(rows.X, rows.y, rows.mass)]
+        X, y = rows.X, rows.y
         columns = ColumnScales.of(X)
         self._columns = columns if standardize or is_auto(self.kernel) else None
         location, scale = (columns.centre, columns.scale) if standardize else (0.0, 1.0)
-        X, y = X[order], y[order]
         if standardize:
             with np.errstate(over="ignore"):
                 X = np.clip((columns.hold_constants(X) - location) / scale, -FARTHEST, FARTHEST)
         given = clone(self.kernel, safe=False), self.time
-        kernel, time, feature_map, sample = tuning.choose(*given, X, y, loss, centers, standardize)
+        kernel, time, feature_map, sample = tuning.choose(
+            *given, replace(rows, X=X), loss, centers, standardize
+        )
         solve = solve_logistic if isinstance(loss, Logistic) else solve_squared
         rate, offset = loss.max_curvature * kernel.variance, sample.offset
         weights, linearisation = solve(sample, time, rate, bands=n_draws > 0)
-        covariance, draws = np.empty((0, 0)), np.empty((0, 0))
+        covariance = draws = pooled = np.empty((0, 0))
         if linearisation is not None:
-            on_offset = standardize * (y - y.mean()) / loss.curvature(np.array(offset))
-            covariance, draws = error_law(linearisation, to_device(on_offset), n_draws, rng)
+            slopes = to_device(standardize * rows.mass / loss.curvature(np.array(offset)))
+            on_offset = slopes * (sample.y - rows.mean)
+            covariance, draws = uncertainty.error_law(linearisation, on_offset, n_draws, rng, rows)
+            curvature = loss.curvature(offset + sample.features @ weights)
+            pooled = uncertainty.pooled_terms(linearisation, slopes, curvature, rng, rows)
 
         self.kernel_, self.time_, self.rank_ = kernel, time, len(weights)
         self.solver_ = "exact" if centers == len(y) else "nystrom"
         self._location, self._scale, self._range = location, scale, (X.min(axis=0), X.max(axis=0))
-        self._origin, self._unit, self._n_samples = origin + unit * offset, unit, len(y)
+        self._origin, self._unit = origin + unit * offset, unit
+        self._n_samples = rows.effective_units
         self._feature_map = feature_map
         self._coefficients = feature_map.projection @ to_host(weights)
-        self._covariance, self._draws = to_host(covariance), to_host(draws)
+        self._covariance, self._draws, self._pooled = map(to_host, (covariance, draws, pooled))
 
     def _similarities(self, X: np.ndarray, row_size: int = 0) -> Iterator[Array]:
         """Blocks of k(query, centre) on the device, and a warning for far queries."""
@@ -134,27 +148,38 @@ class KernelFlow(BaseEstimator):
         at once. It is not a band for the true regression function, nor for new observations. A
         classifier's band is for the log-odds.
 
-        The level is exact only for large samples, with the kernel and the time fixed in advance.
-        With a few hundred rows or fewer, or with ``"auto"``, a band covers less often, and a
-        simultaneous band most of all.
+        The rows, or the ``groups`` given to ``fit``, must be independent. A simultaneous band is
+        widened where few of them decide the fit, so its width is not a fixed multiple of
+        ``std_error``. Where the sample is too small for that to hold the level, it warns.
         """
         queries, n_draws = query_data(self, X), self._draws.shape[1]
         bands.check_request(level, simultaneous, n_draws)
         fitted = self._coefficients, self._feature_map.projection, self._covariance, self._draws
         coefficients, projection, covariance, draws = map(to_device, fitted)
         xp = namespace(coefficients)
-        scores, variances, maxima = [], [], xp.zeros(n_draws)
-        for block in self._similarities(queries, n_draws):
+        dof, several = bands.degrees_of_freedom(self._n_samples), simultaneous and len(queries) > 1
+        if simultaneous:
+            bands.warn_of_small_sample(self._n_samples, self._rarer)
+        terms = to_device(self._pooled) if several and self._pooled is not None else None
+        scores, variances, pooled, maxima = [], [], [], xp.zeros(n_draws)
+        for block in self._similarities(queries, max(n_draws, uncertainty.MOST_TERMS)):
             design = xp.concatenate([xp.ones((len(block), 1)), block @ projection], axis=1)
             scores.append(block @ coefficients)
             variances.append(((design @ covariance) * design).sum(axis=1))
-            if simultaneous:
+            if several:
                 maxima = xp.maximum(maxima, bands.studentised_maxima(design @ draws))
-        several = simultaneous and len(queries) > 1
+            if terms is not None:
+                pooled.append(uncertainty.pooled_variance(design @ terms))
         largest = bands.simultaneous_quantile(maxima, level) if several else 0.0
-        quantile = bands.band_quantile(level, max(self._n_samples - 1, 1), largest)
+        quantile = bands.band_quantile(level, dof, largest)
         estimate = self._origin + self._unit * xp.concatenate(scores)
-        std_error = self._unit * xp.sqrt(xp.maximum(xp.concatenate(variances), 0.0))
+        variance = xp.maximum(xp.concatenate(variances), 1e-300)
+        if pooled:
+            widths = uncertainty.simultaneous_half_width(
+                variance, xp.concatenate(pooled, axis=1), largest, dof
+            )
+            quantile = xp.maximum(quantile, widths / xp.sqrt(variance))
+        std_error = self._unit * xp.sqrt(variance) * (variance > 1e-300)
         return Band.around(estimate, std_error, quantile, level, simultaneous, X)
 
 
@@ -214,12 +239,17 @@ class KernelFlowRegressor(HostScoreMixin, RegressorMixin, KernelFlow):
     _default_centers = 800
 
     @validation.all_or_nothing
-    def fit(self, X: Any, y: Any) -> Self:
-        """Run the flow on inputs ``X`` (n, p) and targets ``y`` (n,)."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Run the flow on inputs ``X`` (n, p) and targets ``y`` (n,).
+
+        ``sample_weight`` (n,) gives the rows' shares in every mean; only its ratios matter. Rows
+        with the same label in ``groups`` (n,) are held out together, and count as one in the band.
+        """
         X, y = validation.regression_data(self, X, y)
-        location, unit = map(float, validation.location_and_scale(y))
+        rows = self._rows(X, y, sample_weight, groups)
+        location, unit = map(float, validation.location_and_scale(rows.y, rows.mass))
         origin = location if validation.check_flag("standardize", self.standardize) else 0.0
-        self._fit(X, (y - origin) / unit, origin, unit)  # the flow is linear in y
+        self._fit(replace(rows, y=(rows.y - origin) / unit), origin, unit)  # it is linear in y
         return self
 
     def predict(self, X: Any) -> Array:
@@ -257,9 +287,10 @@ class KernelFlowClassifier(TwoClassMixin, KernelFlow):
     _default_centers = 400
 
     @validation.all_or_nothing
-    def fit(self, X: Any, y: Any) -> Self:
-        """Run the flow on inputs ``X`` (n, p) and labels ``y`` (n,) of two classes."""
-        X, codes, classes = validation.binary_data(self, X, y)
-        self._fit(X, codes)
-        self.classes_ = classes
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Run the flow on ``X`` (n, p) and two classes ``y`` (n,), weighted as the regressor is."""
+        X, codes, self.classes_ = validation.binary_data(self, X, y)
+        rows = self._rows(X, codes, sample_weight, groups).with_both_classes()
+        self._fit(rows)
+        self._rarer = min(rows[rows.y == label].effective_units for label in (0, 1))
         return self

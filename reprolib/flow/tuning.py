@@ -2,6 +2,7 @@
 
 The kernel is Matérn 5/2. Its length scales maximise the posterior density of a Gaussian process
 on a subsample, on the host. The time has the least leave-one-out error of a matching ridge fit.
+Rows that belong together share a random effect in the first, and leave together in the second.
 """
 
 import math
@@ -12,12 +13,12 @@ import numpy as np
 
 from reprolib._evidence import descend, negative_log_evidence
 from reprolib.backend import Array, namespace, to_device
-from reprolib.copies import without_copies
-from reprolib.flow.fast.features import FeatureMap, Sample, principal_features
+from reprolib.flow.fast.features import FeatureMap, Sample, masses, principal_features
 from reprolib.flow.fast.leave_one_out import ridge_newton_step, ridge_residuals
 from reprolib.kernels import Kernel, Matern, squared_distances
 from reprolib.linalg import cholesky
-from reprolib.losses import Logistic, Loss
+from reprolib.losses import Logistic, Loss, WeightedLogistic
+from reprolib.rows import Rows
 from reprolib.scales import ColumnScales
 from reprolib.validation import is_auto
 
@@ -29,28 +30,37 @@ LOGISTIC_LEAD = 4
 PATIENCE = 3  # doublings of the time without a better score
 
 
-def spread_order(X: np.ndarray, y: np.ndarray) -> np.ndarray:
+def spread_order(X: np.ndarray, y: np.ndarray, mass: Any = 1.0) -> np.ndarray:
     """A row order, independent of the given one, in which every prefix is representative.
 
-    The sorted rows are visited in golden-ratio strides, which avoid aliasing with a grid.
+    The sorted rows are visited in golden-ratio strides, which avoid aliasing with a grid. A heavy
+    row comes sooner, in proportion to its ``mass``.
     """
     strides = np.argsort(np.arange(len(y)) * (np.sqrt(5) - 1) / 2 % 1)
-    return np.lexsort((y, *X.T))[np.argsort(strides)]
+    order = np.lexsort((y, *X.T))[np.argsort(strides)]
+    return order[np.argsort((np.arange(len(y)) + 0.5) / np.broadcast_to(mass, len(y))[order])]
 
 
 def negative_log_posterior(
-    parameters: np.ndarray, X: np.ndarray, y: np.ndarray, spread: float
+    parameters: np.ndarray, X: np.ndarray, y: np.ndarray, spread: float, rows: Rows | None = None
 ) -> tuple[float, np.ndarray]:
     """The objective and its gradient in (log length scales, log noise ratio).
 
     ``spread`` is the prior standard deviation of the log length scales about their mean.
+    With ``rows``, two parameters follow. The noise is proportional to mass^(−γ), where γ is 1 for
+    weights that are precisions and 0 for shares. The last is the log variance of a unit's effect.
     """
-    (n, p), log_scales, noise = X.shape, parameters[:-1], np.exp(parameters[-1])
+    n, p = X.shape
+    log_scales, noise = parameters[:p], np.full(n, np.exp(parameters[p]))
     scaled = X / np.exp(log_scales)
     t = np.sqrt(5 * squared_distances(scaled, scaled))
     decay = np.exp(-t)
     slope = (1 + t) * decay  # dK / d log ℓⱼ = (5/3) slope · (scaled difference along j)²
     matrix = slope + t * t * decay / 3
+    if rows is not None:
+        noise *= rows.mass ** -parameters[p + 1]
+        shared = rows.grouped * np.exp(parameters[p + 2]) * (rows.unit[:, None] == rows.unit)
+        matrix += shared
     matrix.flat[:: n + 1] += noise
     value, W = negative_log_evidence(cholesky(matrix, overwrite=True), y, slope=True)
     slope *= W
@@ -60,24 +70,37 @@ def negative_log_posterior(
     apart = log_scales - log_scales.mean()
     prior = (apart @ apart / spread**2 + common**2 / COMMON_SD**2) / 2
     on_scales += apart / spread**2 + common / (p * COMMON_SD**2)
-    return (value + prior) / n, np.append(on_scales, noise * np.trace(W) / 2) / n
+    on_noise = [noise @ W.diagonal()]
+    if rows is not None:
+        on_noise += [-(noise * np.log(rows.mass)) @ W.diagonal(), (shared * W).sum()]
+    return (value + prior) / n, np.append(on_scales, np.divide(on_noise, 2)) / n
 
 
-def choose_kernel(X: np.ndarray, y: np.ndarray, spread: float) -> Matern:
+def choose_kernel(X: np.ndarray, y: np.ndarray, spread: float, rows: Rows | None = None) -> Matern:
     """The kernel for rows in :func:`spread_order`, with length scales in the units of ``X``."""
     location, scale, _ = ColumnScales.of(X)
-    rows = int(np.clip(len(y) // 10, 400, 1000))
-    X, y = (X[:rows] - location) / scale, y[:rows] - y[:rows].mean()
+    count = int(np.clip(len(y) // 10, 400, 1000))
+    rows = (Rows.of(X, y) if rows is None else rows)[:count]
+    X, y = (rows.X - location) / scale, rows.y - rows.mean
+    noise, noise_bounds = [np.log(0.3)], [(np.log(1e-6), np.log(100))]
+    if unlike := rows.weighted or rows.grouped:
+        noise, noise_bounds = [*noise, 0.5, *noise], [*noise_bounds, (0, 1), *noise_bounds]
     X, p = X.clip(-WILDEST, WILDEST), X.shape[1]
     log_scales = np.full(p, np.log(2 * np.sqrt(p)))
     if np.ptp(y) > 0:
-        objective = partial(negative_log_posterior, X=X, y=y / np.abs(y).max(), spread=spread)
+        objective = partial(
+            negative_log_posterior,
+            X=X,
+            y=y / np.abs(y).max(),
+            spread=spread,
+            rows=rows if unlike else None,
+        )
         # No start is shorter than the gaps between rows, where K = I and the gradient vanishes.
         shortenings = np.linspace(0, min(3, 0.5 + np.log(len(y)) / p), 3)
-        starts = [np.append(log_scales - shorter, np.log(0.3)) for shorter in shortenings]
+        starts = [np.append(log_scales - shorter, noise) for shorter in shortenings]
         start = min(starts, key=lambda start: objective(start)[0])
-        bounds = [(-5, 7)] * p + [(np.log(1e-6), np.log(100))]
-        log_scales = descend(objective, start, bounds, maxiter=ITERATIONS, ftol=1e-6)[1][:-1]
+        bounds = [(-5, 7)] * p + noise_bounds
+        log_scales = descend(objective, start, bounds, maxiter=ITERATIONS, ftol=1e-6)[1][:p]
     # Quarter octaves are fine enough, and hide the search's rounding errors from the result.
     return Matern(2.5, scale * 2 ** (np.round(4 * log_scales / np.log(2)) / 4))
 
@@ -87,20 +110,26 @@ def _candidate_times(longest: float, per_doubling: int, rate: float) -> np.ndarr
     return 2.0 ** np.arange(-3, math.log2(longest), 1 / per_doubling) / rate
 
 
-def squared_time(features: Array, spectrum: Array, y: Array, rate: float) -> float:
+def squared_time(
+    features: Array, spectrum: Array, y: Array, rate: float, rows: Rows | None = None
+) -> float:
     """The time with the least leave-one-out squared error. ``rate`` bounds the Hessian."""
-    times = _candidate_times(min(2**24 * len(y), 2**36), 2, rate)
-    residuals, _ = ridge_residuals(features, spectrum, y, times)
+    times = _candidate_times(
+        min(2**24 * len(y), 2**36), 1 if rows is not None and rows.grouped else 2, rate
+    )
+    residuals, _ = ridge_residuals(features, spectrum, y, times, rows)
     return float(times[int((residuals**2).sum(axis=0).argmin())])
 
 
-def logistic_time(features: Array, y: Array, offset: float, rate: float) -> float:
+def logistic_time(
+    features: Array, y: Array, offset: float, rate: float, rows: Rows | None = None
+) -> float:
     """The time with the least approximate leave-one-out log loss."""
-    weights = namespace(y).zeros(features.shape[1])
+    weights, logistic = namespace(y).zeros(features.shape[1]), WeightedLogistic(masses(rows, y))
     best_loss, best_time = math.inf, 0.0
     for time in _candidate_times(2**9 * len(y), 1, rate).tolist():
-        weights, pull = ridge_newton_step(features, y, offset, weights, time)
-        loss = float(Logistic().value(offset + features @ weights - pull, y).mean())
+        weights, pull = ridge_newton_step(features, y, offset, weights, time, rows)
+        loss = float(logistic.value(offset + features @ weights - pull, y).mean())
         if loss < best_loss:
             best_loss, best_time = loss, time
         # Before rate · t reaches n, a signal along small eigenvalues may not be fitted yet.
@@ -110,31 +139,19 @@ def logistic_time(features: Array, y: Array, offset: float, rate: float) -> floa
 
 
 def choose(
-    kernel: Any, time: Any, X: np.ndarray, y: np.ndarray, loss: Loss, centers: int, centred: bool
+    kernel: Any, time: Any, rows: Rows, loss: Loss, centers: int, centred: bool
 ) -> tuple[Kernel, float, FeatureMap, Sample]:
-    """The kernel and the time, each as given or chosen, and the rows in that kernel's features.
-
-    Copied rows count once. The flow follows a mean over rows, so the choice carries over.
-    """
-
-    def in_features(X: np.ndarray, y: np.ndarray) -> tuple[FeatureMap, Sample]:
-        feature_map, features, spectrum = principal_features(kernel, X, centers)
-        offset = float(loss.link(y.mean())) if centred else 0.0
-        return feature_map, Sample(features, spectrum, to_device(y), offset)
-
-    def best_time(features: Array, spectrum: Array, y: Array, offset: float) -> float:
-        rate = loss.max_curvature * kernel.variance
-        if isinstance(loss, Logistic):
-            return logistic_time(features, y, offset, rate)
-        return squared_time(features, spectrum, y - offset, rate)
-
-    distinct = without_copies(X, y) if is_auto(kernel) or is_auto(time) else (X, y)
-    if has_copies := len(distinct[1]) < len(y):
-        order = spread_order(*distinct)
-        distinct = distinct[0][order], distinct[1][order]
+    """The kernel and the time, each as given or chosen, and the rows in that kernel's features."""
+    logistic = isinstance(loss, Logistic)
     if is_auto(kernel):  # labels say less about each input than measurements do
-        kernel = choose_kernel(*distinct, spread=0.5 if isinstance(loss, Logistic) else 1.0)
-    if is_auto(time) and has_copies:
-        time = best_time(*in_features(*distinct)[1])
-    feature_map, sample = in_features(X, y)
-    return kernel, best_time(*sample) if is_auto(time) else float(time), feature_map, sample
+        kernel = choose_kernel(rows.X, rows.y, 0.5 if logistic else 1.0, rows)
+    mass = rows.mass if rows.weighted else None
+    feature_map, features, spectrum = principal_features(kernel, rows.X, centers, mass)
+    offset = float(loss.link(np.array(rows.mean))) if centred else 0.0
+    sample = Sample(features, spectrum, to_device(rows.y), offset, rows)
+    rate = loss.max_curvature * kernel.variance
+    if is_auto(time) and logistic:
+        time = logistic_time(features, sample.y, offset, rate, rows)
+    elif is_auto(time):
+        time = squared_time(*sample.least_squares(), rate, rows)
+    return kernel, float(time), feature_map, sample

@@ -21,12 +21,11 @@ def both(name, *arguments):
 @pytest.mark.parametrize("size", [0, 1, 31, 32, 100])
 def test_the_twins_agree_on_a_nodes_rows(size):
     rng = np.random.default_rng(size)
-    x, r = rng.random((3, 4 * LANES), np.float32), rng.standard_normal(4 * LANES, np.float32)
-    x[:, size:], r[size:] = 2, 0
+    x, r = rng.random((3, 4 * LANES), np.float32), rng.random((2, 4 * LANES), np.float32)
+    x[:, size:], r[:, size:] = 2, 0
     cuts, jumps = (rng.integers(3, size=5), rng.random(5, np.float32)), rng.random((6, 2), "f4")
-    fast, ordinary = both("left_sums", x, r, size, *cuts, np.zeros((5, 2), np.float32))
-    assert_allclose(fast[0], ordinary[0], atol=1e-5)
-    assert_allclose(fast[1][-1], ordinary[1][-1], atol=1e-5)
+    fast, ordinary = both("left_sums", x, r, size, *cuts, np.zeros((6, 2), np.float32))
+    assert_allclose(fast[1][-1], ordinary[1][-1], rtol=1e-5)
     fast, ordinary = both("sum_jumps", x, size, *cuts, jumps, np.zeros_like(x[:2]))
     assert_allclose(fast[1][-1][:, :size], ordinary[1][-1][:, :size], atol=1e-5)
 

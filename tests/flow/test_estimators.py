@@ -16,7 +16,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from reprolib import memory, use_backend
 from reprolib.datasets import load_concrete, load_penguins
-from reprolib.flow import KernelFlowClassifier, KernelFlowRegressor
+from reprolib.flow import KernelFlowClassifier, KernelFlowRegressor, SmallSampleWarning
 from reprolib.kernels import Gaussian, Matern
 from reprolib.validation import ExtrapolationWarning
 
@@ -105,12 +105,26 @@ def test_a_file_sorted_by_its_target_gives_the_same_low_rank_fit(estimator):
 
 @both
 def test_a_simultaneous_band_over_unrelated_points_takes_sidaks_quantile(estimator):
-    _, y = sample(estimator, 600)
-    X = np.arange(600.0)[:, None] % 10
-    model = estimator(Gaussian(0.01), 500, False, 0, n_draws=4000).fit(X, y)
+    _, y = sample(estimator, 10_000)
+    X = np.arange(10_000.0)[:, None] % 10
+    model = estimator(Gaussian(0.01), 500, False, 0, n_draws=4000, n_centers=40).fit(X, y)
     band = model.confidence_band(X[:10], level=0.9, simultaneous=True)
     quantile = (band.upper - band.estimate) / band.std_error
     assert_allclose(quantile, norm.ppf((1 + 0.9**0.1) / 2), atol=0.07)  # five standard errors
+
+
+@both
+@pytest.mark.filterwarnings("error")
+def test_a_simultaneous_band_warns_of_too_few_rows_groups_or_weights(estimator):
+    X, y = sample(estimator)
+    model, rows = estimator(Gaussian(3.0), 10), np.arange(60)
+    limits(model.fit(X, y), X)
+    for given in {"groups": rows % 12}, {"sample_weight": np.where(rows < 12, 1, 1e-4)}:
+        with pytest.warns(SmallSampleWarning, match="the fit rests on about 12 "):
+            limits(model.fit(X, y, **given), X)
+    if estimator is KernelFlowClassifier:
+        with pytest.warns(SmallSampleWarning, match="rarer class rests on about 6 "):
+            limits(model.fit(X, rows < 6), X)
 
 
 @both

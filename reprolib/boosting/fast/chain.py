@@ -9,6 +9,7 @@ from reprolib.boosting.fast.loops import aligned_zeros
 from reprolib.boosting.fast.tangents import BATCH, Tangents, padded
 from reprolib.boosting.fast.trees import Trace, TreeTable, add_leaves, grow
 from reprolib.losses import Logistic, Loss
+from reprolib.rows import Rows
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,9 @@ class Chain:
         mean: float,
         settings: Settings,
         rng: np.random.Generator,
+        mass: np.ndarray | None = None,
     ) -> None:
+        self.mass = np.ones(len(y)) if mass is None else mass
         self.columns, self.y = np.array(X.T, np.float32, order="C"), np.array(y, float)
         self.fitted = np.full(len(y), mean, float)
         self.settings, self.rng = settings, rng
@@ -43,7 +46,7 @@ class Chain:
         s = self.settings
         state = self.columns, self.y, self.fitted, isinstance(s.loss, Logistic)
         trace = self.no_trace if trace is None else trace
-        grow(*state, steps, s.n_candidates, s.alpha, s.beta, self.rng, trees, trace)
+        grow(*state, steps, s.n_candidates, s.alpha, s.beta, self.rng, trees, trace, self.mass)
 
 
 def add_trees(X: np.ndarray, trees: TreeTable, steps: np.ndarray, values: np.ndarray) -> None:
@@ -85,7 +88,7 @@ class FittedChain:
 
 def numbers_needed(n: int, p: int, depth: int, n_trees: int, n_groups: int) -> float:
     """The memory of a fit, in float64 numbers."""
-    row = 6 * p + 20 + (padded(n_groups) / 2 + BATCH * (3 + 2 * depth) if n_groups else 0)
+    row = 6 * p + 25 + (padded(n_groups) / 2 + BATCH * (3 + 2 * depth) if n_groups else 0)
     leaf = n_trees * (4 + padded(n_groups) / 2) + 4 * p
     return n * row + 2**depth * leaf
 
@@ -99,27 +102,36 @@ def boost(
     *,
     n_groups: int = 0,
     scaled_beta: bool = False,
+    mass: np.ndarray | None = None,
+    unit: np.ndarray | None = None,
 ) -> FittedChain:
     """Run the chain over ``times``, with one tangent for each of ``n_groups`` groups of rows.
 
     ``scaled_beta`` says that β was set to a constant over Var(y), and so moves with the
-    sample. The trees do not depend on ``n_groups``.
+    sample. The trees do not depend on ``n_groups``. The rows of a ``unit`` share a group.
     """
-    n, mean, depth, steps = len(y), float(y.mean()), settings.depth, np.diff(times)
+    rows = Rows.of(X, y, mass, unit)
+    n, mean, depth, steps = len(y), rows.mean, settings.depth, np.diff(times)
     tree_rng, group_rng = map(np.random.default_rng, rng.integers(2**63, size=2))
-    chain, trees = Chain(X, y, mean, settings, tree_rng), TreeTable.empty(len(steps), depth)
+    chain = Chain(X, y, mean, settings, tree_rng, rows.mass)
+    trees = TreeTable.empty(len(steps), depth)
     start = settings.loss.link(np.array(mean))
     table = aligned_zeros(len(steps), 2**depth, padded(n_groups))
     start_effects, trace, batch = np.zeros(0), None, max(BATCH, 2**20 // n)
     if n_groups:
-        group = group_rng.permutation(n) % n_groups
-        others = n - np.bincount(group)
-        start_effects = np.bincount(group, y - mean) / others / settings.loss.curvature(start)
+        group = group_rng.permutation(rows.n_units)[rows.unit] % n_groups
+        others = np.maximum(n - np.bincount(group, rows.mass), 1e-9 * n)
+        pulls = np.bincount(group, rows.mass * (y - mean))
+        start_effects = pulls / others / settings.loss.curvature(start)
         log_beta = np.zeros(n_groups)
-        if scaled_beta and y.var() > 0:
-            log_beta = np.bincount(group, 1 - (y - mean) ** 2 / y.var()) / others
+        if scaled_beta and rows.variance > 0:
+            log_beta = (
+                np.bincount(group, rows.mass * (1 - (y - mean) ** 2 / rows.variance)) / others
+            )
         logistic = isinstance(settings.loss, Logistic)
-        tangents = Tangents(y, logistic, depth, group, start_effects, log_beta, group_rng)
+        tangents = Tangents(
+            y, logistic, depth, group, start_effects, log_beta, group_rng, rows.mass
+        )
         trace, batch = Trace.empty(BATCH, depth, n), BATCH
     for first in range(0, len(steps), batch):  # short calls, so that Ctrl-C works
         span = slice(first, first + batch)

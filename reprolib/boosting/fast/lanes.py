@@ -131,17 +131,17 @@ _define(operator.lt, lambda builder, a, b: builder.uitofp(builder.fcmp_ordered("
 
 
 @vectorised
-def left_sums(x: Array, r: Array, size: int, column: Array, cut: Array, out: Array) -> float:
+def left_sums(x: Array, r: Array, size: int, column: Array, cut: Array, out: Array) -> None:
     for k in range(len(cut)):
         j, at, counts, totals = column[k], cut[k], fill(0), fill(0)
         for i in range(0, size, LANES):
             inside = load(x, (j, i)) < at
-            counts, totals = counts + inside, totals + inside * load(r, (i,))
+            counts, totals = counts + inside * load(r, (0, i)), totals + inside * load(r, (1, i))
         out[k, 0], out[k, 1] = add_up(counts), add_up(totals)
-    totals = fill(0)
+    counts = totals = fill(0)
     for i in range(0, size, LANES):
-        totals += load(r, (i,))
-    return add_up(totals)
+        counts, totals = counts + load(r, (0, i)), totals + load(r, (1, i))
+    out[-1, 0], out[-1, 1] = add_up(counts), add_up(totals)
 
 
 @vectorised
@@ -171,6 +171,6 @@ def sum_leaves(
             store(out, (leaf, c, 0), total)
 
 
-left_sums.compile("(f4[:, ::1], f4[::1], i8, i8[::1], f4[::1], f4[:, ::1])")
+left_sums.compile("(f4[:, ::1], f4[:, ::1], i8, i8[::1], f4[::1], f4[:, ::1])")
 sum_jumps.compile("(f4[:, ::1], i8, i8[::1], f4[::1], f4[:, ::1], f4[:, ::1])")
 sum_leaves.compile("(f4[:, ::1], f4[:, ::1], u4[::1], u4[::1], i8[::1], f4[:, ::1], f4[:, :, ::1])")

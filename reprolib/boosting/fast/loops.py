@@ -22,15 +22,15 @@ def aligned_zeros(*shape: int) -> Array:
 
 
 @vectorised
-def left_sums(x: Array, r: Array, size: int, column: Array, cut: Array, out: Array) -> float32:
-    """out[k] = how many rows have x[column[k]] < cut[k], and their sum of r. Returns Σ r."""
+def left_sums(x: Array, r: Array, size: int, column: Array, cut: Array, out: Array) -> None:
+    """out[k] = the sum of the pairs r[:, i] with x[column[k], i] < cut[k]; out[-1], of them all."""
     for k in range(len(cut)):
         j, count, total = column[k], float32(0), float32(0)
         for i in range(size):
             inside = float32(x[j, i] < cut[k])
-            count, total = count + inside, total + inside * r[i]
+            count, total = count + inside * r[0, i], total + inside * r[1, i]
         out[k, 0], out[k, 1] = count, total
-    return r[:size].sum()
+    out[-1, 0], out[-1, 1] = r[0, :size].sum(), r[1, :size].sum()
 
 
 @vectorised

@@ -16,6 +16,8 @@ is the derivative of the log-probability of the split chosen at v (see ``Trace``
 the group's effect on β. The baseline m_v leaves the average over trees alone. The third term is a
 heuristic, not in (34), for the noise of finitely many trees: with ζₖ = (ηₖ − ηₖ₊₁)/√2 and η white
 noise, it sums the differences of successive trees, which spread as one tree does about its mean.
+
+Where rows have masses, every sum and count of rows above is weighted by them.
 """
 
 import math
@@ -25,7 +27,7 @@ import numpy as np
 from numpy import float32, uint32, uint64
 
 from reprolib.boosting.fast.loops import LANES, LEVELS, Array, aligned_zeros, vectorised
-from reprolib.boosting.fast.trees import Trace, TreeTable
+from reprolib.boosting.fast.trees import ROUNDING, Trace, TreeTable
 
 try:
     from reprolib.boosting.fast.lanes import sum_leaves
@@ -55,11 +57,13 @@ class Tangents:
         start: Array,
         log_beta: Array,
         rng: np.random.Generator,
+        mass: Array | None = None,
     ) -> None:
         n, self.draws = len(y), len(start)
+        self.mass = np.ones(n, float32) if mass is None else mass.astype(float32)
         self.y, self.logistic, self.group, self.rng = y.astype(float32), logistic, group, rng
         # Scores are divided by n, so a group's share of the rows acts on them as 1/β does.
-        self.log_beta = self._pad(log_beta - np.bincount(group) / n).reshape(-1, LANES)
+        self.log_beta = self._pad(log_beta - np.bincount(group, self.mass) / n).reshape(-1, LANES)
         self.state = aligned_zeros(padded(self.draws) // LANES, n, LANES)
         self.state[:] = self._pad(start).reshape(-1, 1, LANES)
         self.eta = self._white_noise(1)
@@ -67,6 +71,7 @@ class Tangents:
         self.factors = np.zeros((BATCH, passes, n, 1 + LEVELS), float32)
         self.before = np.full((BATCH, passes, n), 2**depth, uint32)
         self.leaf_of = np.zeros((BATCH, n), uint32)
+        self.sizes = np.zeros((BATCH, 2**depth), float32)
         self.members = np.argsort(group // LANES, kind="stable").astype(uint32)
         self.member_edges = np.append(0, np.bincount(group // LANES).cumsum())
 
@@ -85,9 +90,9 @@ class Tangents:
         """Follow up to ``BATCH`` trees, and put the moves in ``table`` (trees, leaves, padded)."""
         self.eta = np.vstack([self.eta[-1:], self._white_noise(len(steps))])
         noise = (self.eta[:-1] - self.eta[1:]).reshape(len(steps), -1, LANES) / math.sqrt(2)
-        rows = self.factors, self.before, self.leaf_of
+        rows = self.mass, self.factors, self.before, self.leaf_of, self.sizes
         groups = self.group, self.members, self.member_edges, self.log_beta, noise
-        _sort_by_leaf(self.logistic, len(steps), trace, *rows)
+        _sort_by_leaf(self.logistic, len(steps), trace, rows)
         _advance(
             self.y, self.logistic, steps, beta, trees.mean, trace, rows, groups, self.state, table
         )
@@ -99,10 +104,9 @@ def _curvature(fitted: float, logistic: bool) -> Any:
 
 
 @vectorised
-def _sort_by_leaf(
-    logistic: bool, count: int, trace: Any, factors: Array, before: Array, leaf_of: Array
-) -> None:
+def _sort_by_leaf(logistic: bool, count: int, trace: Any, rows: Any) -> None:
     """List each row's −h and −ha, and its leaf in the tree before, in each tree's own order."""
+    mass, factors, before, leaf_of, sizes = rows
     depth, n = trace.slopes.shape[1:3]
     for tree in range(count):
         order, edges, fitted = trace.order[tree], trace.edges[tree], trace.fitted[tree]
@@ -110,13 +114,16 @@ def _sort_by_leaf(
             out, slopes = factors[tree, part], trace.slopes[tree, part * LEVELS :]
             for at in range(n):
                 i = order[at]
-                out[at, 0] = minus_h = -_curvature(fitted[i], logistic)
+                out[at, 0] = minus_h = -_curvature(fitted[i], logistic) * mass[i]
                 for level in range(LEVELS):
                     if level < len(slopes):
                         out[at, 1 + level] = minus_h * slopes[level, i, 0]
         for leaf in range(2**depth):
+            size = 0.0
             for at in range(uint64(edges[leaf]), uint64(edges[leaf + 1])):
                 leaf_of[tree, order[at]] = leaf
+                size += mass[order[at]]
+            sizes[tree, leaf] = size
         if tree > 0:
             for at in range(n):
                 before[tree, 0, at] = leaf_of[tree - 1, order[at]]
@@ -139,7 +146,7 @@ def _advance(
 
     A tree's move is added to D as the next tree reads it, so that D is visited once a tree.
     """
-    factors, before, leaf_of = rows
+    mass, factors, before, leaf_of, sizes = rows
     group, members, member_edges, log_beta, noise = groups
     depth, n = trace.slopes.shape[1:3]
     leaves, splits = 2**depth, 2**depth - 1
@@ -161,18 +168,20 @@ def _advance(
             for i in members[member_edges[block] : member_edges[block + 1]]:
                 own, leaf = uint64(group[i] - first), leaf_of[tree, i]
                 fitted = trace.fitted[tree, i]
-                change = y[i] - fitted + _curvature(fitted, logistic) * D[i, own]
+                change = mass[i] * (y[i] - fitted + _curvature(fitted, logistic) * D[i, own])
                 sums[uint64(splits + leaf), own] += change
-                inside[leaf, own] += 1
+                inside[leaf, own] += mass[i]
                 for level in range(depth):
                     v = _ancestor(leaf, level, depth)
-                    sums[v, own] += slopes[level, i, 0] * change - slopes[level, i, 1]
+                    sums[v, own] += slopes[level, i, 0] * change - slopes[level, i, 1] * mass[i]
 
             for v in range(splits):  # from Σ aU to s_v
                 scale, by_beta = float32(beta / n), float32(beta * trace.surprise[tree, v])
                 for lane in range(sums.shape[1]):
                     sums[v, lane] = sums[v, lane] * scale + log_beta[block, lane] * by_beta
-            _move_leaves(sums, inside, edges, mean[tree], noise[tree, block], steps[tree], moves)
+            _move_leaves(
+                sums, inside, sizes[tree], mean[tree], noise[tree, block], steps[tree], moves
+            )
             for leaf in range(leaves):
                 for lane in range(sums.shape[1]):
                     table[tree, leaf, uint64(first + lane)] = moves[leaf, lane]
@@ -200,17 +209,18 @@ def _sum_ancestors(by_leaf: Array, top: int, depth: int, sums: Array) -> None:
 
 @vectorised
 def _move_leaves(
-    sums: Array, inside: Array, edges: Array, mean: Array, noise: Array, step: float, moves: Array
+    sums: Array, inside: Array, sizes: Array, mean: Array, noise: Array, step: float, moves: Array
 ) -> None:
     """The three terms of the update. ``inside`` counts each group's rows in each leaf."""
     depth = int(math.log2(len(inside)) + 0.5)
     for leaf in range(len(inside)):
-        node, size = _ancestor(leaf, depth, depth), float32(edges[leaf + 1] - edges[leaf])
+        node, size = _ancestor(leaf, depth, depth), sizes[leaf]
         m = float32(mean[node])
         for lane in range(len(noise)):
             own = inside[leaf, lane]
-            change = (sums[node, lane] - own * m) / max(size - own, float32(1))
-            moves[leaf, lane] = float32(step) * ((change if own < size else m) + m * noise[lane])
+            others = size - own > float32(100 * ROUNDING) * size
+            change = (sums[node, lane] - own * m) / (size - own) if others else m
+            moves[leaf, lane] = float32(step) * (change + m * noise[lane])
         for level in range(depth):
             v = _ancestor(leaf, level, depth)
             gap = float32(step * (mean[node] - mean[v]))

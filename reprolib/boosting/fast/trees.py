@@ -17,6 +17,8 @@ try:
 except Exception:  # they did not compile
     from reprolib.boosting.fast.loops import left_sums, sum_jumps
 
+ROUNDING = 1e-6  # a share of a node's mass that a difference of float32 sums cannot resolve
+
 
 class TreeTable(NamedTuple):
     """A run of trees: their splits, and the mean residual of every node (0 if it is empty)."""
@@ -75,41 +77,48 @@ def grow(
     rng: np.random.Generator,
     trees: Any,
     trace: Any,
+    mass: Array | None = None,
 ) -> None:
     """Fill ``trees``, one for each step λ, and move ``fitted`` along the chain F ← F + λT.
 
     ``columns`` is (p, n). ``fitted`` is the mean of y that F implies, so the residual is
-    y − fitted for both losses. ``trace`` is filled too, unless it has no room.
+    y − fitted for both losses. ``trace`` is filled too, unless it has no room. Every count and
+    mean of rows is weighted by their ``mass``.
     """
     (p, n), K, splits = columns.shape, n_candidates, trees.feature.shape[1]
     # Node v is a box, and holds the rows order[first[v]:last[v]].
-    order, spare, residual = np.empty(n, uint32), np.empty(n, uint32), np.empty(n, float32)
+    order, spare = np.empty(n, uint32), np.empty(n, uint32)
+    pairs = np.ones((n, 2), float32)  # each row's mass, and that times its residual
+    if mass is not None:
+        for i in range(n):
+            pairs[i, 0] = mass[i]
+    weighted = pairs[:, 0].min() < pairs[:, 0].max()
     first, last = np.zeros(2 * splits + 1, np.int64), np.full(2 * splits + 1, n)
     lower, upper = np.zeros((2 * splits + 1, p)), np.ones((2 * splits + 1, p))
     # The rows of the node at hand, side by side. Input j is x[slot[j]], if a candidate uses it.
     room = (n // LANES + 1) * LANES
-    x, r = np.empty((min(p, K), room), float32), np.empty(room, float32)
+    x, r = np.empty((min(p, K), room), float32), np.empty((2, room), float32)
     slot = np.empty(p, np.int64)
     # Its candidates. Candidate k cuts input feature[k], which is x[column[k]].
     feature, column, cut = np.empty(K, np.int64), np.empty(K, np.int64), np.empty(K, float32)
-    sums, means = np.empty((K, 2), float32), np.empty((K, 2))
+    sums, means = np.empty((K + 1, 2), float32), np.empty((K, 2))
     score, chance = np.empty(K), np.empty(K)
     jumps, slopes = np.empty((K + 1, 2), float32), np.empty((2, room), float32)
 
     for tree in range(len(steps)):
         for i in range(n):
-            order[i], residual[i] = i, y[i] - fitted[i]
+            order[i], pairs[i, 1] = i, pairs[i, 0] * (y[i] - fitted[i])
         level = -1
         for v in range(splits):
             level += (v & (v + 1)) == 0
             rows, left, right = order[first[v] : last[v]], 2 * v + 1, 2 * v + 2
             _propose(rng, alpha, lower, upper, v, feature, cut)
-            _gather(columns, residual, rows, feature, slot, column, x, r)
-            total = left_sums(x, r, len(rows), column, cut, sums)
-            _score(sums, total, len(rows), n, means, score)
+            _gather(columns, pairs, rows, feature, slot, column, x, r)
+            left_sums(x, r, len(rows), column, cut, sums)
+            _score(sums, n, means, score)
             k = _choose(rng, beta, score, chance)
             trees.feature[tree, v], trees.threshold[tree, v] = feature[k], cut[k]
-            trees.mean[tree, v] = total / max(len(rows), 1)
+            trees.mean[tree, v] = np.float64(sums[K, 1]) / sums[K, 0] if len(rows) else 0.0
             trees.mean[tree, left], trees.mean[tree, right] = means[k, 0], means[k, 1]
             if len(trace.order):
                 trace.surprise[tree, v] = _differentiate(k, chance, score, means, jumps)
@@ -129,7 +138,10 @@ def grow(
             for leaf in range(splits + 1):
                 trace.edges[tree, leaf + 1] = last[splits + leaf]
         for v in range(splits, 2 * splits + 1):
-            _shift(fitted, order[first[v] : last[v]], steps[tree] * trees.mean[tree, v], logistic)
+            rows = order[first[v] : last[v]]
+            if weighted:  # a light leaf's mean is lost in its parent's sums
+                trees.mean[tree, v] = _mean(pairs, rows)
+            _shift(fitted, rows, steps[tree] * trees.mean[tree, v], logistic)
 
 
 @vectorised
@@ -150,7 +162,7 @@ def _propose(
 @vectorised
 def _gather(
     columns: Array,
-    residual: Array,
+    pairs: Array,
     rows: Array,
     feature: Array,
     slot: Array,
@@ -158,31 +170,40 @@ def _gather(
     x: Array,
     r: Array,
 ) -> None:
-    """Copy the rows into x and r. They are padded with rows of residual 0, right of every cut."""
+    """Copy the rows into x and r. They are padded with rows of no mass, right of every cut."""
     size, used = len(rows), 0
     padding, slot[:] = size // LANES * LANES, -1
     for i in range(uint64(padding), uint64(padding + LANES)):
-        r[i] = 0
-    for i in range(size):
-        r[i] = residual[rows[i]]
+        r[0, i] = r[1, i] = 0
+    for i, row in enumerate(rows):
+        r[0, i], r[1, i] = pairs[row, 0], pairs[row, 1]
     for k, j in enumerate(feature):
         if slot[j] < 0:
             for i in range(uint64(padding), uint64(padding + LANES)):
                 x[used, i] = 2
             for i in range(size):
-                x[used, i] = columns[j, i] if size == len(residual) else columns[j, rows[i]]
+                x[used, i] = columns[j, i] if size == len(pairs) else columns[j, rows[i]]
             slot[j], used = used, used + 1
         column[k] = slot[j]
 
 
 @vectorised
-def _score(sums: Array, total: Any, size: int, n: int, means: Array, score: Array) -> None:
+def _score(sums: Array, n: int, means: Array, score: Array) -> None:
     """Equation (22): Δ = (n₀m₀² + n₁m₁²) / n, from the count and the sum left of each cut."""
+    size, total = np.float64(sums[-1, 0]), sums[-1, 1]
     for k in range(len(score)):
         count, below = sums[k, 0], sums[k, 1]
         means[k, 0] = below / count if count > 0 else 0.0
-        means[k, 1] = (total - below) / (size - count) if count < size else 0.0
+        means[k, 1] = (total - below) / (size - count) if count < (1 - ROUNDING) * size else 0.0
         score[k] = (count * means[k, 0] ** 2 + (size - count) * means[k, 1] ** 2) / n
+
+
+@vectorised
+def _mean(pairs: Array, rows: Array) -> float:
+    mass = total = 0.0
+    for row in rows:
+        mass, total = mass + pairs[row, 0], total + pairs[row, 1]
+    return total / mass if len(rows) else 0.0
 
 
 @vectorised

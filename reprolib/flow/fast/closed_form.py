@@ -17,12 +17,13 @@ def solve(features: Array, spectrum: Array, y: Array, time: float) -> Array:
 
 
 def linearise(
-    features: Array, spectrum: Array, y: Array, time: float, shift: Array
+    features: Array, spectrum: Array, y: Array, time: float, shift: Array, root: Array = 1.0
 ) -> Linearisation:
     """The influence ∫₀ᵗ exp(−(t − s) Bₙ) φᵢ rᵢ(s) ds of each row, in closed form.
 
     With the least-squares weights v = Cₙ / λ, the residual at time s, raised by ``shift``, is
     rᵢ(s) = yᵢ + shiftᵢ − φᵢ · v + Σₖ φᵢₖ vₖ exp(−s λₖ).
+    Weighted rows come multiplied by the ``root`` (n,) of their mass.
     """
     xp = namespace(features)
     gain = decay_integral(spectrum, time)
@@ -32,7 +33,14 @@ def linearise(
     transient = decay_integral(abs(spectrum[:, None] - spectrum), time)
     transient *= xp.exp(-time * xp.minimum(spectrum[:, None], spectrum)) * limit[:, None]
 
-    def influence(rows: slice) -> Array:
+    root = root * xp.ones(len(y))
+
+    def influence(rows: Array) -> Array:
         return features[rows] * (final[rows, None] * gain + features[rows] @ transient)
 
-    return Linearisation(influence, offset_response=-gain * features.mean(axis=0))
+    return Linearisation(
+        influence,
+        offset_response=-gain * (root @ features) / len(y),
+        sensitivity=lambda rows: root[rows, None] * features[rows] * gain,
+        residuals=root * (y + shift - features @ (gain * spectrum * limit)),
+    )

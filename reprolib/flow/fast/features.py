@@ -4,13 +4,14 @@ With F(x) = φ(x) · w, the norm of F is that of w, and the gradient flow of F i
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg.lapack import dpstrf, dtrtri
 
 from reprolib.backend import Array, chunks, like, namespace, to_device, to_host
 from reprolib.kernels import Kernel
+from reprolib.rows import Rows
 
 # A centre is dropped when its squared distance from the span of the others, relative to
 # k(x, x), is below this: near the rounding error of computing it.
@@ -24,6 +25,22 @@ class Sample(NamedTuple):
     spectrum: Array
     y: Array
     offset: float
+    rows: Rows | None = None
+
+    def least_squares(self) -> tuple[Array, Array, Array]:
+        """Features, spectrum and y − offset, with each row times the root of its mass.
+
+        That turns the weighted squared loss into a plain one.
+        """
+        if self.rows is None or not self.rows.weighted:
+            return self.features, self.spectrum, self.y - self.offset
+        root = masses(self.rows, self.y) ** 0.5
+        return root[:, None] * self.features, self.spectrum, root * (self.y - self.offset)
+
+
+def masses(rows: Rows | None, template: Array) -> Array:
+    """The masses of the rows, beside ``template`` (n,). None stands for rows that are all alike."""
+    return like(np.ones(len(template)) if rows is None else rows.mass, template)
 
 
 @dataclass(frozen=True)
@@ -52,7 +69,7 @@ class FeatureMap:
 
 
 def principal_features(
-    kernel: Kernel, X: np.ndarray, count: int
+    kernel: Kernel, X: np.ndarray, count: int, mass: Any = None
 ) -> tuple[FeatureMap, Array, Array]:
     """A basis for the span of the first ``count`` host rows, in which Bₙ = Pₙ[φ φᵀ] is diagonal.
 
@@ -60,12 +77,14 @@ def principal_features(
     """
     xp, n, points = namespace(), len(X), to_device(X)
     basis = FeatureMap.spanning(kernel, X[:count])
-    if len(basis.centers) == n:  # Bₙ has the eigenvalues of K / n, and K's eigenvectors give φ
+    # Without masses, Bₙ has the eigenvalues of K / n, and K's eigenvectors give φ.
+    if mass is None and len(basis.centers) == n:
         spectrum, axes = _eigen(_gram(kernel, points) / n)
         lengths = xp.sqrt(n * spectrum)
         return FeatureMap(kernel, X, to_host(axes / lengths)), axes * lengths, spectrum
     features = basis(points)
-    spectrum, axes = _eigen(features.T @ features / n)
+    rooted = features if mass is None else to_device(mass)[:, None] ** 0.5 * features
+    spectrum, axes = _eigen(rooted.T @ rooted / n)
     for rows in chunks(*features.shape):
         features[rows] = features[rows] @ axes
     projection = to_host(to_device(basis.projection) @ axes)

@@ -1,4 +1,4 @@
-"""What leaving out a row would change, for choosing the time and for correcting the bands.
+"""What leaving out a unit would change, for choosing the time and for correcting the bands.
 
 The flow has no leave-one-out formula, but ridge regression has. Along an eigenvalue λ, the flow
 fits a share 1 − exp(−tλ) of the data and ridge a share λ / (λ + ρ). So ridge stands in for the
@@ -6,60 +6,109 @@ flow, with the penalty ρ = log 2 / t at which both fit one half along the same 
 """
 
 import math
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from reprolib.backend import Array, chunks, like, namespace
+from reprolib.flow.fast.features import masses
 from reprolib.flow.fast.ode import risk_gradient, risk_hessian
 from reprolib.linalg import cholesky, solve_lower
-from reprolib.losses import Logistic
+from reprolib.losses import WeightedLogistic
+from reprolib.rows import Rows
 
 LOG_2 = math.log(2)
 ROUNDING = 1e-12  # the least that 1 − leverage, or a penalty relative to the Hessian, may be
 
 
+def unit_pulls(
+    features: Array, whiten: Any, curvature: Array, residuals: Array, rows: Rows
+) -> Array:
+    """How far each unit pulls its own scores: (I − Z Zᵀ C)⁻¹ Z Zᵀ r, or Z (I − Zᵀ C Z)⁻¹ Zᵀ r.
+
+    Z = ``whiten``(its features), so that Z Zᵀ is its block of Φ (n · Hessian)⁻¹ Φᵀ. C holds its
+    curvatures. The form with the smaller system is taken.
+    """
+    xp, rank = namespace(features), features.shape[1]
+
+    def solve(leverage: Array, right: Array) -> Array:
+        return xp.linalg.solve((1 + ROUNDING) * xp.eye(leverage.shape[-1]) - leverage, right)
+
+    pulls = xp.zeros(len(features))
+    for members in (like(members, features) for members in rows.batches(rank)):
+        Z, r, c = whiten(features[members]), residuals[members][..., None], curvature[members]
+        Zt = Z.swapaxes(1, 2)
+        if members.shape[1] <= rank:
+            V = Z @ Zt
+            pulls[members] = solve(V * c[:, None], V @ r)[..., 0]
+        else:
+            pulls[members] = (Z @ solve((Zt * c[:, None]) @ Z, Zt @ r))[..., 0]
+    return pulls
+
+
 def ridge_residuals(
-    features: Array, spectrum: Array, y: Array, times: np.ndarray
+    features: Array, spectrum: Array, y: Array, times: np.ndarray, rows: Rows | None = None
 ) -> tuple[Array, Array]:
-    """Ridge's leave-one-out residuals r / (1 − h) and its leverages h, both (n, times)."""
+    """Ridge's held-out residuals, and how far they exceed its own, both (n, times).
+
+    For a row on its own with leverage h, they are r / (1 − h) and h times that.
+    """
     xp, n = namespace(y), len(y)
     penalties = xp.maximum(like(LOG_2 / times, y), ROUNDING * spectrum[-1])
     inverse = 1 / (n * (spectrum[:, None] + penalties))
-    leverage = xp.concatenate([features[rows] ** 2 @ inverse for rows in chunks(*features.shape)])
     residuals = y[:, None] - features @ ((y @ features)[:, None] * inverse)
-    return residuals / xp.maximum(1 - leverage, ROUNDING), leverage
+    if rows is not None and rows.grouped:
+        pulls = xp.zeros_like(residuals)
+        for k in range(len(times)):
+            whiten = partial(xp.multiply, inverse[:, k] ** 0.5)
+            pulls[:, k] = unit_pulls(features, whiten, xp.ones(n), residuals[:, k], rows)
+        return residuals + pulls, pulls
+    leverage = xp.concatenate([features[part] ** 2 @ inverse for part in chunks(*features.shape)])
+    residuals /= xp.maximum(1 - leverage, ROUNDING)
+    return residuals, residuals * leverage
 
 
-def squared_shift(features: Array, spectrum: Array, y: Array, time: float) -> Array:
-    """How much each residual would grow if its row were left out."""
-    residuals, leverage = ridge_residuals(features, spectrum, y, np.array([time]))
-    return (residuals * leverage)[:, 0]
+def squared_shift(
+    features: Array, spectrum: Array, y: Array, time: float, rows: Rows | None = None
+) -> Array:
+    """How much each residual would grow if its unit were left out."""
+    return ridge_residuals(features, spectrum, y, np.array([time]), rows)[1][:, 0]
 
 
 def ridge_newton_step(
-    features: Array, y: Array, offset: float, weights: Array, time: float
+    features: Array, y: Array, offset: float, weights: Array, time: float, rows: Rows | None = None
 ) -> tuple[Array, Array]:
     """One Newton step of logistic ridge regression from ``weights``.
 
-    Returns the new weights, and how far each row pulls its own score in that step.
+    Returns the new weights, and how far each unit pulls its own scores in that step.
     """
-    xp, loss, (n, rank) = namespace(y), Logistic(), features.shape
+    xp, loss, (n, rank) = namespace(y), WeightedLogistic(masses(rows, y)), features.shape
     scores = offset + features @ weights
     hessian = risk_hessian(features, loss, scores)
     penalty = xp.maximum(ROUNDING * xp.trace(hessian), LOG_2 / time)
     whiten = solve_lower(cholesky(hessian + penalty * xp.eye(rank)), xp.eye(rank))
     gradient = risk_gradient(features, y, loss, scores) + penalty * weights
     move = -(whiten @ gradient) @ whiten
-    variance = xp.concatenate(
-        [((features[rows] @ whiten.T) ** 2).sum(axis=1) / n for rows in chunks(n, rank)]
-    )
     curvature = loss.curvature(scores)
     residuals = -loss.gradient(scores, y) - curvature * (features @ move)
+    whiten = whiten.T / math.sqrt(n)
+
+    def whitened(block: Array) -> Array:
+        return (block.reshape(-1, rank) @ whiten).reshape(block.shape)
+
+    if rows is not None and rows.grouped:
+        return weights + move, unit_pulls(features, whitened, curvature, residuals, rows)
+    variance = xp.concatenate(
+        [(whitened(features[part]) ** 2).sum(axis=1) for part in chunks(n, rank)]
+    )
     return weights + move, variance * residuals / xp.maximum(1 - curvature * variance, ROUNDING)
 
 
-def logistic_shift(features: Array, y: Array, offset: float, weights: Array, time: float) -> Array:
-    """How much each residual y − p would grow if its row were left out."""
-    loss, scores = Logistic(), offset + features @ weights
-    _, pull = ridge_newton_step(features, y, offset, weights, time)
-    return loss.mean(scores) - loss.mean(scores - pull)
+def logistic_shift(
+    features: Array, y: Array, offset: float, weights: Array, time: float, rows: Rows | None = None
+) -> Array:
+    """How much each residual y − p, times its mass, would grow if its unit were left out."""
+    loss, scores = WeightedLogistic(masses(rows, y)), offset + features @ weights
+    _, pull = ridge_newton_step(features, y, offset, weights, time, rows)
+    return loss.mass * (loss.mean(scores) - loss.mean(scores - pull))

@@ -97,12 +97,19 @@ def path(
 
 
 def linearise(
-    features: Array, y: Array, loss: Loss, times: np.ndarray, states: list[State], shift: Array
+    features: Array,
+    y: Array,
+    loss: Loss,
+    times: np.ndarray,
+    states: list[State],
+    shift: Array,
+    mass: Array = 1.0,
 ) -> Linearisation:
     """The influence ∫₀ᵗ R(t, s) φᵢ (rᵢ(s) + shiftᵢ) ds of each row, with r = −∂ℓ.
 
     R(t, s) carries a disturbance from time s to t under w′ = −∇²Lₙ w. It is built backwards,
     with each state's Hessian and residuals held from half a step before it to half a step after.
+    For weighted rows, the loss and the shift already hold the ``mass`` (n,).
     """
     xp, (n, rank) = namespace(features), features.shape
     durations = np.diff(np.concatenate([times[:1], (times[1:] + times[:-1]) / 2, times[-1:]]))
@@ -111,19 +118,23 @@ def linearise(
     amounts = residuals @ shapes
 
     propagator, offset_response = xp.eye(rank), xp.zeros(rank)
-    responses = xp.zeros((shapes.shape[1], rank, rank))
+    responses, steady = xp.zeros((shapes.shape[1], rank, rank)), xp.zeros((rank, rank))
     for k in reversed(range(len(states))):
         state, duration = states[k], float(durations[k])
         carried = propagator @ state.axes
         response = (carried * decay_integral(state.rates, duration)) @ state.axes.T
         responses += shapes[k][:, None, None] * response
+        steady += response
         offset_response -= response @ (loss.curvature(state.scores) @ features) / n
         propagator = (carried * xp.exp(-duration * state.rates)) @ state.axes.T
 
-    def influence(rows: slice) -> Array:
+    def influence(rows: Array) -> Array:
         return sum(
             amounts[rows, j, None] * (features[rows] @ responses[j].T)
             for j in range(len(responses))
         )
 
-    return Linearisation(influence, offset_response)
+    def sensitivity(rows: Array) -> Array:
+        return (mass * xp.ones(n))[rows, None] * (features[rows] @ steady.T)
+
+    return Linearisation(influence, offset_response, sensitivity, residuals[:, -1])

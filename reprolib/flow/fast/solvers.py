@@ -7,23 +7,25 @@ from collections import deque
 
 from reprolib.backend import Array
 from reprolib.flow.fast import closed_form, leave_one_out, ode
-from reprolib.flow.fast.features import Sample
+from reprolib.flow.fast.features import Sample, masses
 from reprolib.flow.fast.uncertainty import Linearisation
-from reprolib.losses import Logistic
+from reprolib.losses import WeightedLogistic
 from reprolib.memory import require_memory
 
 Solution = tuple[Array, Linearisation | None]
 
 
 def solve_squared(sample: Sample, time: float, rate: float, bands: bool) -> Solution:
-    problem = sample.features, sample.spectrum, sample.y - sample.offset, time
-    shift = leave_one_out.squared_shift(*problem) if bands else None
-    return closed_form.solve(*problem), closed_form.linearise(*problem, shift) if bands else None
+    problem = *sample.least_squares(), time
+    if not bands:
+        return closed_form.solve(*problem), None
+    shift, mass = leave_one_out.squared_shift(*problem, sample.rows), masses(sample.rows, sample.y)
+    return closed_form.solve(*problem), closed_form.linearise(*problem, shift, mass**0.5)
 
 
 def solve_logistic(sample: Sample, time: float, rate: float, bands: bool) -> Solution:
-    (features, _, y, offset), loss, times = sample, Logistic(), ode.time_grid(time, rate)
-    n, rank = features.shape
+    (features, _, y, offset, rows), times = sample, ode.time_grid(time, rate)
+    (n, rank), loss = features.shape, WeightedLogistic(masses(rows, y))
     require_memory(
         bands * (len(times) + 3 * ode.RESIDUAL_SHAPES) * (rank**2 + 3 * n),
         f"a band over {len(times)} steps with {rank:,} centres",
@@ -39,5 +41,5 @@ def solve_logistic(sample: Sample, time: float, rate: float, bands: bool) -> Sol
         )
     if not bands:
         return states[-1].weights, None
-    shift = leave_one_out.logistic_shift(features, y, offset, states[-1].weights, time)
-    return states[-1].weights, ode.linearise(features, y, loss, times, states, shift)
+    shift = leave_one_out.logistic_shift(features, y, offset, states[-1].weights, time, rows)
+    return states[-1].weights, ode.linearise(features, y, loss, times, states, shift, loss.mass)
