@@ -119,9 +119,9 @@ def test_a_simultaneous_band_warns_of_too_few_rows_groups_or_weights(estimator):
     X, y = sample(estimator)
     model, rows = estimator(Gaussian(3.0), 10), np.arange(60)
     limits(model.fit(X, y), X)
-    for given in {"groups": rows % 12}, {"sample_weight": np.where(rows < 12, 1, 1e-4)}:
+    for unlike in {"groups": rows % 12}, {"sample_weight": np.where(rows < 12, 1, 1e-4)}:
         with pytest.warns(SmallSampleWarning, match="the fit rests on about 12 "):
-            limits(model.fit(X, y, **given), X)
+            limits(model.fit(X, y, **unlike), X)
     if estimator is KernelFlowClassifier:
         with pytest.warns(SmallSampleWarning, match="rarer class rests on about 6 "):
             limits(model.fit(X, rows < 6), X)
