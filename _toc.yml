@@ -61,6 +61,8 @@ parts:
       - file: book/estimators/flow
       - file: book/estimators/boosting
       - file: book/estimators/piks
+        sections:
+          - file: notebooks/apply/piks_equations
       - file: book/estimators/ckme
       - file: book/own-data
         sections:

@@ -17,9 +17,10 @@ pytestmark = [
 ]
 
 # A last-bit difference between processors can flip a softmax draw of the boosting chain, after
-# which two runs differ by the chain's own noise. These are pinned to about a standard error.
+# which two runs differ by the chain's own noise. These are pinned to about a standard error. An
+# equation is held as tightly as rounding allows, so its last digits are rounding's too.
 CHAOTIC = re.compile(
-    "clt/boosting_bands|apply/boosting_effects|clt:def-4.3: (regressor|classifier)"
+    "clt/boosting_bands|apply/(boosting_effects|piks_equations)|clt:def-4.3: (regressor|classifier)"
 )
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from reprolib.backend import Array, chunks, like, namespace
 from reprolib.flow.fast.features import masses
 from reprolib.flow.fast.ode import risk_gradient, risk_hessian
-from reprolib.linalg import cholesky, solve_lower
+from reprolib.linalg import cholesky, solve, solve_lower
 from reprolib.losses import WeightedLogistic
 from reprolib.rows import Rows
 
@@ -32,8 +32,8 @@ def unit_pulls(
     """
     xp, rank = namespace(features), features.shape[1]
 
-    def solve(leverage: Array, right: Array) -> Array:
-        return xp.linalg.solve((1 + ROUNDING) * xp.eye(leverage.shape[-1]) - leverage, right)
+    def held_out(leverage: Array, right: Array) -> Array:
+        return solve((1 + ROUNDING) * xp.eye(leverage.shape[-1]) - leverage, right)
 
     pulls = xp.zeros(len(features))
     for members in (like(members, features) for members in rows.batches(rank)):
@@ -41,9 +41,9 @@ def unit_pulls(
         Zt = Z.swapaxes(1, 2)
         if members.shape[1] <= rank:
             V = Z @ Zt
-            pulls[members] = solve(V * c[:, None], V @ r)[..., 0]
+            pulls[members] = held_out(V * c[:, None], V @ r)[..., 0]
         else:
-            pulls[members] = (Z @ solve((Zt * c[:, None]) @ Z, Zt @ r))[..., 0]
+            pulls[members] = (Z @ held_out((Zt * c[:, None]) @ Z, Zt @ r))[..., 0]
     return pulls
 
 
