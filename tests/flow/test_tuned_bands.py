@@ -70,8 +70,8 @@ def fit(kind, signal, X, rng):
     return KernelFlowRegressor(random_state=0).fit(X, y, **given), population_flow
 
 
-WAVES = [("wave", 1, 50, 200), ("wave", 1, 200, 100), ("wave", 3, 200, 60)]
-UNSEEN = [("step", 1, 70, 150), ("saddle", 2, 60, 150)]  # these took no part in the band's design
+WAVES = [("wave", 1, 50, 400), ("wave", 1, 200, 400), ("wave", 3, 200, 150)]
+UNSEEN = [("step", 1, 70, 400), ("saddle", 2, 60, 400)]  # these took no part in the band's design
 MODELS = [
     (kind, *model)
     for models in (WAVES, UNSEEN)
@@ -81,15 +81,15 @@ MODELS = [
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("case", [*MODELS, ("regressor", "grouped root", 1, 120, 150)], ids=str)
+@pytest.mark.parametrize("case", [*MODELS, ("regressor", "grouped root", 1, 120, 400)], ids=str)
 @pytest.mark.slow
 def test_coverage_of_the_quadrature_flow(case):
     (kind, signal, p, n, samples), rng = case, np.random.default_rng(0)
     nodes = qmc.Sobol(p, seed=0).random(64 * 2**p)
-    queries = np.linspace(0, 1, 21)[:, None] if p == 1 else rng.uniform(size=(21, p))
     misses = []  # in half-widths
     for _ in range(samples):
         X = rng.uniform(size=(n, p))
+        queries = np.linspace(0, 1, 21)[:, None] if p == 1 else rng.uniform(size=(21, p))
         model, oracle = fit(kind, signal, X, rng)
         scales = model.kernel_.length_scale * model._scale
         target = oracle(SIGNALS[signal], queries, nodes, scales, model.time_)
@@ -101,7 +101,7 @@ def test_coverage_of_the_quadrature_flow(case):
     width = 1 / np.quantile(whole.max(axis=1), 0.95)
     shares = [f"{share:.0f}% ± {max(e, 1):.0f}" for share, e in zip(coverage, error, strict=True)]
     print("", *case, *shares, f"{width:.2f}", "", sep=" | ")
-    assert coverage[1] + error[1] >= 92 and width < 1.4
+    assert coverage[1] >= 92 and width < 1.4
     # The seed is fixed, so the slack is for rounding and for one band that another processor flips.
     stated = TABLE[tuple(map(str, case))]
     assert coverage[0] == pytest.approx(stated[0], abs=1)

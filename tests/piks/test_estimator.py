@@ -170,7 +170,8 @@ def test_the_derivative_is_continuous_at_a_training_point(wave, gap):
 def test_repeated_rows_give_finite_values_or_ask_for_a_larger_ridge(wave, gap, solver):
     data = wave(15, 1)
     X, y, d = np.vstack([data.X, data.X + gap]), np.tile(data.y, 2), np.tile(data.at_X, (2, 1))
-    assert PIKSRegressor(solver=solver).fit(X, y, d).score(data.X, data.y) > 0.95
+    once = PIKSRegressor(solver=solver).fit(data.X, data.y, data.at_X).score(data.X, data.y)
+    assert PIKSRegressor(solver=solver).fit(X, y, d).score(data.X, data.y) > once - 1e-6
     try:
         model = fixed(ridge=1e-20, solver=solver).fit(X, y, d)
     except ValueError as error:
