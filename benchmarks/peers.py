@@ -46,10 +46,13 @@ def boosting() -> Rows:
 
     truth = friedman(workloads.QUERIES, seed=1)[2]
     theirs = bootstrap(lambda: LGBMRegressor(n_jobs=1, verbose=-1), 5000)
-    for label, settings in (("", {}), (", time given", {"time": 60.0})):
-        work = workloads.banded(
-            "InfinitesimalBoostingRegressor", 5000, n_trees=2000, n_draws=200, **settings
-        )
+    cases: dict[str, dict[str, Any]] = {
+        "": {},
+        ", stopped at the peer's error": {"time": 60.0},
+        ", the same with 2,000 trees": {"time": 60.0, "n_trees": 2000},
+    }
+    for label, settings in cases.items():
+        work = workloads.banded("InfinitesimalBoostingRegressor", 5000, **settings)
         name = f"Boosting with band, n = 5,000{label}"
         yield row(name, "200 LightGBM refits", timed(work), theirs, truth)
 
@@ -90,7 +93,9 @@ def piks() -> Rows:
     piks_peers.jax_fit_predict(X, y, X, d, T, *numbers)  # compiles for this shape
     refits = timed(lambda: piks_peers.jax_grid(X, y, X, d, T, truth, numbers[0], ridges, gammas), 1)
     best = [(seconds, errors.min()) for seconds, errors in (grid, refits)]
-    yield row("PIKS 10 × 10 tuning grid", "refitting in JAX", *best, np.zeros(1))
+    name, least = "PIKS 10 × 10 tuning grid", 10 * bare
+    yield row(name, "refitting in JAX", *best, np.zeros(1))
+    yield [name, "ten bare factorisations", grid[0], least, f"{least / grid[0]:.2f}×", ""]
 
 
 def stream() -> Rows:

@@ -21,6 +21,13 @@ CASES: list[tuple[str, Callable[[int], workloads.Work], int]] = [
         (f"`{name}`, rows", functools.partial(workloads.banded, name), n)
         for name, n in BANDED.items()
     ),
+    (
+        "`InfinitesimalBoostingRegressor`, 2,000 trees to time 160, rows",
+        functools.partial(
+            workloads.banded, "InfinitesimalBoostingRegressor", time=160.0, n_trees=2000
+        ),
+        5000,
+    ),
     ("`PIKSRegressor`, exact, unknowns", workloads.piks_exact, 1500),
     ("`PIKSRegressor`, Nyström, gradients", workloads.piks_nystrom, 100_000),
     ("`RecursiveEmbedding`, rows", workloads.embedding, 10_000),

@@ -3,11 +3,13 @@
 import math
 
 import numpy as np
+from numba.core.codegen import get_host_cpu_features
 from numpy import float32, uint64
 
 from reprolib.compiled import compiled
 
-LANES = 32  # rows, or tangents, that are handled together
+# Rows, or tangents, that are handled together: five running sums of them must fit in registers.
+LANES = 32 if "+avx512f" in get_host_cpu_features() else 16
 LEVELS = 4  # levels of a tree that one pass over the rows serves
 Array = np.ndarray
 
