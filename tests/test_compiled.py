@@ -1,14 +1,10 @@
 """The disk cache of compiled loops is used, and goes stale with anything that a loop uses."""
 
 import importlib
+import subprocess
 import sys
-from pathlib import Path
 
 import pytest
-
-from reprolib import backend
-from reprolib.ckme.fast.loops import fold_candidates
-from reprolib.compiled import _ingredients
 
 FILES = {
     "toy_loop": """
@@ -62,9 +58,15 @@ def test_an_edit_to_a_callee_or_a_constant_is_compiled_again(tmp_path, monkeypat
         assert [afresh(), afresh()] == [(result, False), (result, True)]
 
 
-def test_the_chosen_backend_leaves_the_stamp_alone(monkeypatch):
-    stamps = []
-    for name in "auto", "numpy":
-        monkeypatch.setattr(backend, "_default", name)
-        stamps.append(list(_ingredients(fold_candidates, set())))
-    assert stamps[0] == stamps[1] and Path(backend.__file__).read_bytes() in stamps[0]
+@pytest.mark.slow
+def test_a_second_process_compiles_none_of_the_librarys_loops():
+    script = """
+import numba.core.event, numpy as np, reprolib
+X = np.random.default_rng(0).random((40, 2))
+with numba.core.event.install_recorder("numba:run_pass") as passes:
+    for name in "PIKSRegressor", "RecursiveEmbedding", "InfinitesimalBoostingRegressor":
+        getattr(reprolib, name)().fit(X, X[:, 0]).predict(X)
+print(len(passes.buffer))
+"""
+    counts = [int(subprocess.check_output([sys.executable, "-c", script])) for _ in range(2)]
+    assert counts[1] == 0
