@@ -128,8 +128,8 @@ def length_slopes(kernel: Kernel, groups: Sequence[Functionals], W: np.ndarray) 
         by_term, by_pair = weighted_terms(
             np.ascontiguousarray(weights), X, Z.T.copy(), terms, table
         )
-        slopes[:-1] -= weighted_squares(by_pair, X, np.ascontiguousarray(Z))
-        np.subtract.at(slopes, np.hstack([terms.orders, terms.factors]), by_term[:, None])
+        slopes[:-1] -= weighted_squares(by_pair, X, np.ascontiguousarray(Z)).sum(axis=0)
+        np.subtract.at(slopes, np.hstack([terms.orders, terms.factors]), by_term)
     return slopes[:-1]
 
 

@@ -13,7 +13,17 @@ from reprolib.piks.fast.terms import FARTHEST, NEAREST, Radials, Terms
 _TILE = 256
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # k · high is exact
 _TAYLOR = tuple(1 / math.factorial(i) for i in range(13, -1, -1))
-_compiled = compiled(fastmath={"contract"}, error_model="numpy")
+_compiled = compiled(fastmath={"contract"}, error_model="numpy", no_cfunc_wrapper=True)
+
+
+@_compiled
+def _filled(rows: int, columns: int, value: float) -> np.ndarray:
+    """``np.full``. numba takes far longer to compile NumPy's own, and a first fit waits for it."""
+    out = np.empty((rows, columns))
+    for i in range(rows):
+        for j in range(columns):
+            out[i, j] = value
+    return out
 
 
 @_compiled
@@ -50,8 +60,10 @@ def _fill_radials(F: np.ndarray, t: np.ndarray, size: int, radials: Radials) -> 
             for i in range(size):
                 F[j, i] = ((((c4 * t[i] + c3) * t[i] + c2) * t[i] + c1) * t[i] + c0) * decay[i]
         else:
-            F[j] = 0.0
-            for coefficient in c[::-1]:
+            for i in range(size):
+                F[j, i] = 0.0
+            for power in range(len(c) - 1, -1, -1):
+                coefficient = c[power]
                 for i in range(size):
                     F[j, i] = F[j, i] * t[i] + coefficient * decay[i]
 
@@ -62,7 +74,8 @@ def _fill_differences(
 ) -> int:
     """Put x − z in ``h`` and r² in ``t`` for the tile from column ``start``. Return its size."""
     size = min(len(t), Zt.shape[1] - start)
-    t[:] = 0.0
+    for i in range(size):
+        t[i] = 0.0
     for axis in range(len(x)):
         centre, z = x[axis], Zt[axis, start:]
         for i in range(size):
@@ -89,9 +102,9 @@ def add_block(
     """
     n, (p, m) = len(X), Zt.shape
     tile = min(_TILE, m)
-    h = np.ones((p + 1, tile))  # the last row stays 1, for the factors' padding
-    F, t = np.empty((len(radials.polynomials) + 1, tile)), np.empty(tile)
-    sums = np.zeros((len(out) if weights.size else 0, tile))
+    h = _filled(p + 1, tile, 1.0)  # the last row stays 1, for the factors' padding
+    F, t = _filled(len(radials.polynomials) + 1, tile, 0.0), np.empty(tile)
+    sums = _filled(len(out) if weights.size else 0, tile, 0.0)
     for row in range(n):
         for start in range(0, m, tile):
             size = _fill_differences(h, t, X[row], Zt, start)
@@ -122,18 +135,19 @@ def add_block(
             out[a, row] = total
 
 
-@compiled(fastmath={"contract", "reassoc"}, error_model="numpy")
+@compiled(fastmath={"contract", "reassoc"}, error_model="numpy", no_cfunc_wrapper=True)
 def weighted_terms(
     weights: np.ndarray, X: np.ndarray, Zt: np.ndarray, terms: Terms, radials: Radials
 ) -> tuple[np.ndarray, np.ndarray]:
     """Two sums of the block's terms, each entry times its own of the ``weights``.
 
-    The first (T,) is over the points. The second (n, m) is over the terms, with Fⱼ₊₁ for each Fⱼ.
+    The first (T, 1) is over the points. The second (n, m) is over the terms, with Fⱼ₊₁ for each Fⱼ.
     """
     n, (p, m) = len(X), Zt.shape
     tile = min(_TILE, m)
-    h, F = np.ones((p + 1, tile)), np.empty((len(radials.polynomials) + 1, tile))
-    t, by_term, by_pair = np.empty(tile), np.zeros(len(terms.left)), np.zeros((n, m))
+    h, F = _filled(p + 1, tile, 1.0), _filled(len(radials.polynomials) + 1, tile, 0.0)
+    t, by_pair = np.empty(tile), _filled(n, m, 0.0)
+    by_term = _filled(len(terms.left), 1, 0.0)
     for row in range(n):
         for start in range(0, m, tile):
             size = _fill_differences(h, t, X[row], Zt, start)
@@ -151,17 +165,17 @@ def weighted_terms(
                 for i in range(size):
                     total += t[i] * F[j, i]
                     pairs[i] += t[i] * F[j + 1, i]
-                by_term[term] += total
+                by_term[term, 0] += total
     return by_term, by_pair
 
 
 @_compiled
 def weighted_squares(weights: np.ndarray, X: np.ndarray, Z: np.ndarray) -> np.ndarray:
-    """Σᵢⱼ weights[i, j] (X[i] − Z[j])² for each input, from differences so that nothing cancels."""
-    sums = np.zeros(X.shape[1])
+    """Σⱼ weights[i, j] (X[i] − Z[j])², as (n, p), from differences so that nothing cancels."""
+    sums = _filled(len(X), X.shape[1], 0.0)
     for i in range(len(X)):
         for j in range(len(Z)):
-            for axis in range(len(sums)):
+            for axis in range(X.shape[1]):
                 h = X[i, axis] - Z[j, axis]
-                sums[axis] += weights[i, j] * h * h
+                sums[i, axis] += weights[i, j] * h * h
     return sums
