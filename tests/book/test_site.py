@@ -232,5 +232,5 @@ def test_the_pdf_has_contents_formulas_figures_and_every_verdict(site):
     assert all(statement.id in whole for _, statement in STATEMENTS)
     assert "\\frac" not in whole and "\\mathbb" not in whole
     assert sum(len(sheet["/Resources"].get("/XObject", ())) for sheet in sheets) > len(NOTEBOOKS)
-    number = int(re.search(r"Errata(\d+)", texts[0])[1])
+    number = int(re.search(r"Errata +(\d+)", sheets[0].extract_text(extraction_mode="layout"))[1])
     assert texts[number - 1].startswith("Errata")
