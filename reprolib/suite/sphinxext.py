@@ -74,13 +74,13 @@ class Run:
         verdicts = {id: self.entries[id]["verdict"] for id in shown}
 
         def name(id: str) -> str:
-            return self.statements[id].reference or id.rpartition(":")[2]
+            return self.statements[id].reference or f"`{id}`"
 
         def describe(id: str) -> tuple[str, str, str, str]:
             short = id.rpartition(":")[2].replace("-", " ").title()
             page = app.builder.get_relative_uri(docname, self.homes[id])
             address = f"{page}#{nodes.make_id(label(id))}"
-            return short, f"{name(id)}. {self.statements[id].title}", verdicts[id], address
+            return short, f"{id}: {self.statements[id].title}", verdicts[id], address
 
         key = " ".join(
             pages.badge(verdict) for verdict in pages.BADGES if verdict in verdicts.values()
@@ -93,7 +93,8 @@ class Run:
         for id in (id for id in shown if verdicts[id] != "confirmed"):
             resting = ", ".join(f"[{name(k)}](#{label(k)})" for k in shown if id in below[k])
             doubt = f"[{name(id)}](#{label(id)}) is {verdicts[id]}"
-            parts.append(f"- {doubt}. Resting on it: {resting or 'no other result'}.")
+            reach = f"These rest on it: {resting}" if resting else "No other result rests on it"
+            parts.append(f"- {doubt}. {reach}.")
         return "\n\n".join(parts)
 
     def describe_figures(self, app: Sphinx, doctree: nodes.document) -> None:
