@@ -150,7 +150,7 @@ def read_parameters(given: Mapping[str, Any], declared: Mapping[str, Parameter])
         if name not in declared:
             raise ParameterError(
                 f"unknown parameter {name!r}. {suggest(name, declared)} "
-                f"The parameters are: {', '.join(declared)}."
+                f"The parameters are those given limits in checks.start: {', '.join(declared)}."
             )
         try:
             values[name] = declared[name].read(value)

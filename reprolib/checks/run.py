@@ -49,7 +49,10 @@ class Run:
         *,
         batch: int | None = None,
     ) -> Any:
-        """:func:`~reprolib.checks.replicate` with this run's seed and workers."""
+        """Stack ``simulate(rng)`` over the replicates; a tuple or a dictionary entry by entry.
+
+        It is :func:`~reprolib.checks.replicate` with this run's seed and workers.
+        """
         return replication.replicate(
             simulate,
             repeats,

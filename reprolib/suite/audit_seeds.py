@@ -13,6 +13,8 @@ from reprolib.checks.records import BAD_VERDICTS, margin
 from reprolib.suite import runner
 from reprolib.suite.notebook import Notebook
 
+FEWEST_SEEDS = 3  # for the errors' spread and bias to mean anything
+
 
 def p_value(check: dict[str, Any]) -> float:
     """The chance of a worst error this large among as many independent ones, with no bias."""
@@ -33,7 +35,8 @@ def calibration(checks: dict[str, list[dict[str, Any]]]) -> list[str]:
     ]
     used = [[name, f"{max(map(margin, checks[name])):.2f}"] for name in biased]
     return [
-        f"Of all {len(p)} two-sided checks, {len(biased)} show a bias when the seeds are pooled.",
+        f"Of all {len(p)} two-sided checks, {len(biased)} show a bias when the seeds are pooled. "
+        "That is harmless where an allowance covers it.",
         markdown_table(["Share of", "All checks", "Without those", "Null law"], shares),
         *[markdown_table(["Check with a bias", "Most of its tolerance used"], used)] * bool(used),
     ]
@@ -77,6 +80,8 @@ def summary(runs: dict[int, list[dict[str, Any]]]) -> str:
         headline += f" The weakest stochastic control was off by {weakest:.2f} tolerances."
     # A one-sided check of a loose bound has no null law to follow.
     two_sided = {name: found for name, found in checks.items() if found[0]["side"] == "both"}
+    if len(runs) < FEWEST_SEEDS:
+        return headline
     single = [found for found in two_sided.values() if found[0]["comparisons"] == 1]
     scores = [[check["z"] for check in found] for found in single if len(found) > 1]
     parts = [headline, *([spread(scores)] if scores else [])]

@@ -28,8 +28,8 @@ def _entries(entry: Any) -> Iterator[str]:
             yield from _entries(child)
 
 
-def contents(project: Path | None = None) -> list[Path]:
-    """The pages that ``_toc.yml`` names, in reading order."""
+def _listed(project: Path | None) -> dict[str, list[Path]]:
+    """Each entry of ``_toc.yml``, with the files that it names."""
     toc = root(project) / "_toc.yml"
     try:
         entries = list(_entries(yaml.safe_load(toc.read_bytes())))
@@ -37,9 +37,17 @@ def contents(project: Path | None = None) -> list[Path]:
         raise UsageError(f"there is no {toc}. `reprolib new DIR` writes a project.") from None
     except yaml.YAMLError as error:
         raise UsageError(f"cannot read {toc}: {error}") from None
-    patterns = (entry + end for entry in entries for end in ("", ".md", ".ipynb"))
-    found = (path for pattern in patterns for path in sorted(toc.parent.glob(pattern)))
-    return list(dict.fromkeys(path for path in found if path.is_file()))
+
+    def files(entry: str) -> list[Path]:
+        found = (sorted(toc.parent.glob(entry + end)) for end in ("", ".md", ".ipynb", ".rst"))
+        return [path for paths in found for path in paths if path.is_file()]
+
+    return {entry: files(entry) for entry in entries}
+
+
+def contents(project: Path | None = None) -> list[Path]:
+    """The pages that ``_toc.yml`` names, in reading order."""
+    return list(dict.fromkeys(path for files in _listed(project).values() for path in files))
 
 
 def page_name(path: Path, project: Path | None) -> str:
@@ -99,6 +107,8 @@ def require_book(project: Path) -> None:
     """Refuse a project that cannot become a book, before its notebooks run."""
     if missing := unlisted(project):
         raise UsageError(" ".join(missing))
+    if absent := [entry for entry, files in _listed(project).items() if not files]:
+        raise UsageError(f"_toc.yml lists {', '.join(absent)}, but no such file exists")
     config = project / "_config.yml"
     if not config.is_file() or b"reprolib.suite.sphinxext" not in config.read_bytes():
         raise UsageError(
@@ -133,9 +143,10 @@ def select(wanted: Sequence[str], project: Path | None = None) -> list[Notebook]
     for word in wanted:
         if not (files := meanings.get(word) or _files(word, project)):
             kind = "there is no file" if word.endswith(".ipynb") else "unknown claim or notebook"
-            raise UsageError(
-                f"{kind} {word!r}. {suggest(word, meanings)} `reprolib list` shows the claims."
-            )
+            elsewhere = Path("_toc.yml").exists() and root(project) != Path.cwd().resolve()
+            hint = "For this folder's own, add `--project .`." if elsewhere else ""
+            hint = hint or suggest(word, meanings)
+            raise UsageError(f"{kind} {word!r}. {hint} `reprolib list` shows the claims.")
         chosen += files
     for path in (path for path in chosen if path not in known):
         taken = {notebook.name for notebook in known.values()}

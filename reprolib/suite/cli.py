@@ -17,7 +17,7 @@ from reprolib.checks.records import BAD_VERDICTS
 from reprolib.files import write_atomically
 from reprolib.suite import audit_seeds, audit_settings, catalogue, report, results, runner, scaffold
 from reprolib.suite.catalogue import UsageError
-from reprolib.suite.store import reserve
+from reprolib.suite.store import executed_name, reserve
 
 
 def _count(text: str) -> int:
@@ -80,7 +80,7 @@ def _print_columns(rows: Sequence[Sequence[str]]) -> None:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
 
 
-def _print_verdicts(outcome: Mapping[str, Any]) -> None:
+def _print_verdicts(outcome: Mapping[str, Any], out: Path) -> None:
     entries = outcome["claims"] + outcome["findings"]
     _print_columns([[entry["id"], entry["verdict"], entry["title"]] for entry in entries])
     for entry in (entry for entry in entries if "reason" in entry):
@@ -97,7 +97,8 @@ def _print_verdicts(outcome: Mapping[str, Any]) -> None:
         for name, x in values.items():
             print(f"  {name}: {'infinite or undefined' if x is None else number(x)}")
     for name, error in results.errors(outcome).items():
-        print(f"{name} raised {error}", file=sys.stderr)
+        where = out / executed_name(name)
+        print(f"{name} raised {error}\n  The cell and its traceback: {where}", file=sys.stderr)
     for group in (group for group in ("claims", "findings") if outcome[group]):
         counts = Counter(entry["verdict"] for entry in outcome[group])
         print(f"{group.title()}: " + ", ".join(f"{n} {name}" for name, n in counts.most_common()))
@@ -130,7 +131,7 @@ def _where(call: argparse.Namespace) -> dict[str, Any]:
 
 def _run_suite(call: argparse.Namespace, wanted: Sequence[str]) -> dict[str, Any]:
     outcome = runner.run(wanted, _given(call), out=call.out, **_where(call))
-    _print_verdicts(outcome)
+    _print_verdicts(outcome, call.out)
     print(f"Results: {call.out / 'results.json'}")
     return outcome
 
@@ -171,7 +172,7 @@ def _audit(call: argparse.Namespace) -> int:
         trials = audit_settings.audit(chosen, seed, call.draws, given, **_where(call))
         text, passed = audit_settings.summary(trials)
     write_atomically(call.out / name, text + "\n")
-    print(f"{text}\n\nReport: {call.out / name}")
+    print(f"{text}\n\nThe audit {'is passed' if passed else 'FAILS'}. Report: {call.out / name}")
     return 0 if passed else 1
 
 

@@ -101,7 +101,7 @@ def _kill_kernels() -> None:
     """Kill the kernels that this process started, and their workers."""
     for child in psutil.Process().children():
         with contextlib.suppress(psutil.NoSuchProcess):
-            if "ipykernel" in child.cmdline():
+            if {"ipykernel", "ipykernel_launcher"} & {*child.cmdline()}:
                 for process in [child, *child.children(recursive=True)]:
                     process.kill()
 

@@ -92,8 +92,8 @@ def _statement(call: ast.Call) -> Statement:
         if not all(isinstance(getattr(item, "value", None), str) for item in items):
             example = '["...", "..."]' if listed else '"..."'
             raise ValueError(
-                f"the {key} {ast.unparse(node)} of a claim is not a literal. The book reads it "
-                f"without running the notebook, so write it out, as {example}"
+                f"the {key} {ast.unparse(node)} of a claim is not a literal{' list' * listed}. "
+                f"The book reads it without running the notebook, so write it out, as {example}"
             )
         values[key] = ast.literal_eval(node)
     if not re.fullmatch(r"[a-zA-Z][\w.:-]*", values["id"], re.ASCII):

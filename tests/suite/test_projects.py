@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -77,6 +78,28 @@ def test_a_copy_needs_its_own_id_and_a_line_in_the_contents(capsys):
     for command, status in (("list", 0), ("book", 2)):
         assert main([command, *HERE]) == status
         assert "add `- file: notebooks/second` to _toc.yml" in capsys.readouterr().err
+
+
+def test_a_deleted_page_and_a_forgotten_flag_are_named(capsys):
+    assert main(["run", "maximum"]) == 2
+    assert "add `--project .`" in capsys.readouterr().err
+    with open("_toc.yml", "a") as contents:
+        contents.write("  - file: notebooks/gone\n")
+    assert main(["book", *HERE]) == 2
+    assert "lists notebooks/gone" in capsys.readouterr().err and not Path("_build").exists()
+
+
+@pytest.mark.slow
+def test_an_interruption_ends_a_projects_kernel():
+    edit(FIRST, ("run.decide", "open('begun', 'w'); __import__('time').sleep(1e4); run.decide"))
+    with subprocess.Popen([sys.executable, "-m", "reprolib", "run", *HERE]) as running:
+        while running.poll() is None and not Path("notebooks/begun").exists():
+            time.sleep(0.1)
+        running.terminate()
+        try:
+            assert running.wait(120) == 130
+        finally:
+            running.kill()
 
 
 def test_a_folder_that_is_no_project_is_refused(capsys):
@@ -154,7 +177,7 @@ def test_a_start_up_file_changes_no_verdict_and_hides_no_misspelling(monkeypatch
     assert "Did you mean 'seed'?" in refused.stderr
 
 
-def test_a_kernel_that_falls_silent_fails_only_its_own_notebook(monkeypatch):
+def test_a_kernel_that_falls_silent_fails_only_its_own_notebook(monkeypatch, capsys):
     from nbclient.exceptions import CellTimeoutError
 
     def fall_silent(*_, iopub_timeout, **__):
@@ -163,6 +186,7 @@ def test_a_kernel_that_falls_silent_fails_only_its_own_notebook(monkeypatch):
     monkeypatch.setattr(execution.papermill, "execute_notebook", fall_silent)
     assert main(["run", *HERE]) == 1
     assert "300 s" in results.errors(results.read(Path("_build/results.json")))["maximum"]
+    assert "traceback: _build/notebooks/maximum.ipynb" in capsys.readouterr().err
 
 
 @pytest.mark.slow
