@@ -20,7 +20,6 @@ from reprolib.piks.estimator_units import Scaling, column_scales
 from reprolib.piks.fast.blocks import Functionals
 from reprolib.piks.fast.posterior import Posterior
 from reprolib.piks.fast.problem import Group, Problem
-from reprolib.piks.fast.solvers import solve_exact, solve_nystrom
 from reprolib.piks.fast.terms import require_smoothness
 from reprolib.piks.tuning_equations import equations, probe, warn_if_unsolved
 from reprolib.validation import check_number, is_auto, query_data
@@ -139,20 +138,17 @@ class PIKSRegressor(HostScoreMixin, RegressorMixin, BaseEstimator):
         scaled, spread = scaling.problem(problem, exact), columns.scale / scaling.scale
         probes = {}
         for number in equations(problem, weights):
-            if group := probe(problem.groups[number], columns.scale):
+            if group := probe(problem.groups[number], problem.points(), columns.scale):
                 probes[number] = scaling.problem(Problem.of([group]), [0]).groups[0]
         settings = tuning.Settings(kernels, ridge, weights, spread, probes)
-        posterior = tuning.choose(scaled, settings, count, rng)
-        kernel, centers = posterior.kernel, posterior.centers
-        if centers is None:
-            solution = solve_exact(kernel, scaled, posterior.ridge, posterior.weights)
-        else:
-            solution = solve_nystrom(kernel, scaled, posterior.ridge, posterior.weights, centers)
+        posteriors = tuning.choose(scaled, settings, count, rng)
+        posterior, self._for_likelihood = posteriors[0], posteriors[-1]
+        kernel, centers, solution = posterior.kernel, posterior.centers, posterior.mean()
         if not np.isfinite(solution.coefficients).all():
             raise ValueError("the solution overflows: raise ridge, or use standardize=True")
 
-        for number, group in probes.items():
-            warn_if_unsolved(list(groups)[number], solution, group, spread)
+        for number in probes.keys() & exact:
+            warn_if_unsolved(list(groups)[number], posterior, solution, number, probes[number])
 
         used = dict(zip(groups, posterior.weights, strict=True))
         self.kernel_, self.ridge_, self.solver_ = kernel, posterior.ridge, solver
@@ -193,11 +189,12 @@ class PIKSRegressor(HostScoreMixin, RegressorMixin, BaseEstimator):
     def log_marginal_likelihood(self) -> float:
         """The log density of the measurements, in their own units, given the known equations.
 
-        It is that of the fitted Gaussian process, at the likeliest amplitude. Maximise it over
-        refits to find an unknown coefficient of an operator.
+        It is that of the Gaussian process at the likeliest amplitude, tuned to hold the equations
+        between their points. Maximise it over refits to find an unknown coefficient of an operator.
         """
         check_is_fitted(self)
-        return self._fitted_posterior().log_likelihood() - self._log_unit
+        self._fitted_posterior()
+        return self._for_likelihood.log_likelihood() - self._log_unit
 
     def _fitted_posterior(self) -> Posterior:
         if self._posterior is None:
@@ -251,14 +248,16 @@ class PIKSRegressor(HostScoreMixin, RegressorMixin, BaseEstimator):
             groups["derivatives"] = inputs.make_group(
                 X, self._components, points, derivatives, names, paper=True
             )
-        ridge, weight = self._regularisation(len(X), groups.get("derivatives"))
+        ridge, weight = self._regularisation(len(X), groups.get("derivatives"), derivatives)
         weights = {"y": 1.0, "derivatives": weight}
         for name, each in named.items():
             with inputs.naming(name):
                 components = inputs.operator_components(each.operator, p)
                 groups[name] = inputs.make_group(X, components, each.points, each.values, names)
-                default = math.inf if groups[name].elsewhere else None
+                default = math.inf if inputs.is_constraint(each.values) else None
                 weights[name] = inputs.check_weight("weight", each.weight, default)
+                if weights[name] == math.inf:
+                    groups[name] = groups[name]._replace(known=True)
         groups = {name: g for name, g in groups.items() if len(g.points) and weights[name] != 0}
         if not groups:
             raise ValueError("there are no data: X is empty, and every weight is zero")
@@ -267,9 +266,11 @@ class PIKSRegressor(HostScoreMixin, RegressorMixin, BaseEstimator):
                 require_smoothness(self.kernel, group.functionals.components)
         return ridge, groups, [weights[name] for name in groups]
 
-    def _regularisation(self, n: int, group: Group | None) -> tuple[float | None, float | None]:
+    def _regularisation(
+        self, n: int, group: Group | None, values: Any
+    ) -> tuple[float | None, float | None]:
         """λ and the derivatives' γ, with None for each that is left to the data."""
-        ridge, weight = None, math.inf if group and group.elsewhere else None
+        ridge, weight = None, math.inf if inputs.is_constraint(values) else None
         if self.schedule is not None:
             if not callable(self.schedule):
                 raise TypeError(f"schedule must be a PaperSchedule or None; got {self.schedule!r}")

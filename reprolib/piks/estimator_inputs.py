@@ -55,6 +55,7 @@ class Observations:
     weight : "auto" or float
         The group's γ ≥ 0, as :class:`PIKSRegressor`'s ``derivative_weight``. ``"auto"`` tunes it
         for an array, and holds a number or a function as tightly as rounding allows.
+        ``numpy.inf`` makes an array a known equation too.
     """
 
     operator: Operator
@@ -148,8 +149,7 @@ def make_group(
         if set(labels) == set(names) and labels != list(names):
             raise ValueError(f"{what} has the columns of X in another order: {labels}")
 
-    elsewhere = partial(make_group, X, components, values=values, names=None)
-    known, shape = is_constraint(values), (len(Z), len(components))
+    rule, shape = values if is_constraint(values) else None, (len(Z), len(components))
     values = only_numbers(what, values(Z.copy()) if callable(values) else values)
     if np.ndim(values) == 0:
         values = np.full(shape, values)
@@ -164,9 +164,11 @@ def make_group(
     functionals = Functionals.of(Z, components) if len(Z) else Functionals(Z, components)
     if functionals.mixing is not None and not functionals.mixing.any(axis=(1, 2)).all():
         raise ValueError("a component of the operator is zero at every point")
-    if known:
-        return Group(functionals, d, True, elsewhere)
-    return Group(functionals, d, len(d) > 2 and bool((d == d[0, 0]).all()))  # no noise does that
+    if rule is None and len(d) > 2 and (d == d[0, 0]).all():  # no noise does that
+        rule = float(d[0, 0])
+    if rule is None:
+        return Group(functionals, d)
+    return Group(functionals, d, True, partial(make_group, X, components, values=rule, names=None))
 
 
 def warn_if_transformed(X: np.ndarray, y: np.ndarray) -> None:

@@ -21,7 +21,14 @@ from reprolib.piks.fast.posterior import Posterior
 from reprolib.piks.fast.problem import Group, Problem, as_given
 from reprolib.piks.fast.solvers import farthest_points, missed_variances, require_exact_memory
 from reprolib.piks.tuning_criteria import Evidence, LeaveOneOut
-from reprolib.piks.tuning_equations import Interpolation, Residual, equations, errors, too_few
+from reprolib.piks.tuning_equations import (
+    Interpolation,
+    Residual,
+    equations,
+    errors,
+    shortest_length,
+    too_few,
+)
 from reprolib.validation import check_choice, check_count, is_auto
 
 EXACT_LIMIT = 8000  # unknowns; beyond it, solver="auto" is Nyström's
@@ -78,15 +85,21 @@ def choose_solver(solver: Any, n_centers: Any, kernel: Any, problem: Problem) ->
     return "nystrom", count
 
 
-def choose(problem: Problem, given: Settings, count: int, rng: np.random.Generator) -> Posterior:
-    """The kernel, λ and the weights, each as given or tuned, and ``count`` centres if any."""
-    search, theta = _search(problem, given, rng)
-    kernel, ridge, weights = search.settings(theta)
-    centers = choose_centers(kernel, problem, count, rng) if count else None
-    free = given.ridge is None, [weight in (None, math.inf) for weight in given.weights]
-    if centers is not None and (free[0] or any(free[1])):
-        ridge, weights = allow_for_centers(kernel, problem, ridge, weights, centers, free, rng)
-    return Posterior(kernel, problem, ridge, weights, centers)
+def choose(
+    problem: Problem, given: Settings, count: int, rng: np.random.Generator
+) -> list[Posterior]:
+    """The kernel, λ and the weights, each as given or tuned, and ``count`` centres if any.
+
+    The first result is for the fit. The last is for the likelihood: see :func:`_respect_equations`.
+    """
+    found, free = [], (given.ridge is None, [w in (None, math.inf) for w in given.weights])
+    for search, theta in _search(problem, given, rng):
+        kernel, ridge, weights = search.settings(theta)
+        centers = choose_centers(kernel, problem, count, rng) if count else None
+        if centers is not None and (free[0] or any(free[1])):
+            ridge, weights = allow_for_centers(kernel, problem, ridge, weights, centers, free, rng)
+        found.append(Posterior(kernel, problem, ridge, weights, centers))
+    return found
 
 
 def tune(
@@ -98,12 +111,12 @@ def tune(
     """
     search, theta = _search(
         problem, Settings(kernels, ridge, problem.weights(weight), None, {}), rng
-    )
+    )[0]
     kernel, ridge, weights = search.settings(theta)
     return kernel, ridge, as_given(np.array(weights), weight)
 
 
-def _search(problem: Problem, given: Settings, rng: np.random.Generator) -> Choice:
+def _search(problem: Problem, given: Settings, rng: np.random.Generator) -> list[Choice]:
     """Maximise the likelihood, unless it is misled.
 
     If a coarse grid halves the leave-one-out error of its choice, that error becomes the criterion.
@@ -113,24 +126,27 @@ def _search(problem: Problem, given: Settings, rng: np.random.Generator) -> Choi
     arguments = problem, given.ridge, given.weights, given.spread
     searches = [Evidence(kernel, *arguments) for kernel in given.kernels]
     if not searches[0].bounds:
-        return searches[0], np.empty(0)
+        return [(searches[0], np.empty(0))]
     samples = [subsample(problem, SEARCH_SIZE, rng)]
     if problem.unknowns > samples[0].unknowns:
         samples.append(subsample(problem, FINAL_SIZE, rng))
     search, theta = _minimise(searches, samples)
     if len(problem.groups) == 1 and not given.probes:
-        return search, theta
+        return [(search, theta)]
     check, sample = LeaveOneOut(search.kernel, *arguments), samples[0]
     if check.value(check.best_start(sample), sample) < check.value(theta, sample) - math.log(2):
         search, theta = _minimise([LeaveOneOut(k, *arguments) for k in given.kernels], samples)
     return _respect_equations((search, theta), samples, given)
 
 
-def _respect_equations(first: Choice, samples: list[Problem], given: Settings) -> Choice:
+def _respect_equations(first: Choice, samples: list[Problem], given: Settings) -> list[Choice]:
     """Keep the first choice if it solves the equations, and otherwise minimise their residual.
 
     An array can be an equation too: if it is constant, or if the first choice finds it free of
     noise and ignores the other data. A fifth of its points then serve as probes.
+
+    The residual's own choice comes last, even if it is not kept. A fit that escapes a wrong
+    equation between its points would give that equation too high a likelihood.
     """
     (search, theta), probes = first, dict(given.probes)
     weights, last = given.weights, samples[-1]
@@ -140,29 +156,31 @@ def _respect_equations(first: Choice, samples: list[Problem], given: Settings) -
             probes[number] = last.groups[number].select(slice(2, None, 5))
             samples = [_without(sample, number, probes[number]) for sample in samples]
     if not probes:
-        return first
+        return [first]
     last, others = samples[-1], list(probes.values())
     before = errors(search, theta, last, others)
+    if (theta[: search.lengths] < shortest_length(others)).any():  # a spike, unseen by the probes
+        before = before._replace(between=before.between + before.size)
     if before.training + before.between <= 1e-5 * before.size:
-        return first
+        return [first]
 
     weights = [
         math.inf if g.known and w is None else w for g, w in zip(last.groups, weights, strict=True)
     ]
     arguments = given.kernels[-1], search.problem, given.ridge, weights, search.spread
+    rivals = []
     for kind in (Residual, Interpolation):
         rival = kind(*arguments, probes=others, lengths=theta[: search.lengths])
         if not rival.bounds:
-            return first
-        second = _minimise([rival], samples)
-        after = errors(*second, last, others)
+            return [first]
+        rivals.append(_minimise([rival], samples))
+        after = errors(*rivals[-1], last, others)
         if not too_few(after):
             break
-    contradicted = before.predictive < min(before.baseline, after.training) / 4
+    contradicted = before.predictive + 1e-4 * before.size < min(before.baseline, after.training) / 4
     margin = 1 if isinstance(search, LeaveOneOut) else 2
-    return (
-        second if margin * rival.total(after) < rival.total(before) and not contradicted else first
-    )
+    better = margin * rival.total(after) < rival.total(before) and not contradicted
+    return [rivals[-1] if better else first, rivals[0]]
 
 
 def _without(sample: Problem, number: int, probe: Group) -> Problem:

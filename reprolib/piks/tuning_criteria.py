@@ -18,6 +18,7 @@ from reprolib.kernels import Gaussian
 from reprolib.piks.fast.blocks import Functionals, gram, length_slopes, prior_variance
 from reprolib.piks.fast.problem import Problem, as_given
 from reprolib.piks.fast.solvers import factorise
+from reprolib.scales import finer_scales
 from reprolib.validation import is_auto, location_and_scale
 
 PRIOR_WIDTH = 3.0  # of each log length scale about the input's spread; settles flat directions
@@ -94,7 +95,13 @@ class Evidence:
         grid = itertools.product(lengths, *[[1e-5, 1e-2, 0.5]] * min(free, 2))
         repeats = [self.lengths, 1, free - 1][: 1 + min(free, 2)]
         starts = [np.log(np.repeat(point, repeats)) for point in grid]
-        return min(starts, key=lambda theta: self.value(theta, sample))
+        best = min(starts, key=lambda theta: self.value(theta, sample))
+        points = sample.points() / self.spread
+        for j, width in finer_scales(points).items() if self.lengths == points.shape[1] else ():
+            shift = math.log(width) * (np.arange(len(best)) == j)
+            zoomed = [(theta + shift).clip(*np.transpose(self.bounds)) for theta in (best, *starts)]
+            best = min([best, *zoomed], key=lambda theta: self.value(theta, sample))
+        return best
 
     def descend(
         self, theta: np.ndarray, sample: Problem, steps: int = 80

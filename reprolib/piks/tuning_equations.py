@@ -6,22 +6,25 @@ a function that merely passes through them.
 """
 
 import math
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.spatial import KDTree
 
-from reprolib.backend import use_backend
+from reprolib.backend import to_device
 from reprolib.callers import warn_at_caller
 from reprolib.linalg import solve_lower
 from reprolib.operators import identity, order
 from reprolib.piks.fast.blocks import gram
+from reprolib.piks.fast.posterior import Posterior
 from reprolib.piks.fast.problem import Group, Problem
 from reprolib.piks.fast.solvers import Solution, factorise
 from reprolib.piks.tuning_criteria import PRIOR_WIDTH, Evidence, unit_variance
 
 PROBES = 200  # points between those of an equation
+UNSETTLED = 0.05  # of the fit's range
 FEW = 20  # measurements; if no more than these show no signal, they are too few to show noise
 
 
@@ -36,27 +39,42 @@ def equations(problem: Problem, weights: list[Any]) -> list[int]:
     return [i for i in candidates if 0 < orders[i] == max(orders) and problem.counts[i] >= 3]
 
 
-def probe(group: Group, scale: np.ndarray) -> Group | None:
+def probe(group: Group, others: np.ndarray, scale: np.ndarray) -> Group | None:
     """A known equation between its points, unless its functions cannot be evaluated there."""
     if group.elsewhere is None:
         return None
     try:
         with np.errstate(all="ignore"):
-            return group.elsewhere(_points_between(group.points, scale))
+            return group.elsewhere(_points_between(group.points, others, scale))
     except (ValueError, LookupError):  # such as a function that returns a stored array
         return None
 
 
-def _points_between(points: np.ndarray, scale: np.ndarray) -> np.ndarray:
-    """Points moved part of the way towards two of their neighbours, whatever the rows' order."""
+def _points_between(points: np.ndarray, others: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    """Places between an equation's points, and between them and any ``others`` just beside them.
+
+    The second kind lie along a boundary. Neither depends on the order of the rows.
+    """
     rng, points = np.random.default_rng(0), np.unique(points, axis=0)
-    rows = rng.choice(len(points), PROBES) if len(points) > PROBES else np.arange(len(points))
-    unit = ((points - points[len(points) // 2]) / scale).round(9)  # so that units break no tie
+
+    def few(P: np.ndarray, most: int) -> np.ndarray:
+        return P[rng.choice(len(P), most)] if len(P) > most else P
+
+    def unit(P: np.ndarray) -> np.ndarray:  # rounded, so that units break no tie
+        return ((P - points[len(points) // 2]) / scale).round(9).clip(-1e100, 1e100)
+
+    tree, starts = KDTree(unit(points)), few(points, PROBES)
     count = min(len(points), 2 * points.shape[1] + 1)
-    near = KDTree(unit.clip(-1e100, 1e100)).query(unit[rows].clip(-1e100, 1e100), count)[1]
-    neighbours = points[near[np.arange(len(rows)), rng.integers(1, count, (2, len(rows)))]]
-    steps = rng.uniform(0.1, 0.5, (2, len(rows), 1)) * (neighbours - points[rows])
-    return points[rows] + steps.sum(axis=0)
+    spacing, near = tree.query(unit(starts), count)
+    neighbours = points[near[np.arange(len(starts)), rng.integers(1, count, (2, len(starts)))]]
+    inner = starts + (rng.uniform(0.1, 0.5, (2, len(starts), 1)) * (neighbours - starts)).sum(
+        axis=0
+    )
+
+    others = few(np.unique(others, axis=0), 10 * PROBES)
+    gaps, nearest = tree.query(unit(others))
+    beside = (gaps > 0) & (gaps <= 1.5 * spacing[:, 1].max())
+    return np.vstack([inner, few((others + (points[nearest] - others) / 3)[beside], PROBES // 4)])
 
 
 class Errors(NamedTuple):
@@ -102,34 +120,44 @@ def _relative_residual(fitted: np.ndarray, group: Group, spread: np.ndarray) -> 
     return float(squares.mean()) / unit_variance(group.functionals, spread)
 
 
-def warn_if_unsolved(name: str, solution: Solution, group: Group, spread: np.ndarray) -> None:
-    """Warn if the residual at a :func:`probe`, in the units of u, is over a fifth of u's own."""
-    where = group.functionals
-    with use_backend("numpy"):
-        fitted = where.mix(solution.evaluate(where.points, where.components).ravel())
-        u = solution.evaluate(where.points, identity(len(spread)))
-    residual = math.sqrt(_relative_residual(fitted, group, spread))
-    if residual > 0.2 * u.std() + 1e-3 * np.abs(u).max():
+def warn_if_unsolved(
+    name: str, posterior: Posterior, fit: Solution, number: int, probe: Group
+) -> None:
+    """Warn if imposing equation ``number`` at its :func:`probe` as well would move the fit."""
+    problem, weights = posterior.problem, posterior.weights
+    as_tightly = weights[number] * len(probe.points) / problem.counts[number]
+    finer = Problem.of([*problem.groups, probe])
+    refit = replace(posterior, problem=finer, weights=[*weights, as_tightly]).mean()
+    points = finer.points()
+    points = to_device(points[:: 1 + len(points) // 1000])
+    before, after = (each.evaluate(points, identity(points.shape[1])) for each in (fit, refit))
+    size = float(before.max() - before.min() + 1e-3 * abs(before).max()) + 1e-9
+    if (move := float(abs(after - before).max()) / size) > UNSETTLED:
         warn_at_caller(
-            f"{name}: the fit is far from satisfying this equation between its points. Add points, "
-            "and check it against the other data. If it holds only at the points, pass an array",
+            f"{name}: imposing this equation between its points too would move the fit by "
+            f"{move:.0%} of its range. Add points, above all near the boundary, and check the "
+            "equation against the other data. If it holds only at the points, pass an array",
             ResidualWarning,
         )
+
+
+def shortest_length(probes: list[Group]) -> float:
+    """The log of the probes' spacing, in spreads. A shorter length scale can hide between them."""
+    count = sum(len(group.points) for group in probes)
+    return math.log(2) - math.log(count) / probes[0].points.shape[1]
 
 
 class Residual(Evidence):
     """log(the measurements' predictive error + the equations' residual at the ``probes``).
 
     It has no gradient, and a simplex search sets out from a grid and from the ``lengths`` given.
-    No length scale may fall below the probes' spacing, where a spike could hide between them.
     """
 
     def __init__(self, *arguments: Any, probes: list[Group], lengths: np.ndarray) -> None:
         super().__init__(*arguments)
         self.probes, self.given = probes, lengths
-        spacing = 2 * sum(len(group.points) for group in probes) ** (-1 / len(self.spread))
         for i in range(self.lengths):
-            self.bounds[i] = math.log(spacing), self.bounds[i][1]
+            self.bounds[i] = shortest_length(probes), self.bounds[i][1]
 
     def total(self, found: Errors) -> float:
         return found.predictive + found.between

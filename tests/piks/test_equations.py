@@ -68,6 +68,11 @@ def test_an_equation_that_fails_between_its_points_is_reported_and_does_not_flat
     assert PIKSRegressor().fit(LINE, y, np.zeros(5), extrema).score(LINE, y) > 0.9
 
 
+def test_too_few_points_for_the_solution_are_reported():
+    with pytest.warns(ResidualWarning, match="would move the fit"):
+        PIKSRegressor(operator=Gradient() - 10 * Identity()).fit([[0]], [1], 0, LINE[::2])
+
+
 def test_a_function_that_works_only_at_its_own_points_is_accepted():
     source = 6 * LINE[:, 0]
     model = PIKSRegressor(operator=Laplacian()).fit([[0], [1]], [0, 1], lambda _: source, LINE)

@@ -66,6 +66,19 @@ def test_darcy_flow_through_a_permeability_that_varies_fiftyfold(solver):
     assert_solves(pickle.loads(pickle.dumps(model)), exact)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(("slope", "source"), [(3, 0), (5, np.zeros(121)), (9, 0)])
+@solvable
+def test_darcy_flow_between_two_pressures_is_not_a_spike_at_each_side(slope, source):
+    def exact(P):
+        return np.log1p(slope * P[:, 0])
+
+    darcy = (lambda P: 1 + slope * P[:, 0]) * Laplacian() + slope * Gradient([0])
+    sides, ends = GRID[GRID[:, 0] % 1 == 0], GRID[GRID[:, 1] % 1 == 0]
+    groups = [Observations(darcy, GRID[~EDGE], source), Observations(Gradient([1]), ends, 0)]
+    assert_solves(PIKSRegressor().fit(sides, exact(sides), observations=groups), exact)
+
+
 @each_solver
 @solvable
 def test_a_robin_condition_on_the_disk(solver):
@@ -241,6 +254,26 @@ def test_the_likelihood_finds_a_diffusivity():
 
     best = minimize_scalar(loss, bounds=(0.02, 0.4), options={"xatol": 2e-3})
     assert best.x == pytest.approx(0.1, rel=0.1)
+
+
+@pytest.mark.slow
+@unsolvable
+def test_exact_boundary_values_leave_the_likelihood_to_five_readings():
+    def exact(P):
+        return np.exp(-0.1 * np.pi**2 * P[:, 0]) * np.sin(np.pi * P[:, 1])
+
+    sensors, edge = 0.2 + 0.6 * QUERIES[:5], GRID[(GRID[:, 0] == 0) | (GRID[:, 1] % 1 == 0)]
+    y = exact(sensors) + 0.01 * np.random.default_rng(0).normal(size=5)
+
+    def likelihood(diffusivity, weight=np.inf):
+        heat = Observations(Heat(diffusivity), GRID[::2], 0)
+        groups = [heat, Observations(Identity(), edge, exact(edge), weight)]
+        return PIKSRegressor().fit(sensors, y, observations=groups).log_marginal_likelihood()
+
+    slopes = np.diff([likelihood(each) for each in (0.03, 0.06, 0.1, 0.15, 0.25, 0.4)])
+    assert np.sign(slopes).tolist() == [1, 1, -1, -1, -1]
+    with pytest.warns(UserWarning, match="weight=numpy.inf"):
+        likelihood(0.1, "auto")
 
 
 @pytest.mark.parametrize(

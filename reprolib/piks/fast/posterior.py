@@ -10,16 +10,20 @@ from typing import Any
 import numpy as np
 
 from reprolib.backend import Array, chunks, namespace, to_device
+from reprolib.callers import warn_at_caller
 from reprolib.linalg import cholesky_solve, solve_lower
-from reprolib.piks.fast.blocks import Functionals, gram, variances
+from reprolib.piks.fast.blocks import Functionals, gram, prior_variance, variances
 from reprolib.piks.fast.problem import Problem
 from reprolib.piks.fast.solvers import (
+    Solution,
     factorise,
     feature_blocks,
     feature_space,
     feature_system,
     on_device,
     require_exact_memory,
+    solve_exact,
+    solve_nystrom,
 )
 
 
@@ -37,6 +41,11 @@ class Posterior:
     weights: list[float]
     centers: np.ndarray | None
 
+    def mean(self) -> Solution:
+        """The fit itself."""
+        given = self.kernel, self.problem, self.ridge, self.weights
+        return solve_exact(*given) if self.centers is None else solve_nystrom(*given, self.centers)
+
     def std(self, query: Functionals) -> Array:
         """σ √(k_qq − k_qᵀA⁻¹k_q) for the functionals of a query on the device, as (width, q)."""
         xp, (fit, _, explained) = namespace(), self._factorised()
@@ -52,7 +61,23 @@ class Posterior:
         variance, log_det, count = self._measurements(*self._factorised()[:2])
         if not count:
             raise ValueError("a likelihood needs measurements, and every group is a known equation")
+        self._warn_if_exact()
         return -0.5 * (count * (1 + math.log(2 * math.pi * max(variance, 1e-300))) + log_det)
+
+    def _warn_if_exact(self) -> None:
+        """Exact values, taken for measurements, have a density that swamps that of real ones."""
+        noises = self.problem.counts * self.ridge / self.weights
+        shares = [
+            noise / prior_variance(self.kernel, group.functionals.on_device())
+            for group, noise in zip(self.problem.groups, noises, strict=True)
+            if not group.known
+        ]
+        if min(shares[1:], default=1) < 1e-8:
+            warn_at_caller(
+                "a group of observations looks free of noise, and would dominate the likelihood. "
+                "If its values are exact, as boundary values are, give it weight=numpy.inf",
+                UserWarning,
+            )
 
     def _measurements(self, fit: float, log_det: float) -> tuple[float, float, int]:
         """Their likeliest σ², their share of log det A, and their number."""
