@@ -74,6 +74,16 @@ def test_wild_cells_and_a_rare_flag_leave_the_flow_accurate_on_the_other_rows(se
     assert errors[1] < signal(queries).std() / 3
 
 
+@pytest.mark.parametrize("make", [MODELS["flow"], reprolib.PIKSRegressor], ids=["flow", "piks"])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_column_in_clusters_is_not_ignored(make, seed):
+    rng = np.random.default_rng(seed)
+    (X, y), queries = sample(make(), rng, 150), rng.random((100, 2))
+    moved = rng.random(150) < rng.uniform(0.25, 0.5)
+    X[moved, 0] = X[moved, 0] * 1000 if seed % 2 else X[moved, 0] + 10 ** rng.uniform(2, 3)
+    assert np.std(make().fit(X, y).predict(queries) - signal(queries)) < 0.1  # the noise
+
+
 @each
 @pytest.mark.parametrize("value, moved", [(2020, 2021), (0, -3), (1e-9, 2e-9)])
 def test_a_column_constant_in_training_is_ignored_with_a_warning(make, value, moved):

@@ -11,6 +11,7 @@ from reprolib.validation import location_and_scale
 _LONGEST = 8.0  # z-scores that a stretch between knots can count for, so an outlier takes no room
 _DENSEST = 5.0  # the density that it can count for, so a crowd of distinct values gets some room
 _TIED = 1e-9
+_CROWD = 16  # distinct values, among which no gap takes three quarters of their range by chance
 _BEYOND = 1e4  # z-scores past the pilot, for which an open-ended map keeps its outermost slopes
 _CRITICAL = 1.63  # Kolmogorov's statistic at the 1% level
 
@@ -41,7 +42,7 @@ class Warp:
         alpha, knots, images = 0.35 + 0.5 / z.shape[1], [], []
         for column, x in zip(z.T, np.maximum.accumulate(np.quantile(z, grid, 0)).T, strict=True):
             kept = [*_bends(x, len(z) * grid, 0, count), count] if open_ended else slice(None)
-            x, shares = x[kept], np.diff(grid[kept])
+            x, shares = _around_gaps(column, x[kept], np.diff(grid[kept]))
             lengths = np.diff(x).clip(shares / _DENSEST * (np.diff(x) > _TIED), _LONGEST)
             y = np.r_[0, np.cumsum(shares**alpha * lengths ** (1 - alpha))]
             y /= location_and_scale(np.interp(column, x, y))[1]
@@ -57,6 +58,21 @@ class Warp:
         columns = zip(z.T, self.knots, self.images, strict=True)
         image = np.column_stack([np.interp(*column) for column in columns])
         return image if self.open_ended else image + 0.05 * np.arcsinh(z)  # which never flattens
+
+
+def _around_gaps(column: np.ndarray, x: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Add knots at the ends of any gap between clusters, which would squash their edges.
+
+    The gap keeps the share of the stretch that it splits, so the clusters stay as far apart.
+    """
+    for i in reversed(range(len(shares))):
+        inner = np.unique(np.r_[x[i], column[(x[i] < column) & (column < x[i + 1])], x[i + 1]])
+        if len(inner) > _CROWD and (gaps := np.diff(inner)).max() > 0.75 * gaps.sum():
+            k = gaps.argmax()
+            parts = np.array([k, len(gaps), len(gaps) - 1 - k]) / len(gaps)
+            x = np.insert(x, i + 1, inner[k : k + 2])
+            shares = np.r_[shares[:i], shares[i] * parts, shares[i + 1 :]]
+    return x, shares
 
 
 def _bends(x: np.ndarray, ranks: np.ndarray, low: int, high: int) -> list[int]:

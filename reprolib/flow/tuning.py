@@ -7,6 +7,7 @@ Rows that belong together share a random effect in the first, and leave together
 
 import math
 from functools import partial
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from reprolib.kernels import Kernel, Matern, squared_distances
 from reprolib.linalg import cholesky
 from reprolib.losses import Logistic, Loss, WeightedLogistic
 from reprolib.rows import Rows
-from reprolib.scales import ColumnScales
+from reprolib.scales import ColumnScales, finer_scales
 from reprolib.validation import is_auto
 
 COMMON_SD = 2.0  # of the prior on the mean log length scale, which is centred on log 2√p
@@ -88,19 +89,28 @@ def choose_kernel(X: np.ndarray, y: np.ndarray, spread: float, rows: Rows | None
     X, p = X.clip(-WILDEST, WILDEST), X.shape[1]
     log_scales = np.full(p, np.log(2 * np.sqrt(p)))
     if np.ptp(y) > 0:
-        objective = partial(
-            negative_log_posterior,
-            X=X,
-            y=y / np.abs(y).max(),
-            spread=spread,
-            rows=rows if unlike else None,
-        )
+        y = y / np.abs(y).max()
+
+        def objective(theta: np.ndarray, zoom: np.ndarray) -> tuple[float, np.ndarray]:
+            zoomed = (X / zoom).clip(-WILDEST, WILDEST)
+            return negative_log_posterior(theta, zoomed, y, spread, rows if unlike else None)
+
+        def best_start(zoom: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+            return min(
+                ((objective(each, zoom)[0], each, zoom) for each in starts), key=itemgetter(0)
+            )
+
         # No start is shorter than the gaps between rows, where K = I and the gradient vanishes.
         shortenings = np.linspace(0, min(3, 0.5 + np.log(len(y)) / p), 3)
         starts = [np.append(log_scales - shorter, noise) for shorter in shortenings]
-        start = min(starts, key=lambda start: objective(start)[0])
-        bounds = [(-5, 7)] * p + noise_bounds
-        log_scales = descend(objective, start, bounds, maxiter=ITERATIONS, ftol=1e-6)[1][:p]
+        best = best_start(np.ones(p))
+        for j, width in finer_scales(X).items():
+            best = min(
+                best, best_start(np.where(np.arange(p) == j, width, best[2])), key=itemgetter(0)
+            )
+        (_, start, zoom), bounds = best, [(-5, 7)] * p + noise_bounds
+        found = descend(partial(objective, zoom=zoom), start, bounds, maxiter=ITERATIONS, ftol=1e-6)
+        log_scales, scale = found[1][:p], scale * zoom
     # Quarter octaves are fine enough, and hide the search's rounding errors from the result.
     return Matern(2.5, scale * 2 ** (np.round(4 * log_scales / np.log(2)) / 4))
 

@@ -263,3 +263,14 @@ def test_threads_lose_no_rows_and_read_whole_states(options):
         else:
             assert_array_equal(np.sort(stored.y_fit_), np.sort(y))
             assert_allclose(stored.y_fit_, truth(stored.X_fit_))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_distant_start_does_not_squash_the_edge_of_what_follows(seed):
+    rng, queries = np.random.default_rng(seed), np.linspace(0.5, 9.5, 19)
+    start = rng.choice([-1, 1]) * 10 ** rng.uniform(2, 4) + rng.uniform(0, 10, 20_000)
+    x = np.r_[start, rng.uniform(0, 10, rng.integers(3000, 8000))]
+    X, y = x[:, None], np.sin(x) + 0.2 * rng.normal(size=len(x))
+    model = RecursiveEmbedding(random_state=0).fit(X, y)
+    for found in EmbeddingStream(queries).update(X, y).estimate, model.predict(queries[:, None]):
+        assert np.abs(found - np.sin(queries)).max() < 0.2  # the noise of one row
