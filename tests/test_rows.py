@@ -15,6 +15,7 @@ from reprolib import (
     KernelFlowRegressor,
     use_backend,
 )
+from reprolib.flow import SmallSampleWarning
 from reprolib.flow.fast import leave_one_out
 from reprolib.flow.fast.features import Sample, principal_features
 from reprolib.flow.tuning import negative_log_posterior
@@ -190,6 +191,13 @@ def test_the_device_agrees_with_numpy(kind, cupy):
 def test_bad_weights_and_groups_are_refused_by_name(kind, name, value, cause):
     with pytest.raises((TypeError, ValueError), match=f"{name}.*{cause}"):
         kind().fit(np.eye(4), [0, 1, 0, 1], **{name: value})
+
+
+@each
+def test_a_simultaneous_band_from_a_few_groups_warns(kind):
+    X, y, _ = sample(kind)
+    with pytest.warns(SmallSampleWarning, match="about 6 "):
+        limits(kind().fit(X, y, groups=np.arange(60) % 6))
 
 
 @each

@@ -10,7 +10,13 @@ from sklearn.base import BaseEstimator, RegressorMixin
 
 from reprolib import validation
 from reprolib.backend import Array, like, to_host
-from reprolib.bands import Band, band_quantile, check_request, degrees_of_freedom
+from reprolib.bands import (
+    Band,
+    band_quantile,
+    check_request,
+    degrees_of_freedom,
+    warn_of_small_sample,
+)
 from reprolib.boosting import tuning
 from reprolib.boosting.estimator_inputs import CubeMap
 from reprolib.boosting.fast import jackknife
@@ -26,7 +32,7 @@ _QUERY_BLOCK = 1024  # rows whose effects are held at once
 @dataclass(eq=False, repr=False)
 class _Boosting(BaseEstimator):
     _loss: ClassVar[Loss]
-    _units = math.inf  # the effective number of independent units in the fit
+    _units = _rarer = math.inf  # the effective numbers of independent units: all, and in a class
 
     time: float | str = "auto"
     max_depth: int | str = "auto"
@@ -122,7 +128,7 @@ class _Boosting(BaseEstimator):
         sample gives the flow, and the noise of the random trees, which more trees reduce.
 
         The rows, or the ``groups`` given to ``fit``, must be independent. With few of them, a
-        simultaneous band that reaches the boundary can cover too seldom.
+        simultaneous band that reaches the boundary can cover too seldom. With very few, it warns.
         """
         rows, forest = self._rows(X), self._forest
         check_request(level, simultaneous, self._n_draws)
@@ -130,6 +136,7 @@ class _Boosting(BaseEstimator):
         dof = degrees_of_freedom(min(groups, self._units))
         counts = None
         if simultaneous:
+            warn_of_small_sample(self._units, self._rarer)
             rng = np.random.default_rng(self._band_seed)
             counts = jackknife.resampling_counts(groups, level, rng)
         blocks = np.array_split(rows, math.ceil(len(rows) / _QUERY_BLOCK))
@@ -247,7 +254,8 @@ class InfinitesimalBoostingClassifier(TwoClassMixin, _Boosting):
         """Fit to inputs X (n, p) and labels y (n,) of two classes, weighted as the regressor is."""
         X, y, self.classes_ = validation.binary_data(self, X, y)
         rows = training_rows(X, y, sample_weight, groups, merge=is_auto(self.time))
-        return self._fit(rows.with_both_classes(), 0.0, 1.0)
+        self._rarer = rows.with_both_classes().in_rarer_class
+        return self._fit(rows, 0.0, 1.0)
 
     def staged_decision_function(self, X: Any, times: Any = None) -> Iterator[Array]:
         """Yield the log-odds at each of the rising ``times``; by default, after each tree."""

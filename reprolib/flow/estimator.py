@@ -292,5 +292,5 @@ class KernelFlowClassifier(TwoClassMixin, KernelFlow):
         X, codes, self.classes_ = validation.binary_data(self, X, y)
         rows = self._rows(X, codes, sample_weight, groups).with_both_classes()
         self._fit(rows)
-        self._rarer = min(rows[rows.y == label].effective_units for label in (0, 1))
+        self._rarer = rows.in_rarer_class
         return self

@@ -23,6 +23,7 @@ _NUMBER = {
 _DIGITS_AND_MARKS = re.compile(r"[-+−]?[\d.,' ]*\d([eE][-+−]?\d+)?")
 _THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 _BELOW_A_THOUSAND = re.compile(r"[-+−]?\d{1,3}")
+_CODE = re.compile("(?!YES|TRUE|FALSE)[A-Z]{2,5}")  # such as EU or APAC
 _DATE = re.compile(r"\d{4}[-/]\d\d[-/]\d\d([T ]\d\d:.*)?")
 
 
@@ -91,6 +92,8 @@ class Column:
         number = as_number(cell, self.decimal)
         if cell in self.missing or number in self._missing_numbers:
             return np.nan
+        if cell in self.categories:
+            return float(self.categories.index(cell))
         if self.categories:
             keys = [_category_key(name) for name in self.categories]
             if _category_key(cell) not in keys:
@@ -189,8 +192,8 @@ def _missing_marks(cells: Counter[str], missing: str) -> tuple[tuple[str, ...], 
     others = [cell for cell in cells if cell not in MISSING]
     if any(_DIGITS_AND_MARKS.fullmatch(cell) or _DATE.fullmatch(cell) for cell in others):
         return MISSING, []
-    codes = [cell for cell in others if re.fullmatch("[A-Z]{2}", cell)]
-    if "NA" in cells and codes and {*map(loose, others)} == {*map(loose, codes)}:
+    codes = {loose(cell) for cell in others if _CODE.fullmatch(cell)}
+    if "NA" in cells and 2 * len(codes) > len({*map(loose, others)}):
         guess = "`NA` is a code like the others (to drop its rows, set `missing` to `NA`)"
         return tuple(mark for mark in MISSING if mark != "NA"), [guess]
     hint = "is a missing value (to keep it as a category, set `missing` to empty text)"
@@ -205,6 +208,8 @@ def _categories(name: str, words: list[str], n_rows: int) -> tuple[tuple[str, ..
         for word in words
         if (first := spelling.setdefault(_category_key(word), word)) != word
     ]
+    if len(spelling) == 1:  # as in the genotypes AA, Aa and aa, where case is all there is
+        spelling, merged = {word: word for word in words}, []
     if len(spelling) > min(MOST_CATEGORIES, max(2, n_rows / 2)):
         raise TableError(
             f"Column {name!r} is text with {len(spelling):,} different values in {n_rows:,} "

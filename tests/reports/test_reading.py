@@ -302,6 +302,9 @@ def test_categories_in_another_letter_case_read_like_the_clean_file(load):
     ("regions", "missing", "kept", "said"),
     [
         (["NA", "EU", "AS"], "auto", 60, "`NA` is a code"),
+        (["NA", "EMEA", "APAC"], "auto", 60, "`NA` is a code"),
+        (["NA", "YES", "NO"], "auto", 40, "`NA` is a missing value"),
+        (["AA", "Aa", "aa"], "auto", 60, "Aa 20"),
         (["NA", "EU", "AS"], "NA", 40, "20 in region"),
         (["NA", "Europe", "Asia"], "auto", 40, "`NA` is a missing value"),
         (["NA", "Europe", "Asia"], "", 60, "NA 20"),
