@@ -6,12 +6,15 @@ import sys
 from pathlib import Path
 
 import pytest
+import scipy.linalg  # noqa: F401 (loads SciPy's own BLAS, for the limit below)
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 from reprolib import backend
 
 TESTS = Path(__file__).parent
 
+threadpool_limits(1)  # tests run side by side, and many BLAS threads then slow each other tenfold
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 
