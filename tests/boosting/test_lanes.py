@@ -21,7 +21,7 @@ def both(name, *arguments):
 @pytest.mark.parametrize("size", [0, 1, 31, 32, 100])
 def test_the_twins_agree_on_a_nodes_rows(size):
     rng = np.random.default_rng(size)
-    x, r = rng.random((3, 4 * LANES), np.float32), rng.random((2, 4 * LANES), np.float32)
+    x, r = rng.random((3, 128), np.float32), rng.random((2, 128), np.float32)
     x[:, size:], r[:, size:] = 2, 0
     cuts, jumps = (rng.integers(3, size=5), rng.random(5, np.float32)), rng.random((6, 2), "f4")
     fast, ordinary = both("left_sums", x, r, size, *cuts, np.zeros((6, 2), np.float32))
