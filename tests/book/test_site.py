@@ -233,4 +233,4 @@ def test_the_pdf_has_contents_formulas_figures_and_every_verdict(site):
     assert "\\frac" not in whole and "\\mathbb" not in whole
     assert sum(len(sheet["/Resources"].get("/XObject", ())) for sheet in sheets) > len(NOTEBOOKS)
     number = int(re.search(r"Errata +(\d+)", sheets[0].extract_text(extraction_mode="layout"))[1])
-    assert texts[number - 1].startswith("Errata")
+    assert sheets[number - 1].extract_text(extraction_mode="layout").startswith("Errata")
