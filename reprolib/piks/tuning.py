@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.base import clone
+from threadpoolctl import threadpool_limits
 
 from reprolib.backend import use_backend
 from reprolib.copies import originals
@@ -93,7 +94,9 @@ def choose(
     The first result is for the fit. The last is for the likelihood: see :func:`_respect_equations`.
     """
     found, free = [], (given.ridge is None, [w in (None, math.inf) for w in given.weights])
-    for search, theta in _search(problem, given, rng):
+    with threadpool_limits(1):  # on matrices this small, threads only wait for each other
+        choices = _search(problem, given, rng)
+    for search, theta in choices:
         kernel, ridge, weights = search.settings(theta)
         centers = choose_centers(kernel, problem, count, rng) if count else None
         if centers is not None and (free[0] or any(free[1])):
