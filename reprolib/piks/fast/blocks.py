@@ -129,7 +129,8 @@ def length_slopes(kernel: Kernel, groups: Sequence[Functionals], W: np.ndarray) 
             np.ascontiguousarray(weights), X, Z.T.copy(), terms, table
         )
         slopes[:-1] -= weighted_squares(by_pair, X, np.ascontiguousarray(Z)).sum(axis=0)
-        np.subtract.at(slopes, np.hstack([terms.orders, terms.factors]), by_term)
+        axes = np.hstack([terms.orders, terms.factors]) % len(slopes)
+        slopes -= np.bincount(axes.ravel(), by_term.repeat(axes.shape[1]), len(slopes))
     return slopes[:-1]
 
 

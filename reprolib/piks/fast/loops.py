@@ -13,10 +13,11 @@ from reprolib.piks.fast.terms import FARTHEST, NEAREST, Radials, Terms
 _TILE = 256
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # k · high is exact
 _TAYLOR = tuple(1 / math.factorial(i) for i in range(13, -1, -1))
-_compiled = compiled(fastmath={"contract"}, error_model="numpy", no_cfunc_wrapper=True)
+_OPTIONS = {"fastmath": {"contract"}, "error_model": "numpy", "no_cfunc_wrapper": True}
+_compiled, _inner = compiled(**_OPTIONS), compiled(**_OPTIONS, no_cpython_wrapper=True)
 
 
-@_compiled
+@_inner
 def _filled(rows: int, columns: int, value: float) -> np.ndarray:
     """``np.full``. numba takes far longer to compile NumPy's own, and a first fit waits for it."""
     out = np.empty((rows, columns))
@@ -38,7 +39,7 @@ def _decay(t: float) -> float:
     return series * power if t < 700.0 else 0.0
 
 
-@_compiled
+@_inner
 def _fill_radials(F: np.ndarray, t: np.ndarray, size: int, radials: Radials) -> None:
     """Turn r², which ``t`` holds on entry, into F[j] for every j. F[-1] is working space."""
     two_nu, decay = radials.two_nu, F[-1]
@@ -68,7 +69,7 @@ def _fill_radials(F: np.ndarray, t: np.ndarray, size: int, radials: Radials) -> 
                     F[j, i] = F[j, i] * t[i] + coefficient * decay[i]
 
 
-@_compiled
+@_inner
 def _fill_differences(
     h: np.ndarray, t: np.ndarray, x: np.ndarray, Zt: np.ndarray, start: int
 ) -> int:
