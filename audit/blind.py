@@ -14,8 +14,8 @@ from audit import script
 from audit.common import NUMBERS, deciding_notebooks, is_bad, planted_copy, publish, slack
 from audit.mutations import Mutation, mutations
 from audit.script import Outcome, Record
+from reprolib._core.files import write_atomically
 from reprolib.checks.display import markdown_table
-from reprolib.files import write_atomically
 
 METHODS = ("flow/", "boosting/", "piks/", "ckme/")
 SHARED = ("kernels.py", "operators.py", "losses.py", "linalg.py", "integrate.py", "bands.py")

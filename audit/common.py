@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from audit import script
-from reprolib import paths
+from reprolib._core import paths
+from reprolib._core.files import write_atomically
 from reprolib.checks.records import BAD_VERDICTS
-from reprolib.files import write_atomically
 from reprolib.suite import catalogue
 
 NUMBERS = ("measured", "expected", "tolerance")

@@ -18,9 +18,9 @@ import joblib
 
 from audit import blind, script
 from audit.common import deciding_notebooks, is_bad, planted_copy, publish
-from reprolib import paths
+from reprolib._core import paths
+from reprolib._core.files import write_atomically
 from reprolib.checks.display import markdown_table
-from reprolib.files import write_atomically
 
 FAULTS = json.loads(Path(__file__).with_suffix(".json").read_text(encoding="utf-8"))
 KEPT = Path("_build/audit/faults.json")

@@ -19,11 +19,11 @@ import numpy as np
 
 from audit import script
 from audit.common import publish
-from reprolib import paths
+from reprolib._core import paths
+from reprolib._core.files import write_atomically
 from reprolib.checks import plots
 from reprolib.checks.display import markdown_table
 from reprolib.checks.replication import stream
-from reprolib.files import write_atomically
 from reprolib.suite.audit_settings import Trial, undecided
 
 SEED = 9001  # of the run that the book reports

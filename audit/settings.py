@@ -14,7 +14,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from audit.common import deciding_notebooks, publish
-from reprolib.files import write_atomically
+from reprolib._core.files import write_atomically
 from reprolib.suite import audit_settings
 from reprolib.suite.notebook import Notebook
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from reprolib import paths
+from reprolib._core import paths
 from reprolib.checks.display import markdown_table
 from reprolib.kernels import Matern
 

@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks import workloads
 from benchmarks.common import describe_machine, friedman, publish, timed
 from reprolib import use_backend
-from reprolib.backend import namespace, to_device, to_host
+from reprolib._core.backend import namespace, to_device, to_host
 from reprolib.boosting.theory import Bank, Measure, Trees, flow
 from reprolib.kernels import Matern
 

@@ -19,7 +19,7 @@ def seconds(lanes: bool) -> list[float]:
     with tempfile.TemporaryDirectory() as cache:
         os.environ["NUMBA_CACHE_DIR"] = cache
         if not lanes:
-            sys.modules["reprolib.boosting.fast.lanes"] = None
+            sys.modules["reprolib.boosting.lanes"] = None
         workloads.banded("InfinitesimalBoostingRegressor", 100)()
         return [
             timed(workloads.banded("InfinitesimalBoostingRegressor", 5000, **settings))[0]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reprolib.paths import DATA
+from reprolib._core.paths import DATA
 
 
 @dataclass(frozen=True, eq=False)

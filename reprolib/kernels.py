@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from reprolib.backend import Array, fused, like, namespace
-from reprolib.memory import require_memory
+from reprolib._core.backend import Array, fused, like, namespace
+from reprolib._core.memory import require_memory
+from reprolib._core.validation import check_count, check_flag, check_number, finite_array
 from reprolib.operators import Components, identity
-from reprolib.validation import check_count, check_flag, check_number, finite_array
 
 
 class Kernel(BaseEstimator):

@@ -8,7 +8,7 @@ import math
 from dataclasses import dataclass
 from typing import ClassVar, TypeAlias
 
-from reprolib.backend import Array, namespace
+from reprolib._core.backend import Array, namespace
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from reprolib.validation import check_count, check_number, finite_array
+from reprolib._core.validation import check_count, check_number, finite_array
 
 Index: TypeAlias = tuple[int, ...]  # how often each input is differentiated
 Component: TypeAlias = tuple[tuple[Index, Any], ...]  # the pairs (a, cₐ) of a scalar operator

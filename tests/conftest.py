@@ -10,7 +10,7 @@ import scipy.linalg  # noqa: F401 (loads SciPy's own BLAS, for the limit below)
 from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
-from reprolib import backend
+from reprolib._core import backend
 
 TESTS = Path(__file__).parent
 

@@ -11,7 +11,7 @@ import re
 import pytest
 
 import reprolib
-from reprolib import paths
+from reprolib._core import paths
 
 PAGE = (paths.SOURCES / "book/api.md").read_text(encoding="utf-8")
 DIRECTIVES = re.findall(r"^\.\. auto(\w+):: (\S+)(?:\n +:members: (.+))?", PAGE, re.MULTILINE)

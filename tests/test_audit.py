@@ -60,7 +60,7 @@ def test_mutations_change_one_piece_of_arithmetic_and_no_index():
 
 
 TOY_LIBRARY = """
-from reprolib.compiled import compiled
+from reprolib._core.compiled import compiled
 @compiled()
 def _inner(x):
     return x - x

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from reprolib import backend, linalg, use_backend
-from reprolib.memory import require_memory
+from reprolib import use_backend
+from reprolib._core import backend, linalg
+from reprolib._core.memory import require_memory
 
 
 def test_importing_the_estimators_loads_nothing_heavy():
@@ -109,7 +110,7 @@ def test_work_beyond_the_memory_is_refused_on_both_backends(cupy):
 def test_a_memory_cap_is_respected():
     code = """
 import resource, psutil
-from reprolib.memory import require_memory
+from reprolib._core.memory import require_memory
 resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + 2**28,) * 2)
 require_memory(2**23, "a little", "", host=True)
 require_memory(2**26, "too much", "", host=True)

@@ -9,7 +9,7 @@ import pytest
 FILES = {
     "toy_loop": """
 import toy_sizes
-from reprolib.compiled import compiled
+from reprolib._core.compiled import compiled
 from toy_callee import scaled
 from toy_table import TABLE
 
@@ -18,7 +18,7 @@ def total(x):
     return scaled(x) + toy_sizes.OFFSET + TABLE[1]
 """,
     "toy_callee": """
-from reprolib.compiled import compiled
+from reprolib._core.compiled import compiled
 from toy_factor import FACTOR
 
 @compiled()

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from reprolib import datasets
-from reprolib.paths import DATA
+from reprolib._core.paths import DATA
 
 
 @pytest.mark.parametrize(

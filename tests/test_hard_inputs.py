@@ -10,11 +10,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from reprolib import use_backend
+from reprolib._core.copies import originals
+from reprolib._core.validation import ExtrapolationWarning
 from reprolib.ckme import EmbeddingStream, RecursiveEmbedding
-from reprolib.copies import originals
 from reprolib.flow import KernelFlowClassifier, KernelFlowRegressor
 from reprolib.piks import PIKSRegressor
-from reprolib.validation import ExtrapolationWarning
 
 KERNEL_METHODS = [KernelFlowRegressor, KernelFlowClassifier, PIKSRegressor]
 each = pytest.mark.parametrize("estimator", [*KERNEL_METHODS, RecursiveEmbedding])

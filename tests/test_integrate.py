@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from reprolib.integrate import gauss_legendre, rk4
+from reprolib._core.integrate import gauss_legendre, rk4
 
 
 def test_gauss_legendre_integrates_monomials_on_many_intervals():

@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from reprolib import paths
+from reprolib._core import paths
 
 METHODS = {"flow", "boosting", "piks", "ckme"}
 MODULES = sorted(paths.PACKAGE.rglob("*.py"))

@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from reprolib.bands import band_from_draws
+from reprolib._core.bands import band_from_draws
 from reprolib.losses import Logistic, Squared
 
 FORMULAS = {

@@ -3,7 +3,8 @@ import types
 import psutil
 import pytest
 
-from reprolib import memory, use_backend
+from reprolib import use_backend
+from reprolib._core import memory
 
 V1 = {
     "memory/memory.limit_in_bytes": "5000",

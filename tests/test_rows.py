@@ -15,13 +15,12 @@ from reprolib import (
     KernelFlowRegressor,
     use_backend,
 )
-from reprolib.flow import SmallSampleWarning
-from reprolib.flow.fast import leave_one_out
-from reprolib.flow.fast.features import Sample, principal_features
+from reprolib._core.integrate import rk4
+from reprolib._core.rows import Rows
+from reprolib.flow import SmallSampleWarning, leave_one_out
+from reprolib.flow.basis import Sample, principal_features
 from reprolib.flow.tuning import negative_log_posterior
-from reprolib.integrate import rk4
 from reprolib.kernels import Matern
-from reprolib.rows import Rows
 
 FLOWS = [KernelFlowRegressor, KernelFlowClassifier]
 BOOSTERS = [InfinitesimalBoostingRegressor, InfinitesimalBoostingClassifier]

@@ -12,9 +12,9 @@ from sklearn.base import is_classifier
 from sklearn.exceptions import NotFittedError
 
 import reprolib
-from reprolib import paths
-from reprolib.scales import ColumnScales
-from reprolib.validation import ExtrapolationWarning, check_number, finite_array
+from reprolib._core import paths
+from reprolib._core.scales import ColumnScales
+from reprolib._core.validation import ExtrapolationWarning, check_number, finite_array
 
 pd = pytest.importorskip("pandas")
 MODELS = {

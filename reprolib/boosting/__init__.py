@@ -1,6 +1,5 @@
 """Infinitesimal gradient boosting, with confidence bands from one fit."""
 
-from reprolib._released import submodules
 from reprolib.boosting.estimator import (
     InfinitesimalBoostingClassifier,
     InfinitesimalBoostingRegressor,
@@ -10,4 +9,3 @@ from reprolib.boosting.tuning import UnstableTangentsWarning
 __all__ = [
     "InfinitesimalBoostingClassifier", "InfinitesimalBoostingRegressor", "UnstableTangentsWarning",
 ]  # fmt: skip
-__getattr__ = submodules(__name__)

@@ -8,23 +8,22 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 
-from reprolib import validation
-from reprolib.backend import Array, like, to_host
-from reprolib.bands import (
+from reprolib._core import validation
+from reprolib._core.backend import Array, like, to_host
+from reprolib._core.bands import (
     Band,
     band_quantile,
     check_request,
     degrees_of_freedom,
     warn_of_small_sample,
 )
-from reprolib.boosting import tuning
-from reprolib.boosting.estimator_inputs import CubeMap
-from reprolib.boosting.fast import jackknife
-from reprolib.boosting.fast.chain import boost
-from reprolib.callers import HostScoreMixin, TwoClassMixin
+from reprolib._core.callers import HostScoreMixin, TwoClassMixin
+from reprolib._core.rows import Rows, effective_count, training_rows
+from reprolib._core.validation import check_count, check_number, is_auto
+from reprolib.boosting import jackknife, tuning
+from reprolib.boosting.cube_map import CubeMap
+from reprolib.boosting.ensemble import boost
 from reprolib.losses import Logistic, Loss, Squared
-from reprolib.rows import Rows, effective_count, training_rows
-from reprolib.validation import check_count, check_number, is_auto
 
 _QUERY_BLOCK = 1024  # rows whose effects are held at once
 

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from reprolib.boosting.fast.chain import Chain, Settings, add_trees, numbers_needed
-from reprolib.boosting.fast.trees import TreeTable
-from reprolib.callers import warn_at_caller
+from reprolib._core.callers import warn_at_caller
+from reprolib._core.memory import require_memory
+from reprolib._core.rows import Rows, effective_count
+from reprolib.boosting.ensemble import Chain, Settings, add_trees, numbers_needed
+from reprolib.boosting.growth import TreeTable
 from reprolib.losses import Loss
-from reprolib.memory import require_memory
-from reprolib.rows import Rows, effective_count
 
 FOLDS = 5
 HELD_OUT_ROWS = 2000  # once this many rows are held out, further folds are skipped

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from reprolib.backend import to_host
+from reprolib._core.backend import to_host
 from reprolib.checks.records import Check
 
 # The chance that a check rejects a true statement: about five standard errors.

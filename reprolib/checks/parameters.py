@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from reprolib import models
-from reprolib.backend import BACKENDS
+from reprolib._core.backend import BACKENDS
 
 
 class ParameterError(ValueError):

@@ -18,7 +18,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from reprolib.backend import active_backend, requested_backend, to_host, use_backend
+from reprolib._core.backend import active_backend, requested_backend, to_host, use_backend
 
 CONNECT_SECONDS = 5
 RESTART_SECONDS = 60

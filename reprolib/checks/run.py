@@ -11,7 +11,7 @@ import numpy as np
 import scipy.linalg  # noqa: F401  (loads SciPy's BLAS, so that start() can limit its threads)
 from threadpoolctl import threadpool_limits
 
-from reprolib.backend import set_backend
+from reprolib._core.backend import set_backend
 from reprolib.checks import replication
 from reprolib.checks.display import checks_table, inline, say
 from reprolib.checks.parameters import COMMON, Parameter, ParameterError, read_parameters

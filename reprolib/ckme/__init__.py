@@ -1,8 +1,8 @@
 """Recursive estimation of conditional kernel mean embeddings (Tamás and Csáji, 2024)."""
 
-from reprolib._released import submodules
+from reprolib.ckme.conditions import broken_conditions
 from reprolib.ckme.estimator import RecursiveEmbedding
-from reprolib.ckme.estimator_metrics import (
+from reprolib.ckme.metrics import (
     CurveL2,
     Euclidean,
     GreatCircle,
@@ -11,8 +11,7 @@ from reprolib.ckme.estimator_metrics import (
     Metric,
     Poincare,
 )
-from reprolib.ckme.estimator_stream import EmbeddingStream
-from reprolib.ckme.fast.recursion import (
+from reprolib.ckme.recursion import (
     advance,
     averaging_weights,
     recursive_weights,
@@ -20,9 +19,9 @@ from reprolib.ckme.fast.recursion import (
     unconditional_weights,
     update_weights,
 )
-from reprolib.ckme.fast.smoothers import SMOOTHERS, Smoother
-from reprolib.ckme.tuning_conditions import broken_conditions
-from reprolib.ckme.tuning_schedules import PaperSchedule, PowerSchedule, TunedSchedule
+from reprolib.ckme.schedules import PaperSchedule, PowerSchedule, TunedSchedule
+from reprolib.ckme.smoothers import SMOOTHERS, Smoother
+from reprolib.ckme.stream import EmbeddingStream
 
 __all__ = [
     "SMOOTHERS", "CurveL2", "EmbeddingStream", "Euclidean", "GreatCircle", "Hyperbolic",
@@ -30,4 +29,3 @@ __all__ = [
     "Smoother", "TunedSchedule", "advance", "averaging_weights", "broken_conditions",
     "recursive_weights", "unconditional_embedding", "unconditional_weights", "update_weights",
 ]  # fmt: skip
-__getattr__ = submodules(__name__)

@@ -7,17 +7,20 @@ from typing import Any, Self, cast
 import numpy as np
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 
-from reprolib._extrapolation import report_far
-from reprolib.backend import Array, active_backend, chunks, like, namespace, to_device, to_host
-from reprolib.callers import HostScoreMixin
-from reprolib.ckme.estimator_batches import aligned, column_names, from_one_state, in_turn
-from reprolib.ckme.fast.rule import warn_if_far
-from reprolib.ckme.tuning import check_options, fix_rule, pilot_size
-from reprolib.ckme.tuning_drift import PILOT, milestone, out_of_order
-from reprolib.kernels import Gaussian, Kernel
-from reprolib.memory import require_memory
-from reprolib.scales import ColumnScales
-from reprolib.validation import (
+from reprolib._core.backend import (
+    Array,
+    active_backend,
+    chunks,
+    like,
+    namespace,
+    to_device,
+    to_host,
+)
+from reprolib._core.callers import HostScoreMixin
+from reprolib._core.extrapolation import report_far
+from reprolib._core.memory import require_memory
+from reprolib._core.scales import ColumnScales
+from reprolib._core.validation import (
     all_or_nothing,
     check_flag,
     finite_array,
@@ -27,6 +30,11 @@ from reprolib.validation import (
     query_data,
     regression_data,
 )
+from reprolib.ckme.batches import aligned, column_names, from_one_state, in_turn
+from reprolib.ckme.drift import PILOT, milestone, out_of_order
+from reprolib.ckme.tuning import check_options, fix_rule, pilot_size
+from reprolib.ckme.update import warn_if_far
+from reprolib.kernels import Gaussian, Kernel
 
 MAX_DISTANCE_ROWS = 200_000
 _FEWER = "pass fewer rows at once"

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from reprolib.ckme.estimator_metrics import Euclidean, FunctionMetric, Metric, make_metric
-from reprolib.ckme.fast.loops import fold_candidates
-from reprolib.ckme.fast.rule import Rule
-from reprolib.ckme.fast.smoothers import Smoother
-from reprolib.ckme.tuning_conditions import require_conditions
-from reprolib.ckme.tuning_drift import PILOT, milestone
-from reprolib.ckme.tuning_schedules import TunedSchedule, evaluate
-from reprolib.ckme.tuning_warp import Warp
-from reprolib.copies import originals
-from reprolib.scales import ColumnScales
-from reprolib.validation import check_flag, is_auto, location_and_scale
+from reprolib._core.copies import originals
+from reprolib._core.scales import ColumnScales
+from reprolib._core.validation import check_flag, is_auto, location_and_scale
+from reprolib.ckme.conditions import require_conditions
+from reprolib.ckme.drift import PILOT, milestone
+from reprolib.ckme.loops import fold_candidates
+from reprolib.ckme.metrics import Euclidean, FunctionMetric, Metric, make_metric
+from reprolib.ckme.schedules import TunedSchedule, evaluate
+from reprolib.ckme.smoothers import Smoother
+from reprolib.ckme.update import Rule
+from reprolib.ckme.warp import Warp
 
 _FADE_IN = 6  # the first sixth of a pilot has the widest windows, and counts less in a stream
 _CENTRES = 128  # of the pilot's points, from which distances are surveyed

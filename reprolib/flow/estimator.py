@@ -7,20 +7,19 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 
-from reprolib import bands, validation
-from reprolib._extrapolation import far_from, report_far, within
-from reprolib.backend import Array, chunks, like, namespace, to_device, to_host
-from reprolib.bands import Band
-from reprolib.callers import HostScoreMixin, TwoClassMixin
-from reprolib.flow import tuning
-from reprolib.flow.fast import uncertainty
-from reprolib.flow.fast.solvers import solve_logistic, solve_squared
+from reprolib._core import bands, validation
+from reprolib._core.backend import Array, chunks, like, namespace, to_device, to_host
+from reprolib._core.bands import Band
+from reprolib._core.callers import HostScoreMixin, TwoClassMixin
+from reprolib._core.extrapolation import far_from, report_far, within
+from reprolib._core.memory import require_memory
+from reprolib._core.rows import Rows, training_rows
+from reprolib._core.scales import ColumnScales
+from reprolib._core.validation import check_choice, check_count, check_number, is_auto, query_data
+from reprolib.flow import tuning, uncertainty
+from reprolib.flow.solvers import solve_logistic, solve_squared
 from reprolib.kernels import Kernel
 from reprolib.losses import Logistic, Loss, Squared
-from reprolib.memory import require_memory
-from reprolib.rows import Rows, training_rows
-from reprolib.scales import ColumnScales
-from reprolib.validation import check_choice, check_count, check_number, is_auto, query_data
 
 MAX_CENTERS = 20_000
 MAX_TIME = 1e15

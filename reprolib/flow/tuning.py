@@ -12,16 +12,16 @@ from typing import Any
 
 import numpy as np
 
-from reprolib._evidence import descend, negative_log_evidence
-from reprolib.backend import Array, namespace, to_device
-from reprolib.flow.fast.features import FeatureMap, Sample, masses, principal_features
-from reprolib.flow.fast.leave_one_out import ridge_newton_step, ridge_residuals
+from reprolib._core.backend import Array, namespace, to_device
+from reprolib._core.evidence import descend, negative_log_evidence
+from reprolib._core.linalg import cholesky
+from reprolib._core.rows import Rows
+from reprolib._core.scales import ColumnScales, finer_scales
+from reprolib._core.validation import is_auto
+from reprolib.flow.basis import FeatureMap, Sample, masses, principal_features
+from reprolib.flow.leave_one_out import ridge_newton_step, ridge_residuals
 from reprolib.kernels import Kernel, Matern, squared_distances
-from reprolib.linalg import cholesky
 from reprolib.losses import Logistic, Loss, WeightedLogistic
-from reprolib.rows import Rows
-from reprolib.scales import ColumnScales, finer_scales
-from reprolib.validation import is_auto
 
 COMMON_SD = 2.0  # of the prior on the mean log length scale, which is centred on log 2√p
 ITERATIONS = 15

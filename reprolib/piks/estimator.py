@@ -8,21 +8,21 @@ import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from reprolib import validation
-from reprolib._extrapolation import far_from, report_far, within
-from reprolib.backend import Array, like, to_device
-from reprolib.callers import HostScoreMixin
+from reprolib._core import validation
+from reprolib._core.backend import Array, like, to_device
+from reprolib._core.callers import HostScoreMixin
+from reprolib._core.extrapolation import far_from, report_far, within
+from reprolib._core.validation import check_number, is_auto, query_data
 from reprolib.kernels import PeriodicMatern
 from reprolib.operators import Components, Gradient, Operator, identity
-from reprolib.piks import estimator_inputs as inputs
+from reprolib.piks import observations as inputs
 from reprolib.piks import tuning
-from reprolib.piks.estimator_units import Scaling, column_scales
-from reprolib.piks.fast.blocks import Functionals
-from reprolib.piks.fast.posterior import Posterior
-from reprolib.piks.fast.problem import Group, Problem
-from reprolib.piks.fast.terms import require_smoothness
-from reprolib.piks.tuning_equations import equations, probe, warn_if_unsolved
-from reprolib.validation import check_number, is_auto, query_data
+from reprolib.piks.equations import equations, probe, warn_if_unsolved
+from reprolib.piks.gram import Functionals
+from reprolib.piks.posterior import Posterior
+from reprolib.piks.problem import Group, Problem
+from reprolib.piks.terms import require_smoothness
+from reprolib.piks.units import Scaling, column_scales
 
 
 @dataclass(eq=False, repr=False)

@@ -13,16 +13,14 @@ from scipy.spatial.distance import cdist
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
-from reprolib.backend import use_backend
-from reprolib.copies import originals
+from reprolib._core.backend import use_backend
+from reprolib._core.copies import originals
+from reprolib._core.memory import require_memory
+from reprolib._core.validation import check_choice, check_count, is_auto
 from reprolib.kernels import Gaussian, Matern, PeriodicMatern
-from reprolib.memory import require_memory
 from reprolib.operators import order
-from reprolib.piks.fast.posterior import Posterior
-from reprolib.piks.fast.problem import Group, Problem, as_given
-from reprolib.piks.fast.solvers import farthest_points, missed_variances, require_exact_memory
-from reprolib.piks.tuning_criteria import Evidence, LeaveOneOut
-from reprolib.piks.tuning_equations import (
+from reprolib.piks.criteria import Evidence, LeaveOneOut
+from reprolib.piks.equations import (
     Interpolation,
     Residual,
     equations,
@@ -30,7 +28,9 @@ from reprolib.piks.tuning_equations import (
     shortest_length,
     too_few,
 )
-from reprolib.validation import check_choice, check_count, is_auto
+from reprolib.piks.posterior import Posterior
+from reprolib.piks.problem import Group, Problem, as_given
+from reprolib.piks.solve import farthest_points, missed_variances, require_exact_memory
 
 EXACT_LIMIT = 8000  # unknowns; beyond it, solver="auto" is Nyström's
 SEARCH_SIZE, FINAL_SIZE = 300, 1000  # unknowns in the first stage of the search, and in its last

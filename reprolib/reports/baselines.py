@@ -10,8 +10,8 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist, squareform
 
+from reprolib._core.linalg import cholesky, cholesky_solve
 from reprolib.kernels import Matern
-from reprolib.linalg import cholesky, cholesky_solve
 from reprolib.reports.heldout import deal, pinball_loss
 
 RIDGE_ROWS = 4000  # the ridge embedding's cost is cubic, so it sees no more rows than this

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
+from reprolib._core.memory import require_memory
 from reprolib.checks.display import literal
 from reprolib.checks.parameters import TextFromNumber
-from reprolib.memory import require_memory
 from reprolib.reports.lines import (
     NUMERIC,
     SEPARATORS,

@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from reprolib._core.paths import DATA
+from reprolib._core.validation import check_choice
 from reprolib.checks.display import literal
-from reprolib.paths import DATA
 from reprolib.reports.columns import Column, decimal_mark, read_column
 from reprolib.reports.new_rows import NewRows, read_new_rows
 from reprolib.reports.roles import as_target, choose
 from reprolib.reports.sheet import MISSING, TableError, listing, read_sheet, shortened
-from reprolib.validation import check_choice
 
 FEWEST_ROWS = 20
 _SHIPPED = {  # the default target and inputs

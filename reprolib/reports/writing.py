@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from reprolib._core.files import write_atomically
 from reprolib.checks.display import literal, markdown_table, say
-from reprolib.files import write_atomically
 from reprolib.reports.columns import as_number
 from reprolib.reports.new_rows import NewRows
 from reprolib.reports.sheet import TableError

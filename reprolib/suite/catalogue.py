@@ -11,7 +11,7 @@ from typing import Any
 
 import yaml
 
-from reprolib import paths
+from reprolib._core import paths
 from reprolib.checks.parameters import ParameterError, read_parameters, suggest
 from reprolib.suite.notebook import Notebook, UsageError, label, read_notebook
 

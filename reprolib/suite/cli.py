@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 import reprolib
-from reprolib.backend import BACKENDS
+from reprolib._core.backend import BACKENDS
+from reprolib._core.files import write_atomically
 from reprolib.checks.display import number
 from reprolib.checks.records import BAD_VERDICTS
-from reprolib.files import write_atomically
 from reprolib.suite import audit_seeds, audit_settings, catalogue, report, results, runner, scaffold
 from reprolib.suite.catalogue import UsageError
 from reprolib.suite.store import executed_name, reserve

@@ -11,7 +11,7 @@ from urllib.parse import unquote, urlsplit
 
 from bs4 import BeautifulSoup
 
-from reprolib.files import write_atomically
+from reprolib._core.files import write_atomically
 from reprolib.suite import catalogue
 from reprolib.suite.notebook import UsageError, label
 

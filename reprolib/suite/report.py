@@ -12,8 +12,8 @@ from typing import Any
 from markdown_it import MarkdownIt
 from nbformat import NotebookNode
 
+from reprolib._core.files import write_atomically
 from reprolib.checks.parameters import suggest
-from reprolib.files import write_atomically
 from reprolib.suite import catalogue, runner
 from reprolib.suite.catalogue import UsageError
 from reprolib.suite.execution import execute, kernel_manager, kernel_pool

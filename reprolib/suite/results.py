@@ -11,9 +11,9 @@ from typing import Any
 from nbformat import NotebookNode
 
 import reprolib
-from reprolib.backend import namespace, use_backend
+from reprolib._core.backend import namespace, use_backend
+from reprolib._core.files import write_atomically
 from reprolib.checks.records import BAD_VERDICTS, MIME_TYPE
-from reprolib.files import write_atomically
 from reprolib.suite.catalogue import Notebook
 
 FORMAT = 1

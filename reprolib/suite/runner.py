@@ -11,8 +11,8 @@ import nbformat
 from nbformat import NotebookNode
 from tqdm import tqdm
 
-from reprolib import paths
-from reprolib.backend import resolve
+from reprolib._core import paths
+from reprolib._core.backend import resolve
 from reprolib.checks.parameters import COMMON
 from reprolib.checks.replication import connect
 from reprolib.suite import catalogue, results

@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from reprolib import paths
+from reprolib._core import paths
 from reprolib.suite.notebook import UsageError
 
 

@@ -10,8 +10,8 @@ from typing import Any
 import nbformat
 from nbformat import NotebookNode
 
-from reprolib import paths
-from reprolib.files import write_atomically
+from reprolib._core import paths
+from reprolib._core.files import write_atomically
 from reprolib.suite.catalogue import Notebook, UsageError, root
 from reprolib.suite.results import versions
 

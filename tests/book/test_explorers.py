@@ -6,8 +6,8 @@ import pytest
 pytest.importorskip("papermill")
 
 from audit import models, script
+from reprolib._core.integrate import gauss_legendre
 from reprolib.ckme import theory as ckme
-from reprolib.integrate import gauss_legendre
 from reprolib.piks import theory as piks
 from reprolib.suite.cli import main
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from audit import script
-from reprolib import backend
+from reprolib._core import backend
 from reprolib.suite import catalogue
 
 HERE = Path(__file__).parent

@@ -13,7 +13,7 @@ import pytest
 
 pytest.importorskip("papermill")
 
-from reprolib import paths
+from reprolib._core import paths
 from reprolib.suite import catalogue, pdf, results
 from reprolib.suite.cli import main
 

@@ -9,7 +9,7 @@ pytest.importorskip("papermill")
 
 import papermill
 
-from reprolib import paths
+from reprolib._core import paths
 from reprolib.suite import catalogue
 
 NOTEBOOKS = catalogue.notebooks()

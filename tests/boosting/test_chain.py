@@ -5,10 +5,10 @@ import pytest
 from scipy import stats
 
 from reprolib import InfinitesimalBoostingRegressor
-from reprolib.boosting.fast import jackknife
-from reprolib.boosting.fast.chain import Chain, Settings, boost
-from reprolib.boosting.fast.tangents import Tangents
-from reprolib.boosting.fast.trees import Trace, TreeTable
+from reprolib.boosting import jackknife
+from reprolib.boosting.ensemble import Chain, Settings, boost
+from reprolib.boosting.growth import Trace, TreeTable
+from reprolib.boosting.tangents import Tangents
 from reprolib.losses import Logistic, Squared
 
 

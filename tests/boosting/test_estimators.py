@@ -15,8 +15,8 @@ from sklearn.utils.estimator_checks import check_estimator
 from reprolib import InfinitesimalBoostingClassifier as Classifier
 from reprolib import InfinitesimalBoostingRegressor as Regressor
 from reprolib import use_backend
+from reprolib._core.validation import ExtrapolationWarning
 from reprolib.boosting import UnstableTangentsWarning
-from reprolib.validation import ExtrapolationWarning
 
 pytestmark = pytest.mark.filterwarnings(
     "error::reprolib.boosting.UnstableTangentsWarning", "error::RuntimeWarning"
@@ -38,7 +38,7 @@ def limits(model, queries=QUERIES, **options):
 
 
 @pytest.mark.parametrize("kind", [Regressor, Classifier])
-@pytest.mark.filterwarnings("ignore::reprolib.validation.ExtrapolationWarning")
+@pytest.mark.filterwarnings("ignore::reprolib._core.validation.ExtrapolationWarning")
 def test_scikit_learn_conventions(kind):
     results = check_estimator(kind(), on_skip=None)
     assert {result["status"] for result in results} <= {"passed", "skipped"}

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from reprolib.boosting.fast import lanes, loops, tangents, trees
-from reprolib.boosting.fast.loops import LANES, LEVELS, aligned_zeros
+from reprolib.boosting import growth as trees
+from reprolib.boosting import lanes, loops, tangents
+from reprolib.boosting.loops import LANES, LEVELS, aligned_zeros
 
 
 def both(name, *arguments):

@@ -1,6 +1,7 @@
 import pytest
 
-from reprolib import backend, checks
+from reprolib import checks
+from reprolib._core import backend
 from reprolib.checks import Choice, Count, Flag, ParameterError, Real, Text
 
 DECLARED = {

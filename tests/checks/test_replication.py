@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from reprolib.backend import active_backend, requested_backend, to_device, use_backend
+from reprolib._core.backend import active_backend, requested_backend, to_device, use_backend
 from reprolib.checks import replicate
 from reprolib.checks.replication import connect
 
@@ -78,7 +78,7 @@ def test_a_single_thread_is_used_and_resolves_auto_for_itself(monkeypatch):
     def probe(rng):
         return requested_backend() == "auto", os.getpid()
 
-    monkeypatch.setattr("reprolib.backend.gpu_problem", lambda: None)  # only in this process
+    monkeypatch.setattr("reprolib._core.backend.gpu_problem", lambda: None)  # only in this process
     with start_cluster(1) as single, use_backend("auto"):
         assert active_backend() == "cupy"
         left_open, workers = draw(simulate=probe, scheduler=single.scheduler_address)

@@ -12,7 +12,7 @@ from sklearn.neighbors import NearestNeighbors
 from reprolib import EmbeddingStream, RecursiveEmbedding, datasets
 from reprolib.ckme import SMOOTHERS, Hyperbolic, PaperSchedule, broken_conditions
 
-pytestmark = pytest.mark.filterwarnings("ignore::reprolib.validation.ExtrapolationWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::reprolib._core.validation.ExtrapolationWarning")
 KNN_FACTOR = 1.75  # as book/estimators/ckme.md states
 
 

@@ -7,10 +7,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 from reprolib import EmbeddingStream, RecursiveEmbedding, ckme, use_backend
-from reprolib.ckme.fast import rule
+from reprolib.ckme import update as rule
 from reprolib.kernels import Gaussian
 
-pytestmark = pytest.mark.filterwarnings("ignore::reprolib.validation.ExtrapolationWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::reprolib._core.validation.ExtrapolationWarning")
 
 
 def sample(n, metric="euclidean", k=1):
@@ -70,12 +70,12 @@ def test_a_stream_of_device_arrays_matches_numpy_after_pickling(cupy, backend):
         assert_allclose(stream.estimate.get(), expected, atol=1e-9, rtol=0)
 
 
-@pytest.mark.parametrize("name", ckme.estimator_metrics.METRICS)
+@pytest.mark.parametrize("name", ckme.metrics.METRICS)
 def test_batched_plain_functions_match_numpy(cupy, name):
     X, Y = (array.reshape(3, 20, -1) for array in sample(60, name))
 
     def results(X, Y):
-        distances = ckme.estimator_metrics.METRICS[name]()(X[0, :4], X)
+        distances = ckme.metrics.METRICS[name]()(X[0, :4], X)
         w = ckme.update_weights(distances, lambda t: 1 / (1 + t), ckme.PaperSchedule(), start=5)
         return [
             ckme.recursive_weights(distances, "laplace", ckme.PaperSchedule()),

@@ -14,10 +14,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import check_estimator
 
-from reprolib import EmbeddingStream, RecursiveEmbedding, memory
+from reprolib import EmbeddingStream, RecursiveEmbedding
+from reprolib._core import memory
+from reprolib._core.validation import ExtrapolationWarning
 from reprolib.ckme import PaperSchedule, PowerSchedule
 from reprolib.kernels import Gaussian
-from reprolib.validation import ExtrapolationWarning
 
 KERNELS = {
     "gaussian": lambda t: np.exp(-(t**2)),
@@ -108,7 +109,7 @@ def test_a_linear_output_kernel_measures_the_difference_of_means():
     assert model.predict_quantiles(Q, 0.5).shape == (9,)
 
 
-@pytest.mark.filterwarnings("ignore::reprolib.validation.ExtrapolationWarning")
+@pytest.mark.filterwarnings("ignore::reprolib._core.validation.ExtrapolationWarning")
 @pytest.mark.parametrize("options", [{}, {"schedule": PaperSchedule(0.5, 2)}, PAPER])
 @pytest.mark.parametrize("cuts", [[*range(1, 40)], [700, 2047, 2048, 2049], [2100, 2101]])
 def test_batches_do_not_matter(options, cuts):

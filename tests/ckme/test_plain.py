@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 from reprolib import EmbeddingStream, RecursiveEmbedding, ckme
 from reprolib.ckme import plain
-from reprolib.ckme.fast.loops import fold_candidates
+from reprolib.ckme.loops import fold_candidates
 from reprolib.kernels import Gaussian
 
 pytestmark = pytest.mark.filterwarnings("ignore::reprolib.ExtrapolationWarning")

@@ -14,11 +14,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import check_estimator
 
-from reprolib import memory, use_backend
+from reprolib import use_backend
+from reprolib._core import memory
+from reprolib._core.validation import ExtrapolationWarning
 from reprolib.datasets import load_concrete, load_penguins
 from reprolib.flow import KernelFlowClassifier, KernelFlowRegressor, SmallSampleWarning
 from reprolib.kernels import Gaussian, Matern
-from reprolib.validation import ExtrapolationWarning
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 both = pytest.mark.parametrize("estimator", [KernelFlowRegressor, KernelFlowClassifier])

@@ -5,8 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import approx_fprime
 
-from reprolib.flow import KernelFlowClassifier, KernelFlowRegressor, plain
-from reprolib.flow.fast import leave_one_out
+from reprolib.flow import KernelFlowClassifier, KernelFlowRegressor, leave_one_out, plain
 from reprolib.kernels import Gaussian, Matern
 from reprolib.losses import Logistic, Squared
 

@@ -8,9 +8,8 @@ from scipy.optimize import approx_fprime
 from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from reprolib.flow import KernelFlowClassifier, KernelFlowRegressor
-from reprolib.flow.fast import leave_one_out, ode
-from reprolib.flow.fast.features import FeatureMap, principal_features
+from reprolib.flow import KernelFlowClassifier, KernelFlowRegressor, leave_one_out, ode
+from reprolib.flow.basis import FeatureMap, principal_features
 from reprolib.flow.theory import Population, population_flow
 from reprolib.flow.tuning import negative_log_posterior, spread_order
 from reprolib.kernels import Gaussian, Matern

@@ -12,7 +12,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import expit, logit
 from scipy.stats import qmc
 
-from reprolib import paths
+from reprolib._core import paths
 from reprolib.flow import KernelFlowClassifier, KernelFlowRegressor
 
 PAGE = (paths.SOURCES / "book/estimators/flow.md").read_text(encoding="utf-8")

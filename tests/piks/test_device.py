@@ -6,7 +6,8 @@ import pytest
 from reprolib import use_backend
 from reprolib.kernels import Gaussian, Matern, PeriodicMatern
 from reprolib.piks import PIKSRegressor, validation_grid
-from reprolib.piks.fast import blocks, solvers
+from reprolib.piks import gram as blocks
+from reprolib.piks import solve as solvers
 
 EXPLICIT = {"ridge": 1e-3, "derivative_weight": 0.3}
 

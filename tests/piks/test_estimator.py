@@ -12,10 +12,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
+from reprolib._core.validation import ExtrapolationWarning
 from reprolib.kernels import Gaussian, Matern, PeriodicMatern
 from reprolib.operators import Gradient, Helmholtz, Laplacian, Operator
 from reprolib.piks import DerivativeData, DerivativeUnitsWarning, PIKSRegressor, tuning
-from reprolib.validation import ExtrapolationWarning
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from reprolib.kernels import Gaussian, Matern, PeriodicMatern
 from reprolib.operators import Gradient, Heat, Helmholtz, Laplacian, Operator
 from reprolib.piks import PIKSRegressor, plain
-from reprolib.piks.fast import solvers
+from reprolib.piks import solve as solvers
 
 pytestmark = pytest.mark.filterwarnings("ignore::reprolib.ExtrapolationWarning")
 each_seed = pytest.mark.parametrize("seed", range(10))

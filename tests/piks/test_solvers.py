@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from sklearn.kernel_ridge import KernelRidge
 
-from reprolib import memory
+from reprolib._core import memory
 from reprolib.kernels import Gaussian, Matern, PeriodicMatern
 from reprolib.operators import Gradient, Laplacian
-from reprolib.piks import PIKSRegressor, validation_grid
-from reprolib.piks.fast import iterative, solvers
+from reprolib.piks import PIKSRegressor, iterative, validation_grid
+from reprolib.piks import solve as solvers
 
 
 def papers(kernel, ridge=1e-3, weight=0.3, **options):

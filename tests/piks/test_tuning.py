@@ -8,9 +8,9 @@ from scipy.stats import multivariate_normal, qmc
 from reprolib.kernels import Gaussian, Matern, PeriodicMatern
 from reprolib.operators import Gradient, Heat, Identity, Laplacian
 from reprolib.piks import PaperSchedule, PIKSRegressor
-from reprolib.piks.fast.blocks import Functionals
-from reprolib.piks.fast.problem import Group, Problem
-from reprolib.piks.tuning_criteria import Evidence, LeaveOneOut
+from reprolib.piks.criteria import Evidence, LeaveOneOut
+from reprolib.piks.gram import Functionals
+from reprolib.piks.problem import Group, Problem
 
 
 def test_evidence_is_the_gaussian_likelihood_at_its_best_amplitude(wave):

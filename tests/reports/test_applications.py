@@ -11,8 +11,8 @@ pytest.importorskip("pandas")
 
 import pandas as pd
 
+from reprolib._core.paths import NOTEBOOKS
 from reprolib.checks.records import MIME_TYPE
-from reprolib.paths import NOTEBOOKS
 
 pytestmark = [pytest.mark.notebooks, pytest.mark.filterwarnings("error")]
 

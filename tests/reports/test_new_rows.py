@@ -10,7 +10,7 @@ pytest.importorskip("pandas")
 import pandas as pd
 
 from reprolib import reports
-from reprolib.paths import DATA
+from reprolib._core.paths import DATA
 
 PENGUINS = pd.read_csv(DATA / "penguins.csv").dropna().reset_index(drop=True)
 

@@ -6,8 +6,8 @@ import pytest
 pytest.importorskip("matplotlib")
 
 from reprolib import datasets
+from reprolib._core.paths import DATA
 from reprolib.checks import Text
-from reprolib.paths import DATA
 from reprolib.reports import TableError, load_table
 
 LINES = (DATA / "concrete.csv").read_text().splitlines()
@@ -169,7 +169,7 @@ def test_a_missing_file_and_a_folder_are_refused(tmp_path):
 
 
 def test_a_file_too_large_for_memory_is_refused_unread(load, monkeypatch):
-    monkeypatch.setattr("reprolib.memory.free_host_bytes", lambda: 1e7)
+    monkeypatch.setattr("reprolib._core.memory.free_host_bytes", lambda: 1e7)
     with pytest.raises(TableError, match="needs about .* GB .* save fewer rows"):
         load(CLEAN * 1000)
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from reprolib import paths
+from reprolib._core import paths
 
 SETUP = """
 from reprolib import checks

@@ -11,7 +11,7 @@ import pytest
 
 pytest.importorskip("papermill")
 
-from reprolib import paths
+from reprolib._core import paths
 from reprolib.suite import catalogue, pages, results, runner
 from reprolib.suite.cli import main
 from reprolib.suite.store import Store
@@ -176,7 +176,7 @@ def test_a_stopped_run_leaves_nothing_running_and_resumes(project, tmp_path, cap
     }
     code = f"""
 import pathlib, signal, sys
-from reprolib import paths
+from reprolib._core import paths
 from reprolib.suite.cli import main
 signal.signal(signal.SIGINT, signal.default_int_handler)
 vars(paths).update({{name: pathlib.Path(folder) for name, folder in {folders}.items()}})

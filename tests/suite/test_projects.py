@@ -12,7 +12,7 @@ import pytest
 
 pytest.importorskip("papermill")
 
-from reprolib import paths
+from reprolib._core import paths
 from reprolib.suite import catalogue, execution, results
 from reprolib.suite.cli import main
 from reprolib.suite.store import Store
@@ -222,7 +222,7 @@ def test_from_the_wheel_to_a_book_with_a_second_theorem(tmp_path):
         assert done.returncode == status, done.stdout + done.stderr
         return done.stdout
 
-    shipped = Path(python("-c", "from reprolib.paths import *; print(SOURCES)").strip())
+    shipped = Path(python("-c", "from reprolib._core.paths import *; print(SOURCES)").strip())
     assert shipped == site / "reprolib/_sources"
     for file in [*catalogue.contents(), *paths.DATA.iterdir(), paths.SOURCES / "_config.yml"]:
         assert (shipped / file.relative_to(paths.SOURCES)).exists()

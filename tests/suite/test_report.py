@@ -17,7 +17,7 @@ pytest.importorskip("papermill")
 
 from nbformat import v4
 
-from reprolib import paths
+from reprolib._core import paths
 from reprolib.suite import report
 from reprolib.suite.cli import main
 from reprolib.suite.store import LEDGER, reserve

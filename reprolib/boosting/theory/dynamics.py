@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from reprolib.backend import Array, chunks, like, namespace, to_device, to_host
+from reprolib._core.backend import Array, chunks, like, namespace, to_device, to_host
+from reprolib._core.integrate import rk4
+from reprolib._core.memory import require_memory
+from reprolib._core.validation import check_number
 from reprolib.boosting.theory.forests import Forest
 from reprolib.boosting.theory.measures import DiscreteLaw, Measure
-from reprolib.integrate import rk4
 from reprolib.losses import Loss
-from reprolib.memory import require_memory
-from reprolib.validation import check_number
 
 
 def initial_value(loss: Loss, data: Measure) -> Array:

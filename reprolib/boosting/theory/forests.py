@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 from scipy.special import betainc
 
-from reprolib.backend import Array, chunks, like, namespace, to_device, to_host
+from reprolib._core.backend import Array, chunks, like, namespace, to_device, to_host
+from reprolib._core.memory import require_memory
+from reprolib._core.validation import check_choice, check_count
 from reprolib.boosting.theory.measures import Measure
 from reprolib.boosting.theory.schemes import Boxes, Schemes, as_points, check_unit_cube
 from reprolib.boosting.theory.trees import Trees, cell_mean
 from reprolib.losses import Loss, Squared
-from reprolib.memory import require_memory
-from reprolib.validation import check_choice, check_count
 
 SQUARED = Squared()
 TERMS = ("softmax", "mass", "initial")  # what an incomplete linearisation can leave out

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from reprolib.backend import Array, to_device
+from reprolib._core.backend import Array, to_device
+from reprolib._core.validation import check_count
 from reprolib.boosting.theory.schemes import as_points
-from reprolib.validation import check_count
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.special import betainc, betaln
 
-from reprolib.backend import chunks
+from reprolib._core.backend import chunks
+from reprolib._core.linalg import cholesky, solve_lower
+from reprolib._core.validation import check_count, check_number
 from reprolib.boosting.theory.schemes import Schemes, check_unit_cube
-from reprolib.linalg import cholesky, solve_lower
-from reprolib.validation import check_count, check_number
 
 
 def tree_kernel(schemes: Schemes, z: Any, weights: Any = 1.0) -> np.ndarray:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from reprolib.backend import chunks
+from reprolib._core.backend import chunks
 
 
 def as_points(x: Any) -> np.ndarray:

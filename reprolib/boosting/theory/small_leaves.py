@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 from scipy.special import betainc, betaln
 
+from reprolib._core.memory import require_memory
+from reprolib._core.validation import check_count, check_number
 from reprolib.boosting.theory.ends import Ends
-from reprolib.memory import require_memory
-from reprolib.validation import check_count, check_number
 
 # How often a path draws a split from its true law. Some tails come from many tiny splits and
 # others from one, so each path takes one of these rates.

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from reprolib.backend import Array, namespace
+from reprolib._core.backend import Array, namespace
+from reprolib._core.compiled import compiled
+from reprolib._core.memory import require_memory
+from reprolib._core.validation import check_count, check_number
 from reprolib.boosting.theory.schemes import Boxes, Schemes, as_points, level_nodes
-from reprolib.compiled import compiled
 from reprolib.losses import Loss
-from reprolib.memory import require_memory
-from reprolib.validation import check_count, check_number
 
 
 def cell_mean(total: Array, mass: Array) -> Array:

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from scipy.stats import beta
 
+from reprolib._core.integrate import gauss_legendre
+from reprolib._core.validation import check_count
 from reprolib.ckme.theory.gaussian import embedding, noise_variance
 from reprolib.ckme.theory.inputs import Function
-from reprolib.integrate import gauss_legendre
-from reprolib.validation import check_count
 
 
 def _normalised(scores: np.ndarray) -> np.ndarray:

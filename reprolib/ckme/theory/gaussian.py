@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from reprolib.backend import to_host
-from reprolib.integrate import gauss_legendre
+from reprolib._core.backend import to_host
+from reprolib._core.integrate import gauss_legendre
 from reprolib.models import Law
 
 

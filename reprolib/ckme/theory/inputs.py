@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import roots_gegenbauer
 from scipy.stats import qmc
 
-from reprolib.integrate import gauss_legendre
+from reprolib._core.integrate import gauss_legendre
 from reprolib.models import Law
 
 Function: TypeAlias = Callable[[Any], Any]

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from reprolib.backend import Array, like, to_device
+from reprolib._core.backend import Array, like, to_device
 from reprolib.losses import Loss
 
 

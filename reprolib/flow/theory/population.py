@@ -14,9 +14,9 @@ import numpy as np
 from numpy.polynomial.legendre import legvander
 from scipy.special import expit, logit
 
+from reprolib._core.integrate import gauss_legendre
+from reprolib._core.validation import check_choice
 from reprolib.flow.theory.perturbation import linearised_path
-from reprolib.integrate import gauss_legendre
-from reprolib.validation import check_choice
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from reprolib import linalg
-from reprolib.backend import Array, namespace, to_device
+from reprolib._core import linalg
+from reprolib._core.backend import Array, namespace, to_device
 from reprolib.piks.theory.features import Moments
 from reprolib.piks.theory.torus import TorusModel
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from reprolib.integrate import gauss_legendre
+from reprolib._core.integrate import gauss_legendre
 from reprolib.piks.theory.features import Channel
 
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from reprolib import linalg
-from reprolib.backend import Array, namespace, to_device, to_host
+from reprolib._core import linalg
+from reprolib._core.backend import Array, namespace, to_device, to_host
 
 Streams = Sequence[np.random.Generator]
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from reprolib.validation import check_count, check_number
+from reprolib._core.validation import check_count, check_number
 
 _SHELL_WIDTH = 0.15  # in log radius
 

@@ -6,12 +6,12 @@ from itertools import product
 
 import numpy as np
 
-from reprolib.backend import Array, namespace, to_device
-from reprolib.memory import require_memory
+from reprolib._core.backend import Array, namespace, to_device
+from reprolib._core.memory import require_memory
+from reprolib._core.validation import check_count, check_number
 from reprolib.piks.theory.features import Channel
 from reprolib.piks.theory.lattice import Terms, symbols
 from reprolib.piks.theory.spectrum import sobolev_spectrum
-from reprolib.validation import check_count, check_number
 
 
 @dataclass

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import linalg, special, stats
 
-from reprolib.backend import on_gpu, use_backend
+from reprolib._core.backend import on_gpu, use_backend
 from reprolib.boosting.theory import (
     Bank,
     DiscreteLaw,

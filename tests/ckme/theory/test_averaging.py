@@ -6,8 +6,8 @@ from scipy.spatial.distance import cdist
 from scipy.stats import binom
 from sklearn.neighbors import KNeighborsRegressor, RadiusNeighborsRegressor
 
+from reprolib._core.integrate import gauss_legendre
 from reprolib.ckme import theory
-from reprolib.integrate import gauss_legendre
 
 rng = np.random.default_rng(0)
 X, Y, QUERIES = rng.random((200, 2)), rng.normal(size=200), rng.random((9, 2))

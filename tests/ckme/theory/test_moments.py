@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from reprolib._core.integrate import gauss_legendre
 from reprolib.ckme import theory
 from reprolib.ckme.theory import Atoms, Interval, corollary_schedule, expected_error
-from reprolib.integrate import gauss_legendre
 
 
 def wave(x):

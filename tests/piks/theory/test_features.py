@@ -3,7 +3,7 @@ import pytest
 from scipy.linalg import sqrtm
 from sklearn.gaussian_process.kernels import Matern as SklearnMatern
 
-from reprolib.backend import on_gpu, to_host, use_backend
+from reprolib._core.backend import on_gpu, to_host, use_backend
 from reprolib.kernels import PeriodicMatern
 from reprolib.operators import Gradient, Laplacian
 from reprolib.piks import PIKSRegressor, theory

@@ -1,0 +1,119 @@
+"""Confidence bands from draws of an estimator's linearised error."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import stdtrit
+
+from reprolib._core.backend import Array, like, namespace
+from reprolib._core.callers import warn_at_caller
+from reprolib._core.validation import check_flag, check_number
+
+FEWEST_UNITS = 20
+FEWEST_IN_A_CLASS = 10
+
+
+class SmallSampleWarning(UserWarning):
+    """The sample is too small for a simultaneous band to be trusted at its level."""
+
+
+@dataclass(frozen=True)
+class Band:
+    """A confidence band for the flow on unlimited data, at the fitted time.
+
+    It is not a band for the true regression function, from which the flow differs by a bias,
+    nor for new observations. Each array has one entry for each query row.
+    """
+
+    estimate: Array
+    std_error: Array
+    lower: Array
+    upper: Array
+    level: float
+    simultaneous: bool
+
+    @classmethod
+    def around(
+        cls,
+        estimate: Array,
+        std_error: Array,
+        quantile: Any,
+        level: float,
+        simultaneous: bool,
+        template: Any,
+    ) -> "Band":
+        """estimate ± quantile · std_error, on the host unless ``template`` is a CuPy array."""
+        half_width = quantile * std_error
+        arrays = estimate, std_error, estimate - half_width, estimate + half_width
+        estimate, std_error, lower, upper = (like(array, template) for array in arrays)
+        return cls(estimate, std_error, lower, upper, level, simultaneous)
+
+
+def check_request(level: float, simultaneous: bool, n_draws: int) -> None:
+    """Refuse a band that ``n_draws`` draws cannot give."""
+    check_number("level", level, above=0, below=1)
+    check_flag("simultaneous", simultaneous)
+    if n_draws == 0:
+        raise ValueError("the model was fitted with n_draws=0; refit with draws to get a band")
+    needed = int(np.ceil(level / (1 - level) - 1e-9)) if simultaneous else 1
+    if n_draws < max(needed, 2):
+        raise ValueError(
+            f"this band at level={level} needs n_draws of at least {max(needed, 2)}; "
+            f"the model was fitted with {n_draws}"
+        )
+
+
+def studentised_maxima(draws: Array) -> Array:
+    """For each column of ``draws`` (points, draws), its largest value in standard errors.
+
+    A column is measured by the other columns' root mean square, as the real error is.
+    """
+    xp = namespace(draws)
+    squares = draws**2
+    others = (squares.sum(axis=1, keepdims=True) - squares) / (draws.shape[1] - 1)
+    return xp.sqrt((squares / xp.maximum(others, 1e-300)).max(axis=0))
+
+
+def simultaneous_quantile(maxima: Array, level: float) -> float:
+    """The order statistic that one more exchangeable draw stays under with probability level."""
+    rank = int(np.ceil(level * (maxima.shape[0] + 1) - 1e-9))
+    return float(namespace(maxima).sort(maxima)[rank - 1])
+
+
+def degrees_of_freedom(units: float) -> float:
+    """One less than the effective number of independent units, of which a band needs two."""
+    if units < 1.5:
+        raise ValueError(
+            "a band needs at least two training rows, or groups, that carry weight; the model "
+            "was in effect fitted on one"
+        )
+    return units - 1
+
+
+def warn_of_small_sample(units: float, rarer: float) -> None:
+    """Warn of too few effective ``units`` in all, or in a classifier's ``rarer`` class."""
+    limits = (units, FEWEST_UNITS, "the fit"), (rarer, FEWEST_IN_A_CLASS, "the rarer class")
+    for count, fewest, what in limits:
+        if count < fewest - 0.5:
+            message = (
+                f"{what} rests on about {count:.0f} independent rows or groups; with fewer than "
+                f"{fewest}, a simultaneous band can cover less often than its level says"
+            )
+            return warn_at_caller(message, SmallSampleWarning)
+
+
+def band_quantile(level: float, dof: float, simultaneous: float) -> float:
+    """The half-width in standard errors: Student's quantile, or a larger ``simultaneous`` one."""
+    return max(simultaneous, float(stdtrit(dof, (1 + level) / 2)))
+
+
+def band_from_draws(
+    estimate: Array, draws: Array, *, level: float, simultaneous: bool, template: Any = None
+) -> Band:
+    """:meth:`Band.around` for ``draws`` (points, draws) of the error. Kept as a released name."""
+    check_request(level, simultaneous, draws.shape[1])
+    largest = simultaneous_quantile(studentised_maxima(draws), level) if simultaneous else 0.0
+    quantile = band_quantile(level, draws.shape[1], largest)
+    std_error = namespace(draws).sqrt((draws**2).mean(axis=1))
+    return Band.around(estimate, std_error, quantile, level, simultaneous, template)

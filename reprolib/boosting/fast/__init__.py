@@ -1,1 +1,0 @@
-"""Fast paths: the chain of trees and its tangents, in compiled float32 loops on one core."""

@@ -1,0 +1,293 @@
+"""Softmax gradient trees (Section 4.1 of the paper), grown one after another.
+
+Nodes are numbered as in a heap: node v has children 2v + 1 and 2v + 2, and a tree of depth d has
+2ᵈ − 1 splits and 2ᵈ leaves. Inputs are float32, in [0, 1].
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy import float32, uint32, uint64
+
+from reprolib.boosting.loops import LANES, Array, vectorised
+
+try:
+    from reprolib.boosting.lanes import left_sums, sum_jumps
+except Exception:  # they did not compile
+    from reprolib.boosting.loops import left_sums, sum_jumps
+
+ROUNDING = 1e-6  # a share of a node's mass that a difference of float32 sums cannot resolve
+
+
+class TreeTable(NamedTuple):
+    """A run of trees: their splits, and the mean residual of every node (0 if it is empty)."""
+
+    feature: Array  # (trees, splits)
+    threshold: Array  # (trees, splits)
+    mean: Array  # (trees, splits + leaves)
+
+    @classmethod
+    def empty(cls, count: int, depth: int) -> "TreeTable":
+        splits = 2**depth - 1
+        return cls(
+            np.zeros((count, splits), uint32),
+            np.zeros((count, splits), float32),
+            np.zeros((count, 2 * splits + 1)),
+        )
+
+    def part(self, span: slice) -> "TreeTable":
+        return TreeTable(*(array[span] for array in self))
+
+
+class Trace(NamedTuple):
+    """What the tangents need to know of a run of trees.
+
+    At a node, let cₖ = 1{k was chosen} − pₖ over its candidates, with scores Δₖ, and let mₖᵢ be
+    the mean residual on the side of candidate k that holds row i.
+    """
+
+    order: Array  # (trees, n): the rows, leaf by leaf
+    edges: Array  # (trees, leaves + 1): where each leaf starts in that order
+    fitted: Array  # (trees, n): the fitted mean of y before the tree
+    slopes: Array  # (trees, depth, n, 2): aᵢ = Σₖ 2 cₖ mₖᵢ and bᵢ = Σₖ cₖ mₖᵢ², by level
+    surprise: Array  # (trees, splits): Σₖ cₖ Δₖ
+
+    @classmethod
+    def empty(cls, count: int, depth: int, n: int) -> "Trace":
+        return cls(
+            np.zeros((count, n), uint32),
+            np.zeros((count, 2**depth + 1), np.int64),
+            np.zeros((count, n), float32),
+            np.zeros((count, depth, n, 2), float32),
+            np.zeros((count, 2**depth - 1)),
+        )
+
+
+@vectorised
+def grow(
+    columns: Array,
+    y: Array,
+    fitted: Array,
+    logistic: bool,
+    steps: Array,
+    n_candidates: int,
+    alpha: float,
+    beta: float,
+    rng: np.random.Generator,
+    trees: Any,
+    trace: Any,
+    mass: Array | None = None,
+) -> None:
+    """Fill ``trees``, one for each step λ, and move ``fitted`` along the chain F ← F + λT.
+
+    ``columns`` is (p, n). ``fitted`` is the mean of y that F implies, so the residual is
+    y − fitted for both losses. ``trace`` is filled too, unless it has no room. Every count and
+    mean of rows is weighted by their ``mass``.
+    """
+    (p, n), K, splits = columns.shape, n_candidates, trees.feature.shape[1]
+    # Node v is a box, and holds the rows order[first[v]:last[v]].
+    order, spare = np.empty(n, uint32), np.empty(n, uint32)
+    pairs = np.ones((n, 2), float32)  # each row's mass, and that times its residual
+    if mass is not None:
+        for i in range(n):
+            pairs[i, 0] = mass[i]
+    weighted = pairs[:, 0].min() < pairs[:, 0].max()
+    first, last = np.zeros(2 * splits + 1, np.int64), np.full(2 * splits + 1, n)
+    lower, upper = np.zeros((2 * splits + 1, p)), np.ones((2 * splits + 1, p))
+    # The rows of the node at hand, side by side. Input j is x[slot[j]], if a candidate uses it.
+    room = (n // LANES + 1) * LANES
+    x, r = np.empty((min(p, K), room), float32), np.empty((2, room), float32)
+    slot = np.empty(p, np.int64)
+    # Its candidates. Candidate k cuts input feature[k], which is x[column[k]].
+    feature, column, cut = np.empty(K, np.int64), np.empty(K, np.int64), np.empty(K, float32)
+    sums, means = np.empty((K + 1, 2), float32), np.empty((K, 2))
+    score, chance = np.empty(K), np.empty(K)
+    jumps, slopes = np.empty((K + 1, 2), float32), np.empty((2, room), float32)
+
+    for tree in range(len(steps)):
+        for i in range(n):
+            order[i], pairs[i, 1] = i, pairs[i, 0] * (y[i] - fitted[i])
+        level = -1
+        for v in range(splits):
+            level += (v & (v + 1)) == 0
+            rows, left, right = order[first[v] : last[v]], 2 * v + 1, 2 * v + 2
+            _propose(rng, alpha, lower, upper, v, feature, cut)
+            _gather(columns, pairs, rows, feature, slot, column, x, r)
+            left_sums(x, r, len(rows), column, cut, sums)
+            _score(sums, n, means, score)
+            k = _choose(rng, beta, score, chance)
+            trees.feature[tree, v], trees.threshold[tree, v] = feature[k], cut[k]
+            trees.mean[tree, v] = np.float64(sums[K, 1]) / sums[K, 0] if len(rows) else 0.0
+            trees.mean[tree, left], trees.mean[tree, right] = means[k, 0], means[k, 1]
+            if len(trace.order):
+                trace.surprise[tree, v] = _differentiate(k, chance, score, means, jumps)
+                sum_jumps(x, len(rows), column, cut, jumps, slopes)
+                _scatter(slopes, rows, trace.slopes[tree, level])
+
+            middle = first[v] + _partition(rows, x, column[k], cut[k], spare)
+            first[left], last[left], first[right], last[right] = first[v], middle, middle, last[v]
+            for j in range(p):
+                lower[left, j] = lower[right, j] = lower[v, j]
+                upper[left, j] = upper[right, j] = upper[v, j]
+            upper[left, feature[k]] = lower[right, feature[k]] = cut[k]
+
+        if len(trace.order):
+            for i in range(n):
+                trace.order[tree, i], trace.fitted[tree, i] = order[i], fitted[i]
+            for leaf in range(splits + 1):
+                trace.edges[tree, leaf + 1] = last[splits + leaf]
+        for v in range(splits, 2 * splits + 1):
+            rows = order[first[v] : last[v]]
+            if weighted:  # a light leaf's mean is lost in its parent's sums
+                trees.mean[tree, v] = _mean(pairs, rows)
+            _shift(fitted, rows, steps[tree] * trees.mean[tree, v], logistic)
+
+
+@vectorised
+def _propose(
+    rng: Any, alpha: float, lower: Array, upper: Array, v: int, feature: Array, cut: Array
+) -> None:
+    """Equation (23). A Beta(2, 2) draw is the median of three uniforms, which is quicker."""
+    for k in range(len(cut)):
+        j = feature[k] = int(rng.random() * lower.shape[1])
+        if alpha == 2:
+            a, b, c = rng.random(), rng.random(), rng.random()
+            u = max(min(a, b), min(max(a, b), c))
+        else:
+            u = rng.beta(alpha, alpha)
+        cut[k] = lower[v, j] + u * (upper[v, j] - lower[v, j])
+
+
+@vectorised
+def _gather(
+    columns: Array,
+    pairs: Array,
+    rows: Array,
+    feature: Array,
+    slot: Array,
+    column: Array,
+    x: Array,
+    r: Array,
+) -> None:
+    """Copy the rows into x and r. They are padded with rows of no mass, right of every cut."""
+    size, used = len(rows), 0
+    padding, slot[:] = size // LANES * LANES, -1
+    for i in range(uint64(padding), uint64(padding + LANES)):
+        r[0, i] = r[1, i] = 0
+    for i, row in enumerate(rows):
+        r[0, i], r[1, i] = pairs[row, 0], pairs[row, 1]
+    for k, j in enumerate(feature):
+        if slot[j] < 0:
+            for i in range(uint64(padding), uint64(padding + LANES)):
+                x[used, i] = 2
+            for i in range(size):
+                x[used, i] = columns[j, i] if size == len(pairs) else columns[j, rows[i]]
+            slot[j], used = used, used + 1
+        column[k] = slot[j]
+
+
+@vectorised
+def _score(sums: Array, n: int, means: Array, score: Array) -> None:
+    """Equation (22): Δ = (n₀m₀² + n₁m₁²) / n, from the count and the sum left of each cut."""
+    size, total = np.float64(sums[-1, 0]), sums[-1, 1]
+    for k in range(len(score)):
+        count, below = sums[k, 0], sums[k, 1]
+        means[k, 0] = below / count if count > 0 else 0.0
+        means[k, 1] = (total - below) / (size - count) if count < (1 - ROUNDING) * size else 0.0
+        score[k] = (count * means[k, 0] ** 2 + (size - count) * means[k, 1] ** 2) / n
+
+
+@vectorised
+def _mean(pairs: Array, rows: Array) -> float:
+    mass = total = 0.0
+    for row in rows:
+        mass, total = mass + pairs[row, 0], total + pairs[row, 1]
+    return total / mass if len(rows) else 0.0
+
+
+@vectorised
+def _choose(rng: Any, beta: float, score: Array, chance: Array) -> int:
+    """Draw a candidate with a ``chance`` proportional to exp(βΔ)."""
+    best = mass = 0.0
+    for k in range(len(score)):
+        best = max(best, score[k])
+    for k in range(len(score)):
+        chance[k] = math.exp(max(beta * (score[k] - best), -40.0))  # no slow subnormals
+        mass += chance[k]
+    chosen, remaining = 0, rng.random() * mass - chance[0]
+    while remaining > 0 and chosen < len(score) - 1:
+        chosen += 1
+        remaining -= chance[chosen]
+    for k in range(len(score)):
+        chance[k] /= mass
+    return chosen
+
+
+@vectorised
+def _differentiate(chosen: int, chance: Array, score: Array, means: Array, jumps: Array) -> float:
+    """Return the trace's surprise. Its slopes (a, b) go in as a jump at each cut, and a base."""
+    a = b = surprise = 0.0
+    for k in range(len(score)):
+        c, left, right = (k == chosen) - chance[k], means[k, 0], means[k, 1]
+        a, b, surprise = a + 2 * c * right, b + c * right**2, surprise + c * score[k]
+        jumps[k, 0], jumps[k, 1] = 2 * c * (left - right), c * (left**2 - right**2)
+    jumps[-1, 0], jumps[-1, 1] = a, b
+    return surprise
+
+
+@vectorised
+def _scatter(pairs: Array, rows: Array, out: Array) -> None:
+    for i, row in enumerate(rows):
+        out[row, 0], out[row, 1] = pairs[0, i], pairs[1, i]
+
+
+@vectorised
+def _partition(rows: Array, x: Array, j: int, cut: Any, spare: Array) -> Any:
+    """Put the rows left of the cut first, in order, and count them. No branch depends on a row."""
+    n_left, n_right = uint64(0), uint64(0)
+    for i in range(len(rows)):
+        row, is_left = rows[i], x[j, i] < cut
+        rows[n_left] = spare[n_right] = row
+        n_left, n_right = n_left + uint64(is_left), n_right + uint64(not is_left)
+    for i in range(n_right):
+        rows[n_left + uint64(i)] = spare[i]
+    return np.int64(n_left)
+
+
+@vectorised
+def _shift(fitted: Array, rows: Array, shift: float, logistic: bool) -> None:
+    """Add to F on these rows. A shift of the log-odds multiplies the odds."""
+    factor = math.exp(shift) if logistic else 1.0
+    for row in rows:
+        p = fitted[row]
+        fitted[row] = p * factor / (p * factor + (1 - p)) if logistic else p + shift
+
+
+@vectorised
+def add_leaves(X: Array, feature: Array, threshold: Array, table: Array, out: Array) -> None:
+    """out[i] += Σ over trees of table[tree, leaf of X[i]], for a table (trees, leaves, m)."""
+    count, splits = feature.shape
+    depth = int(math.log2(splits + 1) + 0.5)
+    block = 32  # trees whose part of the table stays in cache
+    node = np.empty(block, uint64)
+    for start in range(0, count, block):
+        size = min(block, count - start)
+        features, thresholds, values = feature[start:], threshold[start:], table[start:]
+        for i in range(len(X)):
+            for t in range(size):
+                node[t] = 0
+            for _ in range(depth):
+                for t in range(size):
+                    v = node[t]
+                    node[t] = v + v + uint64(1) + uint64(X[i, features[t, v]] >= thresholds[t, v])
+            if out.shape[1] == 1:
+                total = 0.0
+                for t in range(size):
+                    total += values[t, node[t] - uint64(splits), 0]
+                out[i, 0] += total
+            else:
+                for t in range(size):
+                    leaf = node[t] - uint64(splits)
+                    for column in range(out.shape[1]):
+                        out[i, column] += values[t, leaf, column]

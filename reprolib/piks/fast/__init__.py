@@ -1,1 +1,0 @@
-"""Fast paths: Gram blocks in closed form, and the exact, iterative and Nyström solvers."""

@@ -1,0 +1,141 @@
+"""Validation errors on a grid of (λ, γ), sharing the work between its cells.
+
+The system is [[K₁ + a, B], [Bᵀ, K₂ + b]] c = t, where a and b are nλ and mλ/γ in either order.
+Cells with the same a share the factorisation of K₁ + a and the Schur complement
+K₂ − Bᵀ(K₁ + a)⁻¹B, which leaves each of them only a small system. When a takes many values, one
+eigendecomposition of K₁ serves them all.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from reprolib._core.backend import Array, chunks, like, namespace, to_device
+from reprolib._core.linalg import cholesky_solve, solve_lower
+from reprolib._core.memory import require_memory
+from reprolib._core.validation import finite_array
+from reprolib.operators import Gradient, Operator, identity
+from reprolib.piks.gram import Functionals, gram
+from reprolib.piks.observations import make_problem
+from reprolib.piks.solve import factorise, on_device
+
+_MANY_SHIFTS = 14  # an eigendecomposition costs about as much as this many eliminations
+
+
+def validation_grid(
+    kernel: Any,
+    X: Any,
+    y: Any,
+    *,
+    derivatives: Any,
+    derivative_points: Any = None,
+    operator: Operator | None = None,
+    validation: tuple[Any, Any],
+    ridges: Any,
+    derivative_weights: Any,
+) -> Array:
+    """The root mean squared error (L, G) on held-out values, for each λ and γ.
+
+    ``validation`` is a pair of points (q, p) and values (q,). ``ridges`` is (L,), and
+    ``derivative_weights`` is (G,) or (L, G). Each cell is the exact
+    ``PIKSRegressor(kernel, operator, λ, γ, standardize=False)``, or is infinite where that system
+    is singular to rounding.
+
+    The work grows with the number of distinct ratios λ/γ, so it is least on a grid of λ against
+    that ratio: pass ``derivative_weights=ridges[:, None] / ratios``.
+    """
+    points, values = _pair("X", X, "y", y)
+    held_out, truth = _pair("validation[0]", validation[0], "validation[1]", validation[1])
+    dimension = points.shape[1]
+    if held_out.shape[1] != dimension:
+        raise ValueError(f"validation[0] has {held_out.shape[1]} columns, and X has {dimension}")
+    components = (operator or Gradient()).components(dimension)
+    problem = make_problem(points, values, components, derivatives, derivative_points)
+    n, m, size = len(points), problem.counts[-1], problem.unknowns
+    if size == n:
+        raise ValueError("derivatives must hold at least one observation")
+    ridge = finite_array("ridges", ridges, ensure_2d=False).reshape(-1, 1)
+    weight = np.atleast_2d(finite_array("derivative_weights", derivative_weights, ensure_2d=False))
+    if min(ridge.min(), weight.min()) <= 0 or len(weight) not in (1, len(ridge)):
+        raise ValueError("ridges (L,) and derivative_weights (G,) or (L, G) must all be positive")
+    ridge, weight = np.broadcast_arrays(ridge, weight)
+    require_memory(
+        5 * size**2 + 2 * size * ridge.size,
+        f"a grid with {size:,} unknowns",
+        "search over PIKSRegressor(solver='nystrom')",
+    )
+
+    groups = on_device(problem.functionals())
+    sides = [(slice(0, n), n * ridge.ravel()), (slice(n, size), m * (ridge / weight).ravel())]
+    if n < size - n:  # eliminate the larger block
+        sides.reverse()
+    coefficients, solved = _solve_cells(
+        gram(kernel, groups, groups), to_device(problem.targets()), *sides[0], *sides[1]
+    )
+    query, targets = Functionals(to_device(held_out), identity(dimension)), to_device(truth)
+    squares = 0.0
+    for part in chunks(len(truth), min(size, 1024)):
+        residuals = gram(kernel, [query.select(part)], groups) @ coefficients - targets[part, None]
+        squares = squares + (residuals * residuals).sum(axis=0)
+    errors = namespace().sqrt(squares / len(truth)) + to_device(np.where(solved, 0, np.inf))
+    return like(errors.reshape(ridge.shape), X)
+
+
+def _solve_cells(
+    K: Array, t: Array, first: slice, a: np.ndarray, second: slice, b: np.ndarray
+) -> tuple[Array, np.ndarray]:
+    """The coefficients (N, cells), and whether each cell could be solved."""
+    xp = namespace(K)
+    coefficients, solved = xp.zeros((len(t), len(a))), np.zeros(len(a), dtype=bool)
+    _, examples, labels = np.unique(np.log(a).round(12), return_index=True, return_inverse=True)
+    right = xp.concatenate([K[second, first], t[None, first]]).T  # (B, t₁)
+    for label, half, finish in _eliminations(K[first, first], right, a[examples].tolist()):
+        products = half.T @ half
+        schur, reduced = K[second, second] - products[:-1, :-1], t[second] - products[-1, :-1]
+        cells, seconds = [], []
+        for cell in np.flatnonzero(labels == label).tolist():
+            try:
+                seconds.append(cholesky_solve(factorise(schur.copy(), float(b[cell])), reduced))
+            except ValueError:
+                continue
+            cells.append(cell)
+        if cells:
+            firsts = finish(half[:, -1:] - half[:, :-1] @ xp.stack(seconds, axis=1))
+            for column, cell in enumerate(cells):
+                coefficients[first, cell] = firsts[:, column]
+                coefficients[second, cell] = seconds[column]
+            solved[cells] = True
+    return coefficients, solved
+
+
+def _eliminations(
+    K: Array, right: Array, shifts: list[float]
+) -> Iterator[tuple[int, Array, Callable[[Array], Array]]]:
+    """For each shift with K + shift = R Rᵀ, yield its number, R⁻¹ right, and x ↦ R⁻ᵀx."""
+    if len(shifts) >= _MANY_SHIFTS:
+        eigenvalues, vectors = namespace(K).linalg.eigh(K)
+        rotated, lowest = vectors.T @ right, float(eigenvalues[0])
+        for label, shift in enumerate(shifts):
+            if shift > -lowest:
+                scale = (eigenvalues[:, None] + shift) ** -0.5
+                yield label, scale * rotated, partial(_rotate_back, vectors, scale)
+        return
+    for label, shift in enumerate(shifts):
+        try:
+            factor = factorise(K.copy(), shift)
+        except ValueError:
+            continue
+        yield label, solve_lower(factor, right), partial(solve_lower, factor, transpose=True)
+
+
+def _rotate_back(vectors: Array, scale: Array, x: Array) -> Array:
+    return vectors @ (scale * x)
+
+
+def _pair(name: str, points: Any, other: str, values: Any) -> tuple[np.ndarray, np.ndarray]:
+    points, values = finite_array(name, points), finite_array(other, values, ensure_2d=False)
+    if values.shape != (len(points),):
+        raise ValueError(f"{other} must have shape {(len(points),)}; got {values.shape}")
+    return points, values

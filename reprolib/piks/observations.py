@@ -1,0 +1,205 @@
+"""Validation of all observations, also inside scikit-learn's searches and pipelines."""
+
+import inspect
+import math
+import numbers
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.pipeline import Pipeline
+
+from reprolib._core.backend import to_host
+from reprolib._core.callers import warn_at_caller
+from reprolib._core.validation import check_number, finite_array, is_auto, only_numbers
+from reprolib.operators import Components, Operator, identity
+from reprolib.piks.gram import Functionals
+from reprolib.piks.problem import Group, Problem
+
+
+class DerivativeUnitsWarning(UserWarning):
+    """A wrapper changed X or y on the way to the estimator, and left the derivatives alone."""
+
+
+@dataclass(frozen=True, eq=False)
+class DerivativeData:
+    """Derivatives with their own points, which cross-validation passes whole to every fold.
+
+    scikit-learn cuts any fit parameter that has as many rows as X along with X. Pass this as
+    ``derivatives`` when the ``points`` (m, p) are separate ones and m may equal n. ``values`` is
+    what :meth:`PIKSRegressor.fit` takes as ``derivatives``.
+    """
+
+    points: Any
+    values: Any
+
+
+@dataclass(frozen=True, eq=False)
+class Observations:
+    """A group of linear observations of u: an equation, a boundary condition, or a set of sensors.
+
+    Parameters
+    ----------
+    operator : Operator
+        What is observed, in the data's own units.
+    points : array of shape (m, p)
+        Where it is observed.
+    values : array of shape (m,) or (m, components), number, or function of the points
+        A number or a function is a known equation. An array holds measurements, unless its
+        entries are all equal.
+    weight : "auto" or float
+        The group's γ ≥ 0, as :class:`PIKSRegressor`'s ``derivative_weight``. ``"auto"`` tunes it
+        for an array, and holds a number or a function as tightly as rounding allows.
+        ``numpy.inf`` makes an array a known equation too.
+    """
+
+    operator: Operator
+    points: Any
+    values: Any
+    weight: float | str = "auto"
+
+
+@contextmanager
+def naming(group: str) -> Iterator[None]:
+    """Put the group's name before the message of any refusal."""
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        kind = TypeError if isinstance(error, TypeError) else ValueError
+        raise kind(f"{group}: {error}") from error
+
+
+def check_weight(name: str, weight: Any, default: float | None) -> float | None:
+    """A weight from 0 to infinity, or the ``default`` for ``"auto"``."""
+    if is_auto(weight):
+        return default
+    infinite = isinstance(weight, float) and weight == math.inf
+    return math.inf if infinite else check_number(name, weight, at_least=0)
+
+
+def operator_components(operator: Any, dimension: int) -> Components:
+    if not isinstance(operator, Operator):
+        raise TypeError(f"operator must be an Operator, such as Gradient(); got {operator!r}")
+    return operator.components(dimension)
+
+
+def listed(observations: Any) -> dict[str, Observations]:
+    """The groups, by the names that messages give them."""
+    if not isinstance(observations, list | tuple):
+        observations = [] if observations is None else [observations]
+    named = {f"observations[{i}]": each for i, each in enumerate(observations)}
+    for name, each in named.items():
+        if not isinstance(each, Observations):
+            raise TypeError(f"{name} must be an Observations; got a {type(each).__name__}")
+    return named
+
+
+def is_constraint(derivatives: Any) -> bool:
+    """Whether Du is known, as a function or a constant, and not observed with noise."""
+    values = derivatives.values if isinstance(derivatives, DerivativeData) else derivatives
+    return callable(values) or isinstance(values, numbers.Real)
+
+
+def make_problem(
+    X: np.ndarray,
+    y: np.ndarray,
+    components: Components,
+    derivatives: Any,
+    points: Any,
+    names: Any = None,
+) -> Problem:
+    """Validate the derivative data against valid X and y, whose column names are ``names``."""
+    values = Group(Functionals(X, identity(X.shape[1])), y[:, None])
+    points, derivatives = unwrapped(derivatives, points)
+    if derivatives is None:
+        return Problem.of([values])
+    group = make_group(X, components, points, derivatives, names, paper=True)
+    return Problem.of([values, group] if len(group.points) else [values])
+
+
+def unwrapped(derivatives: Any, points: Any) -> tuple[Any, Any]:
+    """The points and the values of the derivative data. Points that are None are those of X."""
+    if isinstance(derivatives, DerivativeData):
+        if points is not None:
+            raise ValueError("derivative_points must be left out when derivatives has its own")
+        points, derivatives = derivatives.points, derivatives.values
+    if derivatives is None and points is not None:
+        raise ValueError("derivative_points was given without derivatives")
+    return points, derivatives
+
+
+def make_group(
+    X: np.ndarray, components: Components, points: Any, values: Any, names: Any, paper: bool = False
+) -> Group:
+    """Validate one group against X. The ``paper``'s has other argument names, and X as default."""
+    where, what = ("derivative_points", "derivatives") if paper else ("points", "values")
+    at_X = paper and points is None
+    Z = X if at_X else finite_array(where, points, ensure_min_samples=0 if paper else 1)
+    if Z.shape[1] != X.shape[1]:
+        raise ValueError(f"{where} has {Z.shape[1]} columns, and X has {X.shape[1]}")
+    if names is not None:
+        columns, labels = (list(getattr(t, "columns", names)) for t in (points, values))
+        if columns != list(names):
+            raise ValueError(f"{where} has columns {columns}, and X has {list(names)}")
+        if set(labels) == set(names) and labels != list(names):
+            raise ValueError(f"{what} has the columns of X in another order: {labels}")
+
+    rule, shape = values if is_constraint(values) else None, (len(Z), len(components))
+    values = only_numbers(what, values(Z.copy()) if callable(values) else values)
+    if np.ndim(values) == 0:
+        values = np.full(shape, values)
+    d = finite_array(what, values, ensure_2d=False, ensure_min_samples=0)
+    d = d[:, None] if d.ndim == 1 else d
+    if d.shape != shape:
+        where = "X (pass derivative_points for others)" if at_X else where
+        raise ValueError(
+            f"{what} must have shape {shape}, a row for each row of {where} and a "
+            f"column for each component of the operator; got {d.shape}"
+        )
+    functionals = Functionals.of(Z, components) if len(Z) else Functionals(Z, components)
+    if functionals.mixing is not None and not functionals.mixing.any(axis=(1, 2)).all():
+        raise ValueError("a component of the operator is zero at every point")
+    if rule is None and len(d) > 2 and (d == d[0, 0]).all():  # no noise does that
+        rule = float(d[0, 0])
+    if rule is None:
+        return Group(functionals, d)
+    return Group(functionals, d, True, partial(make_group, X, components, values=rule, names=None))
+
+
+def warn_if_transformed(X: np.ndarray, y: np.ndarray) -> None:
+    """Warn if a pipeline or a target transformer above this call has changed X or y.
+
+    Both pass derivatives on unchanged, in the old units. Metadata routing delivers fit parameters
+    but reports no transformation, so the wrapper's own arguments are the only evidence. Steps that
+    select columns or fill a few gaps keep the numbers, and pass.
+    """
+    for frame, _ in traceback.walk_stack(inspect.currentframe()):
+        wrapper = frame.f_locals.get("self") if frame.f_code.co_name == "fit" else None
+        name, received = ("X", X) if isinstance(wrapper, Pipeline) else ("y", y[:, None])
+        if isinstance(wrapper, Pipeline | TransformedTargetRegressor) and not _found_in(
+            np.asarray(to_host(frame.f_locals.get(name, received))), received
+        ):
+            message = (
+                f"{type(wrapper).__name__} transformed {name} but not the derivative data, so the "
+                "fit is wrong unless they were already in the new units. Drop the scaler: "
+                "standardize=True rescales both together"
+            )
+            return warn_at_caller(message, DerivativeUnitsWarning)
+
+
+def _found_in(original: np.ndarray, received: np.ndarray) -> bool:
+    """Whether most of a sample of each column's distinct values occur in the original."""
+    cells = original.ravel()
+    if cells.dtype.kind not in "biuf":
+        cells = np.array([cell for cell in cells if isinstance(cell, numbers.Real)], dtype=float)
+    for column in received.T:
+        distinct = np.unique(column)
+        sample = distinct[:: max(1, len(distinct) // 16)]
+        if np.mean([np.any(cells == value) for value in sample]) <= 0.75:
+            return False
+    return True
