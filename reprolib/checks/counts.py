@@ -1,20 +1,23 @@
-"""Checks on counts of independent events, with exact binomial limits."""
+"""Checks on counts of independent events. Their resolution is absolute, in a probability."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.stats import binom
 
 from reprolib.checks.comparison import LEVEL, compare, numbers, replicates, tail_probability
 from reprolib.checks.records import Check
+from reprolib.checks.sampling import Moments
+
+PROBABILITY = "probability", 1.0
 
 
 def frequencies(
     name: str,
-    counts: Any,
+    counts: ArrayLike,
     trials: int,
-    probabilities: Any,
+    probabilities: ArrayLike,
     *,
     kind: str = "distribution",
     allowance: float = 0.0,
@@ -29,30 +32,47 @@ def frequencies(
     most = binom.isf(tail, trials, np.clip(p + allowance, 0, 1)) + 0.5
     with np.errstate(all="ignore"):
         z = (counts - trials * p) / np.sqrt(trials * p * (1 - p))
-    below, above = p - fewest / trials, most / trials - p
-    return compare(name, kind, counts / trials, p, below, above, side=side, z=z)
+    errors = p - allowance - fewest / trials, most / trials - p - allowance
+    compared = name, kind, counts / trials, p, errors, allowance, PROBABILITY
+    return compare(*compared, side=side, z=z, count=int(np.min(trials)))
 
 
-def bound(name: str, values: Any, limit: Any, *, probability: float, level: float = LEVEL) -> Check:
+def bound(
+    name: str, values: ArrayLike, limit: ArrayLike, *, probability: float, level: float = LEVEL
+) -> Check:
     """``values`` (replicates, ...) exceed ``limit`` no more often than ``probability`` allows.
 
-    The note gives the slack: the limit over the value, at the quantile that the bound is about.
+    The slack is the limit over the value, at the quantile that the bound is about.
     """
     values, limit = np.broadcast_arrays(replicates(values), numbers(limit))
     violations = (~(values <= limit)).sum(axis=0)
     check = frequencies(
         name, violations, len(values), probability, kind="bound", side="at_most", level=level
     )
-    with np.errstate(all="ignore"):
-        slack = 1 / np.quantile(values / limit, 1 - probability, axis=0, method="higher").max()
     if np.isnan(values).any() or np.isnan(limit).any():
         return replace(check, measured=np.nan, passed=False)
-    return replace(check, note=f"violation rate; bound over quantile {slack:.3g}")
+    with np.errstate(all="ignore"):
+        used = np.quantile(values / limit, 1 - probability, axis=0, method="higher").max()
+    slack = float(1 / used) if (limit > 0).all() and 0 < used < np.inf else None
+    return replace(check, note="violation rate", slack=slack)
+
+
+def _highest_mean(shares: np.ndarray, tail: float) -> float:
+    """The largest mean of a law on [0, 1] within a divergence of log(1/tail) / R of the sample.
+
+    It is the least over ν > 1 of ν − exp(mean log(ν − share) − divergence) (Honda and Takemura
+    2010). Such a law may put mass where the sample has none, as on a replicate that misses
+    everywhere.
+    """
+    values, counts = np.unique(shares, return_counts=True)
+    nu = 1 + np.geomspace(1e-9, 1e4, 300)
+    logs = np.log(nu[:, None] - values) @ counts
+    return float(np.min(nu - np.exp((logs + np.log(tail)) / len(shares))))
 
 
 def coverage(
     name: str,
-    hits: Any,
+    hits: ArrayLike,
     nominal: float,
     *,
     allowance: float = 0.0,
@@ -62,17 +82,16 @@ def coverage(
     """Intervals cover their target as often as ``nominal`` says.
 
     ``hits`` is boolean: (replicates,) for an exact binomial test, or (replicates, points) for
-    the share of points covered. Points of one replicate are dependent, so they count as a
-    smaller number of independent ones, found from the share's spread over replicates (Kish).
+    the share of points covered. The points of one replicate may depend on each other in any way.
     """
     hits = replicates(hits)
     if not np.isin(hits, (0, 1)).all():
         raise ValueError(f"check {name!r}: hits must be true or false")
-    options: dict[str, Any] = dict(kind="coverage", side=side, level=level)
-    if hits.ndim == 1:
-        return frequencies(name, hits.sum(), len(hits), nominal, allowance=allowance, **options)
-    shares = hits.reshape(len(hits), -1).mean(axis=1)
-    average, spread = shares.mean(), shares.var(ddof=1)
-    effective = len(hits) * average * (1 - average) / spread if spread > 0 else len(hits)
-    trials = int(np.clip(effective, len(hits), hits.size))
-    return frequencies(name, average * trials, trials, nominal, allowance=allowance, **options)
+    if hits.size == len(hits):
+        counted = name, hits.sum(), len(hits), nominal
+        return frequencies(*counted, kind="coverage", allowance=allowance, side=side, level=level)
+    shares, tail = hits.reshape(len(hits), -1).mean(axis=1), tail_probability(level, 1, side)
+    found = Moments.of(shares)
+    below, above = (_highest_mean(each, tail) - each.mean() for each in (shares, 1 - shares))
+    compared = name, "coverage", found.mean, nominal, (below, above), allowance, PROBABILITY
+    return compare(*compared, side=side, z=found.score(found.mean - nominal), count=found.count)

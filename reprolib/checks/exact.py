@@ -1,75 +1,82 @@
 """Checks without sampling error. Their tolerances come from rounding or discretisation."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from reprolib.checks.comparison import compare, numbers, rows
+from reprolib.checks.comparison import Unit, compare, numbers, on_host, rows, scale_of
 from reprolib.checks.records import EXACT, Check
 
 
 def identity(
-    name: str, measured: Any, expected: Any, *, tolerance: float, relative: bool = False
+    name: str,
+    measured: ArrayLike,
+    expected: ArrayLike,
+    *,
+    tolerance: float,
+    relative: bool = False,
+    unit: Unit = None,
 ) -> Check:
-    """Two computations agree. For arrays, the record holds the largest difference.
+    """Two computations, real or complex, agree. For arrays, the record holds the largest gap.
 
-    With ``relative``, differences are in units of the largest ``|expected|``.
+    With ``relative``, the tolerance is in units of the largest ``|expected|``. The resolution is
+    in those units too, unless ``unit`` names others, as in :func:`mean`. Against an oracle of
+    zero it is absolute.
     """
-    measured, expected = numbers(measured), numbers(expected)
-    if expected.ndim and measured.shape != expected.shape:
-        raise ValueError(
-            f"check {name!r}: measured has shape {measured.shape}, expected {expected.shape}"
-        )
-    unit = np.abs(expected).max() if relative else 1.0
-    if measured.size <= 1:
-        return compare(name, "identity", measured, expected, tolerance * unit, tolerance * unit)
-    note = "largest relative difference" if relative else "largest difference"
-    difference = np.abs(measured - expected).max() / unit
-    check = compare(name, "identity", difference, 0, tolerance, tolerance, note=note)
-    compared = rows(measured, expected, tolerance * unit)
-    return replace(check, comparisons=measured.size, compared=compared)
+    a, b = on_host(measured), on_host(expected)
+    if b.ndim and a.shape != b.shape:
+        raise ValueError(f"check {name!r}: measured has shape {a.shape}, expected {b.shape}")
+    if np.iscomplexobj(a) or np.iscomplexobj(b):
+        a, b = (np.stack([x.real, x.imag]) for x in np.broadcast_arrays(a, b))
+    a, b = numbers(a), numbers(b)
+    size = np.abs(b).max(initial=0)
+    per = (size or 1.0) if relative else 1.0
+    allowed = tolerance * (size if relative else 1.0)
+    check = compare(name, "identity", a, b, (0, 0), allowed, scale_of(unit, size))
+    if a.size == 1:
+        return check
+    gap, note = float(np.abs(a - b).max() / per), f"largest {'relative ' * relative}difference"
+    return replace(check, measured=gap, expected=0.0, tolerance=float(allowed / per), note=note)
 
 
-def exactly(name: str, statement: Any) -> Check:
-    """A statement that was decided in exact arithmetic, as by SymPy, is true."""
-    return compare(name, "identity", float(bool(statement)), 1, 0, 0, note=EXACT)
+def exactly(name: str, statement: object) -> Check:
+    """A statement that was decided in exact arithmetic is true, or each in a list is.
+
+    It must be True or False, from Python, NumPy or SymPy: write ``simplify(a - b) == 0``.
+    """
+    truths = np.asarray(statement, dtype=object).ravel()
+    for truth in truths:
+        from_sympy = getattr(truth, "is_Boolean", False) and truth.is_Atom
+        if not (isinstance(truth, bool | np.bool_) or from_sympy):
+            raise TypeError(f"check {name!r}: a statement must be true or false; got {truth!r}")
+    values = [bool(truth) for truth in truths]
+    return compare(name, "identity", values, 1, (0, 0), 0, ("absolute", 1), note=EXACT)
 
 
-def at_most(name: str, values: Any, limit: Any, *, tolerance: float = 0.0) -> Check:
+def at_most(
+    name: str, values: ArrayLike, limit: ArrayLike, *, tolerance: float = 0.0, unit: Unit = None
+) -> Check:
     """An inequality that must hold in every case: values ≤ limit, up to rounding.
 
-    The record holds the tightest case: as a ratio where the limits are positive, so that the
-    slack can be read off, and as a difference otherwise. ``tolerance`` is on the same scale.
+    The record holds the tightest case: as a ratio where the limits are positive and differ, and
+    as a difference where they only differ. ``tolerance`` is on the same scale. The resolution is
+    relative to the limit, or as ``unit`` says.
     """
     values, limit = np.broadcast_arrays(numbers(values), numbers(limit))
     if values.size == 0:
         raise ValueError(f"check {name!r} has nothing to compare")
-    unit: Any = 1.0
+    per, size = np.ones(()), np.abs(limit).max()
     if np.ptp(limit) == 0:
         worst, bound, note = values.max(), limit.flat[0], "largest value" * (values.size > 1)
     elif (limit > 0).all():
         worst, bound, note = (values / limit).max(), 1.0, "largest value over its bound"
-        unit = limit
+        per = size = limit
     else:
         worst, bound, note = (values - limit).max(), 0.0, "largest value minus its bound"
-    check = compare(name, "bound", worst, bound, tolerance, tolerance, side="at_most", note=note)
-    return replace(check, comparisons=values.size, compared=rows(values, limit, tolerance * unit))
-
-
-def slope_weights(sizes: Any) -> np.ndarray:
-    """The weights w for which w · log y is the least-squares slope of log y on log sizes."""
-    centred = np.log(numbers(sizes))
-    if centred.ndim != 1 or not np.ptp(centred) > 0:
-        raise ValueError("sizes must be a list of at least two different positive numbers")
-    centred -= centred.mean()
-    return centred / (centred @ centred)
-
-
-def exponent(
-    name: str, sizes: Any, curve: Any, expected: Any, *, tolerance: float, side: str = "both"
-) -> Check:
-    """An exact curve (..., sizes) follows a power law: its log-log slope is ``expected``."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        slope = np.log(numbers(curve)) @ slope_weights(sizes)
-    return compare(name, "rate", slope, expected, tolerance, tolerance, side=side, note="slope")
+    terms, size = scale_of(unit, size)
+    scale = np.ravel(terms)[0], np.min(numbers(size) / per)
+    check = compare(
+        name, "bound", worst, bound, (0, 0), tolerance, scale, side="at_most", note=note
+    )
+    return replace(check, comparisons=values.size, compared=rows(values, limit, tolerance * per))

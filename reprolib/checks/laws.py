@@ -1,125 +1,130 @@
-"""Checks that samples (replicates, quantities) follow a limit law."""
+"""Checks on a whole law, or on its quantiles. They hold for every law, with atoms or without."""
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import stats
 from scipy.special import ndtri
 
-from reprolib.checks.comparison import LEVEL, compare, numbers, replicates, tail_probability
+from reprolib.checks.comparison import (
+    LEVEL,
+    Unit,
+    compare,
+    numbers,
+    replicates,
+    scale_of,
+    tail_probability,
+)
 from reprolib.checks.records import Check
+from reprolib.checks.sampling import ROUNDING
+
+Function = Callable[[np.ndarray], ArrayLike]
 
 
-def _columns(samples: Any, at_least: int) -> np.ndarray:
-    samples = replicates(samples, at_least)
-    return samples.reshape(len(samples), -1)
+def _ordered(name: str, samples: ArrayLike) -> np.ndarray:
+    samples = replicates(samples)
+    if samples.ndim != 1:
+        raise ValueError(f"check {name!r}: samples must be one number for each replicate")
+    return np.sort(samples)
 
 
-def _variances(
-    name: str, samples: np.ndarray, expected: np.ndarray, allowance: float, tail: float
+def _invert(cdf: Function, low: float, high: float, p: np.ndarray) -> np.ndarray:
+    """The law's quantiles, by bisection from a guess at their range."""
+    for step in (high - low or 1.0) * 2.0 ** np.arange(60):
+        wider = numbers(cdf(np.array([low, high]))) * [1, -1] > [p.min(), -p.max()]
+        if not wider.any():
+            break
+        low, high = low - step * wider[0], high + step * wider[1]
+    x = np.full(p.shape, float(low))
+    for step in (high - low) / 2.0 ** np.arange(1, 45):
+        x += step * (numbers(cdf(x + step)) < p)
+    return x
+
+
+def _kolmogorov(
+    name: str, distance: float, size: int, quantiles: Function, allowance: float, level: float
 ) -> Check:
-    """For normal samples, (R − 1) s² / σ² is χ² on R − 1 degrees of freedom."""
-    dof, measured = len(samples) - 1, samples.var(axis=0, ddof=1)
-    below = expected * (1 - stats.chi2.ppf(tail, dof) / dof / (1 + allowance))
-    above = expected * (stats.chi2.isf(tail, dof) / dof * (1 + allowance) - 1)
-    with np.errstate(all="ignore"):
-        z = (np.cbrt(measured / expected) - 1 + 2 / (9 * dof)) * np.sqrt(9 * dof / 2)
-    return compare(name, "distribution", measured, expected, below, above, z=z, note="variance")
+    """Test a Kolmogorov distance, and find the change of scale that would use up its tolerance.
 
-
-def variance(
-    name: str, samples: Any, expected: Any, *, allowance: float = 0.0, level: float = LEVEL
-) -> Check:
-    """Nearly normal samples have the ``expected`` variances, up to a relative ``allowance``."""
-    samples = _columns(samples, 2)
-    tail = tail_probability(level, samples.shape[1])
-    return _variances(name, samples, numbers(expected).ravel(), allowance, tail)
-
-
-def covariance(
-    name: str, samples: Any, expected: Any, *, allowance: float = 0.0, level: float = LEVEL
-) -> Check:
-    """Nearly normal samples have the ``expected`` covariance matrix.
-
-    Variances are tested by χ², and correlations on Fisher's scale. ``allowance`` is relative
-    for a variance and absolute for a correlation.
+    Stretching a law about c moves its cdf by d once (Q(p + d) − c) / (Q(p) − c) is reached for
+    some p. The resolution is the coarser of the stretches about zero and about the median. The
+    least stretch moves an atom, so a law with atoms has its resolution in a probability.
     """
-    samples, expected = _columns(samples, 4), np.atleast_2d(numbers(expected))
-    size = samples.shape[1]
-    if expected.shape != (size, size):
-        raise ValueError(f"check {name!r}: expected must be {size} × {size}; got {expected.shape}")
-    comparisons = size * (size + 1) // 2
-    tail = tail_probability(level, comparisons)
-    checks = [_variances(name, samples, expected.diagonal(), allowance, tail)]
-    if size > 1 and checks[0].passed:
-        pairs, sd = np.triu_indices(size, 1), np.sqrt(expected.diagonal())
-        nearly_one = 1 - 1e-12
-        measured = np.corrcoef(samples.T)[pairs].clip(-nearly_one, nearly_one)
-        rho = (expected / np.outer(sd, sd))[pairs].clip(-nearly_one, nearly_one)
-        std_error = 1 / np.sqrt(len(samples) - 3)
-        reach = -ndtri(tail) * std_error
-        below = rho - np.tanh(np.arctanh(rho) - reach) + allowance
-        above = np.tanh(np.arctanh(rho) + reach) - rho + allowance
-        z = (np.arctanh(measured) - np.arctanh(rho)) / std_error
-        checks.append(
-            compare(name, "distribution", measured, rho, below, above, z=z, note="correlation")
-        )
-    worst = max(checks, key=lambda check: abs(check.measured - check.expected) / check.tolerance)
-    compared = np.concatenate([check.compared for check in checks])
-    return replace(worst, comparisons=comparisons, compared=compared)
-
-
-def _skewness_quantile(z: float, n: int) -> float:
-    """The sample skewness of n normal draws at normal score z (D'Agostino 1970)."""
-    kurtosis = 3 * (n**2 + 27 * n - 70) * (n + 1) * (n + 3)
-    kurtosis_ratio = kurtosis / ((n - 2) * (n + 5) * (n + 7) * (n + 9))
-    w2 = np.sqrt(2 * (kurtosis_ratio - 1)) - 1
-    sd = np.sqrt(6 * (n - 2) / ((n + 1) * (n + 3)))
-    return sd * np.sqrt(2 / (w2 - 1)) * np.sinh(z * np.sqrt(np.log(w2) / 2))
-
-
-def _kurtosis_quantile(z: float, n: int) -> float:
-    """The sample excess kurtosis of n normal draws at normal score z (Anscombe, Glynn 1983)."""
-    sd = np.sqrt(24 * n * (n - 2) * (n - 3) / ((n + 1) ** 2 * (n + 3) * (n + 5)))
-    skew = 6 * (n**2 - 5 * n + 2) / ((n + 7) * (n + 9))
-    skew *= np.sqrt(6 * (n + 3) * (n + 5) / (n * (n - 2) * (n - 3)))
-    a = 6 + 8 / skew * (2 / skew + np.sqrt(1 + 4 / skew**2))
-    root = 1 - 2 / (9 * a) - z * np.sqrt(2 / (9 * a))
-    return -6 / (n + 1) + sd * ((1 - 2 / a) / root**3 - 1) * np.sqrt((a - 4) / 2)
-
-
-def normality(name: str, samples: Any, *, allowance: float = 0.0, level: float = LEVEL) -> Check:
-    """Each column has no skewness and no excess kurtosis, up to ``allowance``."""
-    samples = _columns(samples, 100)
-    n, z = len(samples), -ndtri(tail_probability(level, 2 * samples.shape[1]))
-    measured = np.stack([stats.skew(samples), stats.kurtosis(samples)])
-    scores = np.stack([stats.skewtest(samples).statistic, stats.kurtosistest(samples).statistic])
-    below, above = (
-        sign * np.array([[_skewness_quantile(sign * z, n)], [_kurtosis_quantile(sign * z, n)]])
-        + allowance
-        for sign in (-1, 1)
-    )
-    note = "skewness or excess kurtosis"
-    return compare(name, "distribution", measured, 0, below, above, z=scores, note=note)
+    error = stats.kstwo.isf(tail_probability(level, 1, "at_most"), size)
+    z = -ndtri(np.clip(stats.kstwo.sf(distance, size), 1e-300, 1))
+    compared = name, "distribution", distance, 0, (0, error), allowance, ("probability", 1)
+    check = compare(*compared, side="at_most", z=z, note="Kolmogorov distance", count=size)
+    if not check.tolerance < 0.3:
+        return check
+    p = np.linspace(0.01, 0.99 - check.tolerance, 40)
+    q = numbers(quantiles(np.r_[0.5, p, p + allowance, p + check.tolerance]))
+    median, q = q[0], q[1:].reshape(3, -1)
+    if not (np.diff(q[0]) > 0).all():
+        return check
+    with np.errstate(all="ignore"):
+        logs = np.array([np.log((q[1:] - c) / (q[0] - c)) for c in (0, median)])
+    fixed, total = np.expm1(np.fmin.reduce(abs(logs), axis=2).max(axis=0))
+    return replace(check, widths={"relative": np.array([[total - fixed, fixed]])})
 
 
 def distribution(
+    name: str, samples: ArrayLike, cdf: Function, *, allowance: float = 0.0, level: float = LEVEL
+) -> Check:
+    """Scalar samples follow ``cdf``, up to an ``allowance`` in Kolmogorov's distance.
+
+    The resolution is the relative change of the law's scale that the test rejects. For a law
+    with atoms, it is the tolerance itself, in a probability.
+    """
+    x = _ordered(name, samples)
+    steps, finite = np.arange(len(x) + 1) / len(x), np.nan_to_num(x, posinf=0, neginf=0)
+    nudge = ROUNDING * (abs(finite) + np.median(abs(finite))) + 1e-300  # to either side of an atom
+    gaps = steps[1:] - numbers(cdf(x + nudge)), numbers(cdf(x - nudge)) - steps[:-1]
+    quantiles = partial(_invert, cdf, finite.min(), finite.max())
+    return _kolmogorov(name, np.max(gaps), len(x), quantiles, allowance, level)
+
+
+def two_sample(
     name: str,
-    samples: Any,
-    cdf: Callable[[np.ndarray], Any],
+    samples: ArrayLike,
+    reference: ArrayLike,
     *,
     allowance: float = 0.0,
     level: float = LEVEL,
 ) -> Check:
-    """Scalar samples follow the continuous ``cdf``, in Kolmogorov's distance."""
-    samples = replicates(samples)
-    if samples.ndim != 1:
-        raise ValueError(f"check {name!r}: samples must be one number for each replicate")
-    result = stats.ks_1samp(samples, lambda x: numbers(cdf(x)))
-    tolerance = stats.kstwo.isf(tail_probability(level, 1, "at_most"), len(samples)) + allowance
-    z, note = -ndtri(max(result.pvalue, 1e-300)), "Kolmogorov distance"
-    return compare(
-        name, "distribution", result.statistic, 0, 0, tolerance, side="at_most", z=z, note=note
-    )
+    """Two independent sets of scalar samples follow one law: :func:`distribution` without a cdf."""
+    x, y = _ordered(name, samples), _ordered(name, reference)
+    distance = stats.ks_2samp(x, y, method="asymp").statistic
+    size = len(x) * len(y) // (len(x) + len(y))
+    check = _kolmogorov(name, distance, size, partial(np.quantile, y), allowance, level)
+    return replace(check, replicates=len(x))
+
+
+def quantile(
+    name: str,
+    samples: ArrayLike,
+    probability: ArrayLike,
+    expected: ArrayLike,
+    *,
+    allowance: ArrayLike = 0.0,
+    side: str = "both",
+    level: float = LEVEL,
+    unit: Unit = None,
+) -> Check:
+    """Scalar samples have the ``expected`` quantile at each ``probability``.
+
+    The limits are order statistics, at binomial ranks. ``allowance`` is absolute, and ``unit``
+    is as in :func:`mean`, with the interquartile range / 1.349 as the spread.
+    """
+    x, p = _ordered(name, samples), numbers(probability)
+    if not ((p > 0) & (p < 1)).all():
+        raise ValueError(f"check {name!r}: probability must lie between 0 and 1")
+    ranks, tail = stats.binom(len(x), p), tail_probability(level, p.size, side)
+    ends, measured = np.r_[-np.inf, x, np.inf], np.quantile(x, p, method="inverted_cdf")
+    low, high = ends[ranks.ppf(tail).astype(int)], ends[ranks.isf(tail).astype(int) + 1]
+    errors = high - measured + ROUNDING * abs(high), measured - low + ROUNDING * abs(low)
+    scale = scale_of(unit, expected, stats.iqr(x, scale="normal"))
+    compared = name, "distribution", measured, expected, errors, allowance, scale
+    return compare(*compared, side=side, note="quantile", count=len(x))

@@ -6,112 +6,134 @@ or ``"at_least"``.
 """
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from scipy.special import ndtri, stdtr, stdtrit
+from numpy.typing import ArrayLike
+from scipy.special import stdtrit
 
-from reprolib.checks.comparison import LEVEL, compare, numbers, replicates, tail_probability
-from reprolib.checks.exact import slope_weights
+from reprolib.checks.comparison import (
+    LEVEL,
+    Unit,
+    compare,
+    numbers,
+    replicates,
+    scale_of,
+    tail_probability,
+)
 from reprolib.checks.records import Check
-
-
-def _normal_score(t: np.ndarray, dof: float) -> np.ndarray:
-    """The normal score with the tail probability of Student's t."""
-    return -np.sign(t) * ndtri(np.maximum(stdtr(dof, -np.abs(t)), 1e-300))
+from reprolib.checks.sampling import Moments, normal_score
 
 
 def estimate(
     name: str,
-    measured: Any,
-    std_error: Any,
-    expected: Any,
+    measured: ArrayLike,
+    std_error: ArrayLike,
+    expected: ArrayLike,
     *,
     kind: str = "distribution",
     dof: float = np.inf,
-    allowance: Any = 0.0,
+    allowance: ArrayLike = 0.0,
     side: str = "both",
     level: float = LEVEL,
+    unit: Unit = None,
 ) -> Check:
-    """Estimates with known standard errors, on ``dof`` degrees of freedom, match their oracle."""
+    """Estimates with known standard errors, on ``dof`` degrees of freedom, match their oracle.
+
+    ``unit`` is as in :func:`mean`. An oracle of zero needs one, or else a finite ``dof``.
+    """
     gap, std_error = np.broadcast_arrays(numbers(measured) - numbers(expected), numbers(std_error))
-    tolerance = -stdtrit(dof, tail_probability(level, gap.size, side)) * std_error
-    tolerance = tolerance + numbers(allowance)
+    error = -stdtrit(dof, tail_probability(level, gap.size, side)) * std_error
     with np.errstate(all="ignore"):
-        z = _normal_score(gap / std_error, dof)
-    return compare(name, kind, measured, expected, tolerance, tolerance, side=side, z=z)
+        z = normal_score(gap / std_error, dof)
+    scale = scale_of(unit, expected, std_error * (np.sqrt(dof + 1) if dof < np.inf else 0))
+    return compare(name, kind, measured, expected, (error, error), allowance, scale, side=side, z=z)
 
 
 def mean(
     name: str,
-    samples: Any,
-    expected: Any,
+    samples: ArrayLike,
+    expected: ArrayLike,
     *,
     kind: str = "distribution",
-    allowance: Any = 0.0,
+    allowance: ArrayLike = 0.0,
     side: str = "both",
     level: float = LEVEL,
+    unit: Unit = None,
 ) -> Check:
-    """The mean of roughly symmetric samples matches ``expected``, by Student's t."""
-    samples = replicates(samples)
-    std_error = samples.std(axis=0, ddof=1) / np.sqrt(len(samples))
-    options = dict(kind=kind, dof=len(samples) - 1, allowance=allowance, side=side, level=level)
-    return estimate(name, samples.mean(axis=0), std_error, expected, **options)  # type: ignore
+    """The samples have the ``expected`` mean, up to an absolute ``allowance``.
+
+    The resolution is relative to ``expected`` or, where that is zero, to the samples' spread.
+    ``unit`` names another measure: ``"spread"``, for an oracle that is small against the spread;
+    a number, such as the size of two things whose difference is tested; or ``"exponent"``,
+    ``"correlation"`` or ``"probability"``, which are absolute.
+    """
+    found, expected = Moments.of(replicates(samples)), numbers(expected)
+    gap = found.mean - expected
+    tail = tail_probability(level, gap.size, side)
+    below, above = (error + found.unseen(tail, expected) for error in found.errors(tail))
+    scale = scale_of(unit, expected, found.spread)
+    compared = name, kind, found.mean, expected, (below, above), allowance, scale
+    return compare(*compared, side=side, z=found.score(gap), count=found.count)
+
+
+def paired(
+    name: str,
+    samples: ArrayLike,
+    expected: ArrayLike,
+    *,
+    companion: ArrayLike,
+    known: ArrayLike,
+    kind: str = "distribution",
+    allowance: ArrayLike = 0.0,
+    side: str = "both",
+    level: float = LEVEL,
+    unit: Unit = None,
+) -> Check:
+    """:func:`mean`, sharpened by a ``companion`` of each sample whose mean is exactly ``known``.
+
+    It tests samples − β (companion − known), which has the same mean and less spread: a control
+    variate. Each half of the replicates takes the slope β from the other, so that it adds no
+    bias. For a second moment, pair the squared error with the square of its linear term.
+    """
+    samples, companion = replicates(samples, 4), replicates(companion, 4)
+    if samples.shape != companion.shape:
+        raise ValueError(f"check {name!r}: companion must have the samples' shape {samples.shape}")
+    centred, adjusted = companion - numbers(known), samples.copy()
+    for half in (0, 1):
+        x, y = (a[1 - half :: 2] - a[1 - half :: 2].mean(axis=0) for a in (centred, samples))
+        slope = (x * y).sum(axis=0) / np.maximum((x * x).sum(axis=0), 1e-300)
+        adjusted[half::2] -= slope * centred[half::2]
+    check = mean(
+        name, adjusted, expected, kind=kind, allowance=allowance, side=side, level=level, unit=unit
+    )
+    return replace(check, note="paired")
 
 
 def rate(
     name: str,
-    samples: Any,
-    exact: Any,
+    samples: ArrayLike,
+    exact: ArrayLike,
     *,
     kind: str = "rate",
-    allowance: Any = 0.0,
+    allowance: ArrayLike = 0.0,
     side: str = "both",
     level: float = LEVEL,
 ) -> Check:
     """Non-negative samples (replicates, sizes), such as squared errors, have mean ``exact``.
 
-    ``allowance`` is relative. Such means are skewed, so Student's test is applied to the cube
-    root of mean / exact, which is close to normal (Wilson and Hilferty).
+    ``allowance`` and the resolution are relative.
     """
-    samples = replicates(samples)
+    samples, exact, allowance = replicates(samples), numbers(exact), numbers(allowance)
     if (samples < 0).any():
         raise ValueError(f"check {name!r}: samples must not be negative; use mean() instead")
-    average, exact = np.broadcast_arrays(samples.mean(axis=0), numbers(exact))
-    dof, allowance = len(samples) - 1, numbers(allowance)
+    found = Moments.of(samples)
+    tail = tail_probability(level, (found.mean - exact).size, side)
+    below, above = found.relative_errors(tail)
+    # mean / exact lies between (1 − below) / (1 + allowance) and (1 + above) (1 + allowance)
+    below, above = (below + allowance) / (1 + allowance) - allowance, above * (1 + allowance)
+    unseen = found.unseen(tail, exact)
     with np.errstate(all="ignore"):
-        relative = samples / np.where(average > 0, average, 1)
-        root_error = relative.std(axis=0, ddof=1) / np.sqrt(len(samples)) / 3
-        z = _normal_score((np.cbrt(average / exact) - 1) / root_error, dof)
-    reach = -stdtrit(dof, tail_probability(level, average.size, side)) * root_error
-    below = exact * (1 - (1 - reach) ** 3 / (1 + allowance))
-    above = exact * ((1 + reach) ** 3 * (1 + allowance) - 1)
-    return compare(name, kind, average, exact, below, above, side=side, z=z)
-
-
-def fit_slope(sizes: Any, samples: Any) -> tuple[float, float]:
-    """The log-log slope of the mean of samples (replicates, sizes), and its standard error.
-
-    The error is by the delta method, and allows a replicate to share data between sizes.
-    """
-    samples, weights = replicates(samples), slope_weights(sizes)
-    average = samples.mean(axis=0)
-    influence = (samples / average) @ weights
-    return float(np.log(average) @ weights), float(influence.std(ddof=1) / np.sqrt(len(samples)))
-
-
-def slope(
-    name: str,
-    sizes: Any,
-    samples: Any,
-    expected: float,
-    *,
-    allowance: float = 0.0,
-    side: str = "both",
-    level: float = LEVEL,
-) -> Check:
-    """The mean of samples (replicates, sizes) has log-log slope ``expected``."""
-    measured, std_error = fit_slope(sizes, samples)
-    options = dict(kind="rate", dof=len(samples) - 1, allowance=allowance, side=side, level=level)
-    check = estimate(name, measured, std_error, expected, **options)  # type: ignore
-    return replace(check, note="slope")
+        errors = exact * below + unseen, exact * above + unseen
+        z = found.score(3 * found.mean * (1 - np.cbrt(exact / found.mean)))
+    compared = name, kind, found.mean, exact, errors, allowance * exact, ("relative", abs(exact))
+    return compare(*compared, side=side, z=z, count=found.count)

@@ -6,11 +6,11 @@ string. So a notebook declares its parameters, and they are read or refused here
 
 import difflib
 import math
-from collections.abc import Iterable, Mapping
+import pkgutil
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from reprolib import models
 from reprolib._core.backend import BACKENDS
 
 
@@ -19,14 +19,14 @@ class ParameterError(ValueError):
 
 
 class Parameter(Protocol):
-    def read(self, value: Any) -> Any:
+    def read(self, value: object) -> object:
         """The value that was meant. Raises ``ValueError`` with what is wanted: ``str(self)``."""
 
 
-def _number(value: Any) -> float:
+def _number(value: object) -> float:
     try:
-        return math.nan if isinstance(value, bool) else float(value)
-    except (TypeError, ValueError, OverflowError):
+        return float(str(value))
+    except ValueError:
         return math.nan
 
 
@@ -40,7 +40,7 @@ class Count:
     def __str__(self) -> str:
         return f"a whole number from {self.low:,} to {self.high:,}"
 
-    def read(self, value: Any) -> int:
+    def read(self, value: object) -> int:
         number = _number(value)
         if not (number.is_integer() and self.low <= number <= self.high):
             raise ValueError(self)
@@ -57,7 +57,7 @@ class Real:
     def __str__(self) -> str:
         return f"a number from {self.low:g} to {self.high:g}"
 
-    def read(self, value: Any) -> float:
+    def read(self, value: object) -> float:
         if not self.low <= (number := _number(value)) <= self.high:
             raise ValueError(self)
         return number
@@ -72,10 +72,10 @@ class Choice:
     def __str__(self) -> str:
         return f"one of {', '.join(self.words)}"
 
-    def read(self, value: Any) -> str:
+    def read(self, value: object) -> str:
         if value not in self.words:
             raise ValueError(self)
-        return value
+        return str(value)
 
 
 class Flag:
@@ -84,7 +84,7 @@ class Flag:
     def __str__(self) -> str:
         return "true or false"
 
-    def read(self, value: Any) -> bool:
+    def read(self, value: object) -> bool:
         if str(value).lower() not in ("true", "false"):
             raise ValueError(self)
         return str(value).lower() == "true"
@@ -103,28 +103,35 @@ class Text:
     def __str__(self) -> str:
         return "text"
 
-    def read(self, value: Any) -> str:
+    def read(self, value: object) -> str:
         if not isinstance(value, str | int | float):
             raise ValueError(self)
         return value if isinstance(value, str) else TextFromNumber(value)
 
 
 class Parsed:
-    """Text that :mod:`reprolib.models` can read as this ``kind``, or one of the ``words``."""
+    """Text that the parser ``kind`` can read, or one of the ``words``.
 
-    def __init__(self, kind: str, *words: str) -> None:
-        self.kind, self.parse, self.words = kind, getattr(models, kind), words
+    The parser is a function that raises ``ValueError``, or its name in :mod:`reprolib.models`.
+    """
+
+    def __init__(self, kind: Callable[..., object] | str, *words: str) -> None:
+        self.parse = kind if callable(kind) else pkgutil.resolve_name(f"reprolib.models:{kind}")
+        self.kind, self.words = getattr(kind, "__name__", kind), words
 
     def __str__(self) -> str:
         return ", or ".join([f"text for the {self.kind}", *self.words])
 
-    def read(self, value: Any) -> str:
+    def read(self, value: object) -> str:
         if value not in self.words:
-            self.parse(value)
+            try:
+                self.parse(value)
+            except ValueError as error:
+                raise ParameterError(error) from None
         return str(value)
 
 
-def require(holds: Any, message: str) -> None:
+def require(holds: object, message: str) -> None:
     """Refuse parameters that do not go together. The command then exits with status 2."""
     if not holds:
         raise ParameterError(message)
@@ -143,7 +150,9 @@ def suggest(name: str, known: Iterable[str]) -> str:
     return f"Did you mean {nearest[0]!r}?" if nearest else ""
 
 
-def read_parameters(given: Mapping[str, Any], declared: Mapping[str, Parameter]) -> dict[str, Any]:
+def read_parameters(
+    given: Mapping[str, object], declared: Mapping[str, Parameter]
+) -> dict[str, Any]:
     """Read each given value as its declared type, or raise :class:`ParameterError` naming it."""
     values = {}
     for name, value in given.items():
@@ -154,7 +163,7 @@ def read_parameters(given: Mapping[str, Any], declared: Mapping[str, Parameter])
             )
         try:
             values[name] = declared[name].read(value)
-        except models.TextError as error:
+        except ParameterError as error:
             raise ParameterError(f"parameter {name!r} cannot be read: {error}") from None
         except ValueError as wanted:
             raise ParameterError(f"parameter {name!r} must be {wanted}; got {value!r}") from None

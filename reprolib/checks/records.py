@@ -1,9 +1,11 @@
-"""What a check records, and how a claim's verdict follows from its records."""
+"""The evidence for a claim: checks, controls and premises."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
+
+import numpy as np
 
 KINDS = ("identity", "bound", "rate", "distribution", "coverage")
 MIME_TYPE = "application/vnd.reprolib+json"  # carries records inside an executed notebook
@@ -11,9 +13,11 @@ BAD_VERDICTS = ("failed", "inconclusive")
 DECIDED = ("confirmed", "corrected", "not-reproduced")
 EXACT = "exact; 1 is true"  # the note of a statement that has no numbers to compare
 
+PRECISION = 0.05
+# The terms that a resolution can be in, and the share of the precision that each must reach.
+TERMS = dict(relative=1, spread=1, correlation=1, absolute=1, exponent=0.5, probability=0.2)
 
-class ClaimError(ValueError):
-    """A claim is written so that it cannot be judged."""
+Record = Mapping[str, Any]  # a check or a claim, as results.json stores it
 
 
 @dataclass(frozen=True)
@@ -23,7 +27,12 @@ class Check:
     It passes when ``measured`` is within ``tolerance`` of ``expected``, on both sides or on the
     one that ``side`` names. Where many quantities were compared at once, the record holds the
     one nearest to failing. ``z`` is its standardised error, before any allowance for bias.
-    ``compared`` holds them all, as rows of (measured, expected, tolerance), and is not stored.
+    ``slack`` is the factor that a bound has to spare. Where ``unsuited`` says why the samples do
+    not suit the test, the check neither passes nor fails.
+
+    Two tables are not stored. ``compared`` has a row (measured, expected, tolerance) for each
+    quantity. ``widths`` has each tolerance in the reader's terms, as a row (sampling error,
+    allowance) under the name of those terms.
     """
 
     name: str
@@ -40,33 +49,74 @@ class Check:
     printed: bool = False
     experiment: bool = False
     remedy: str = ""
-    compared: Any = field(default=None, repr=False, compare=False)
+    compared: np.ndarray | None = field(default=None, repr=False, compare=False)
+    supporting: bool = False
+    unsuited: str = ""
+    slack: float | None = None
+    replicates: int | None = None
+    widths: dict[str, np.ndarray] = field(default_factory=dict, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if self.kind not in KINDS:
             raise ValueError(f"kind must be one of {', '.join(KINDS)}; got {self.kind!r}")
+        if not self.widths:  # a check that was built by hand
+            width = np.array([[0, self.tolerance / (abs(self.expected) or 1)]])
+            self.widths["relative" if self.expected else "absolute"] = width
 
     def __bool__(self) -> bool:
         return self.passed
 
-    def to_json(self) -> dict[str, Any]:
+    @property
+    def terms(self) -> str:
+        """What ``resolution`` is in: relative, spread, correlation, exponent, and so on."""
+        found = resolutions([self])
+        return max(found, key=lambda terms: found[terms] / TERMS[terms])
+
+    @property
+    def resolution(self) -> float:
+        """The coarsest tolerance among the comparisons, allowance included, in ``terms``."""
+        return resolutions([self])[self.terms]
+
+    def to_json(self) -> dict[str, object]:
         """The record as strict JSON, where a number that is not finite is null."""
-        return {
-            key: None if isinstance(value, float) and not math.isfinite(value) else value
-            for key, value in vars(self).items()
-            if key != "compared"
-            and (value or key not in ("printed", "experiment", "note", "remedy"))
-        }
+        always = ("name", "measured", "expected", "tolerance", "passed", "z", "control")
+        kept = {key: value for key, value in vars(self).items() if key not in _TABLES}
+        kept = {key: value for key, value in kept.items() if value or key in always}
+        return strict(kept | {"resolution": self.resolution, "terms": self.terms})
 
 
-def margin(record: Mapping[str, Any]) -> float:
+_TABLES = ("compared", "widths")
+
+
+def strict(values: Mapping[str, object]) -> dict[str, object]:
+    """The same, with None for each number that is not finite."""
+    return {
+        key: None if isinstance(value, float) and not math.isfinite(value) else value
+        for key, value in values.items()
+    }
+
+
+def resolutions(checks: Iterable[Check]) -> dict[str, float]:
+    """The coarsest resolution among these checks, in each of the terms that they use."""
+    found: dict[str, float] = {}
+    for check in checks:
+        for terms, widths in check.widths.items():
+            found[terms] = max(found.get(terms, 0.0), float(widths.sum(axis=1).max()))
+    return {terms: found[terms] for terms in TERMS if terms in found}
+
+
+def margin(record: Record) -> float:
     """A stored check's error in tolerances: it passes up to 1. NaN if there is no such ratio."""
     if None in (record["measured"], record["expected"]) or not record["tolerance"]:
         return math.nan
     gap = record["measured"] - record["expected"]
-    return {"both": abs(gap), "at_most": gap, "at_least": -gap}[record["side"]] / record[
-        "tolerance"
-    ]
+    excess = {"both": abs(gap), "at_most": gap, "at_least": -gap}[record["side"]]
+    return excess / record["tolerance"]
+
+
+def rejected(check: Check) -> bool:
+    """NaN fails every test, so a control that computed NaN shows nothing of the test's power."""
+    return not (check.passed or check.unsuited or math.isnan(check.measured - check.expected))
 
 
 def control(
@@ -77,8 +127,13 @@ def control(
     ``printed`` marks a statement as it was published, and ``experiment`` the reported outcome
     of a published experiment. ``remedy`` tells a reader what to change if it is not rejected.
     """
-    remedy = "" if _rejected(check) else remedy
-    return replace(check, control=True, printed=printed, experiment=experiment, remedy=remedy)
+    check = replace(check, control=True, printed=printed, experiment=experiment)
+    return replace(check, remedy="" if rejected(check) else remedy)
+
+
+def supporting(check: Check) -> Check:
+    """Mark a check that can fail its claim, but is left out of the claim's resolution."""
+    return replace(check, supporting=True)
 
 
 @dataclass(frozen=True)
@@ -92,58 +147,19 @@ class Premise:
     def __bool__(self) -> bool:
         return self.holds
 
-    def guard(self, *evidence: "Check | Premise") -> tuple["Check | Premise", ...]:
+    def guard(self, *evidence: "Evidence") -> tuple["Evidence", ...]:
         """The evidence that rests on this premise or, if it does not hold, the premise itself."""
         return evidence if self.holds else (self,)
 
 
-def hypothesis(holds: Any, reason: str) -> Premise:
+Evidence = Check | Premise | Iterable["Evidence"]
+
+
+def hypothesis(holds: object, reason: str) -> Premise:
     """A theorem's hypothesis. A model that breaks it gets ``not-applicable``, for this reason."""
     return Premise(bool(holds), "not-applicable", reason)
 
 
-def within_reach(holds: Any, reason: str) -> Premise:
+def within_reach(holds: object, reason: str) -> Premise:
     """The oracle's word that the run is large enough to tell. If not, it is ``inconclusive``."""
     return Premise(bool(holds), "inconclusive", reason)
-
-
-def _rejected(check: Check) -> bool:
-    # NaN fails every test, so a control that computed NaN shows nothing about the test's power.
-    return not check.passed and not math.isnan(check.measured - check.expected)
-
-
-def _why_accepted(check: Check) -> str:
-    if not check.passed:
-        return f"the control “{check.name}” is not a number"
-    exact = "these settings make it too like the right variant"
-    remedy = check.remedy or (exact if check.z is None else "raise the number of replicates")
-    return f"the control “{check.name}” was not rejected: {remedy}"
-
-
-def judge(evidence: Sequence[Check | Premise]) -> tuple[str, str]:
-    """A claim's verdict and, where the run leaves the claim undecided, the reason.
-
-    A failed check outranks every premise, so no premise can hide one.
-    """
-    broken = [item for item in evidence if isinstance(item, Premise) and not item.holds]
-    checks = [item for item in evidence if isinstance(item, Check)]
-    controls = [check for check in checks if check.control]
-    if not broken and (not controls or len(controls) == len(checks)):
-        raise ClaimError(
-            "a claim needs at least one check and at least one control: test the statement, and "
-            "put a wrong variant through the same test, inside control(...)"
-        )
-    if not all(check.passed for check in checks if not check.control):
-        return "failed", ""
-    weak = [within_reach(False, _why_accepted(c)) for c in controls if not _rejected(c)]
-    for outcome in ("not-applicable", "inconclusive"):
-        if reasons := [premise.reason for premise in broken + weak if premise.verdict == outcome]:
-            return outcome, "; ".join(dict.fromkeys(reasons))
-    if any(check.experiment for check in controls):
-        return "not-reproduced", ""
-    return "corrected" if any(check.printed for check in controls) else "confirmed", ""
-
-
-def verdict(checks: Sequence[Check | Premise]) -> str:
-    """Compute a claim's verdict from its checks, its controls and their premises."""
-    return judge(checks)[0]

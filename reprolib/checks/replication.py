@@ -101,6 +101,13 @@ def _on_host(result: Any) -> Any:
     return [_on_host(item) for item in result] if isinstance(result, list) else to_host(result)
 
 
+def _batch(size: int, results: list[object]) -> np.ndarray:
+    rows = np.asarray(results[0])
+    if rows.shape[:1] != (size,):
+        raise ValueError(f"simulate must return a row for each of {size} generators: {rows.shape}")
+    return rows
+
+
 def _task(
     simulate: Callable[[Any], Any],
     seed: int,
@@ -112,7 +119,7 @@ def _task(
     streams = [stream(seed, experiment, index) for index in indices]
     with use_backend(backend), threadpool_limits(1):
         if batched:
-            return _merge([simulate(streams)], np.concatenate)
+            return _merge([simulate(streams)], functools.partial(_batch, len(streams)))
         return _merge([simulate(rng) for rng in streams], np.stack)
 
 

@@ -13,18 +13,23 @@ from threadpoolctl import threadpool_limits
 
 from reprolib._core.backend import set_backend
 from reprolib.checks import replication
-from reprolib.checks.display import checks_table, inline, say
-from reprolib.checks.parameters import COMMON, Parameter, ParameterError, read_parameters
-from reprolib.checks.records import BAD_VERDICTS, Check, ClaimError, Premise, judge
+from reprolib.checks.display import checks_table, inline, say, verdict_words
+from reprolib.checks.parameters import COMMON, Parameter, ParameterError, Real, read_parameters
+from reprolib.checks.records import BAD_VERDICTS, PRECISION, Evidence, strict
+from reprolib.checks.verdicts import ClaimError, flatten, judge
 
 FULL_PROFILE_FACTOR = 8
+_SIZING = {"REPROLIB_PRECISION": Real(1e-9, 1e3), "REPROLIB_REPEATS": Real(1e-3, 1e9)}
 _STARTED = "_reprolib_started"
 _SET_BY_THE_KERNEL = ("_", "PAPERMILL_")
 
 
 @dataclass
 class Run:
-    """What :func:`start` returns. ``verdicts`` holds those decided so far."""
+    """What :func:`start` returns. ``verdicts`` holds those decided so far.
+
+    A ``precision`` takes the place of each claim's own, and ``repeats_factor`` scales replicates.
+    """
 
     seed: int = 0
     profile: str = "quick"
@@ -32,10 +37,16 @@ class Run:
     scheduler: str | None = None
     progress: bool = True
     verdicts: dict[str, str] = field(default_factory=dict)
+    precision: float | None = None
+    repeats_factor: float = 1.0
 
     def repeats(self, quick: int) -> int:
-        """``quick`` in the quick profile, and eight times as many in the full one."""
-        return quick * (FULL_PROFILE_FACTOR if self.profile == "full" else 1)
+        """``quick`` in the quick profile, and eight times as many in the full one.
+
+        Take every number of replicates from here, so that ``--precision`` can scale it.
+        """
+        factor = FULL_PROFILE_FACTOR if self.profile == "full" else 1
+        return math.ceil(quick * factor * self.repeats_factor)
 
     def rng(self, experiment: str) -> np.random.Generator:
         """The random stream of an experiment that is run once."""
@@ -68,44 +79,48 @@ class Run:
         self,
         id: str,
         title: str,
-        *checks: Check | Premise,
+        *checks: Evidence,
+        precision: float = PRECISION,
         section: str = "",
         uses: Sequence[str] = (),
         names: Sequence[str] = (),
     ) -> None:
-        """Compute and show the verdict on a paper's claim.
+        """Compute and show the verdict on a paper's claim. :func:`verdict` explains ``precision``.
 
         The book reads the rest from the notebook's text: the paper's ``section`` that states the
         claim, the ids of the claims that its proof ``uses``, and other ``names`` to find it by.
         """
-        self._show("claim", "Verdict", id, title, checks)
+        self._show("claim", "Verdict", id, title, flatten(checks), precision)
 
     def finding(
-        self, id: str, title: str, *checks: Check | Premise, names: Sequence[str] = ()
+        self,
+        id: str,
+        title: str,
+        *checks: Evidence,
+        precision: float = PRECISION,
+        names: Sequence[str] = (),
     ) -> None:
         """Compute and show the verdict on a finding that no paper claims."""
-        self._show("finding", "Finding", id, title, checks)
+        self._show("finding", "Finding", id, title, flatten(checks), precision)
 
     def record(self, markdown: str, **values: float) -> None:
         """Show Markdown, and keep the numbers in it for ``results.json``."""
-        finite = {name: float(x) if math.isfinite(x) else None for name, x in values.items()}
+        finite = strict({name: float(x) for name, x in values.items()})
         say(markdown, {"type": "measurements", "values": finite})
 
     def _show(
-        self, type: str, label: str, id: str, title: str, evidence: tuple[Check | Premise, ...]
+        self, type: str, label: str, id: str, title: str, evidence: Evidence, precision: float
     ) -> None:
         try:
-            outcome, reason = judge(evidence)
+            claim = judge(evidence, self.precision or precision)
         except ClaimError as error:
             raise ClaimError(f"{id}: {error}") from None
-        self.verdicts[id] = outcome
-        records = [item.to_json() for item in evidence if isinstance(item, Check)]
-        mark = "✗" if outcome in BAD_VERDICTS else "○" if reason else "✓"
-        paragraphs = [f"**{label}: {mark} {outcome}.** {inline(title)} (`{id}`)"]
+        self.verdicts[id], reason = claim["verdict"], claim.get("reason", "")
+        mark = "✗" if claim["verdict"] in BAD_VERDICTS else "○" if reason else "✓"
+        paragraphs = [f"**{label}: {mark} {verdict_words(claim)}.** {inline(title)} (`{id}`)"]
         paragraphs += [f"**Reason:** {inline(reason)}."] * bool(reason)
-        paragraphs += [checks_table(records)] * bool(records)
-        record = {"type": type, "id": id, "title": title, "verdict": outcome, "checks": records}
-        say("\n\n".join(paragraphs), record | ({"reason": reason} if reason else {}))
+        paragraphs += [checks_table(claim["checks"])] * bool(claim["checks"])
+        say("\n\n".join(paragraphs), {"type": type, "id": id, "title": title, **claim})
 
 
 def start(namespace: dict[str, Any], **declared: Parameter) -> Run:
@@ -116,7 +131,8 @@ def start(namespace: dict[str, Any], **declared: Parameter) -> Run:
     1000). Any other plain value defined by then is taken for a misspelt parameter.
 
     The environment variables ``REPROLIB_JOBS`` and ``REPROLIB_SCHEDULER`` say where replicates
-    run. They change no result, which is why they are not parameters.
+    run. They change no result, which is why they are not parameters. ``--precision`` sets two
+    more: ``REPROLIB_PRECISION`` for every claim, and ``REPROLIB_REPEATS``, a factor on replicates.
     """
     declared = COMMON | declared
     if missing := [name for name in declared if name not in namespace]:
@@ -136,10 +152,14 @@ def start(namespace: dict[str, Any], **declared: Parameter) -> Run:
     namespace.update(read_parameters(given, declared), **{_STARTED: True})
     set_backend(namespace["backend"])
     threadpool_limits(1)  # the number of BLAS threads would change last digits
+    asked = {name: os.environ[name] for name in _SIZING if os.environ.get(name)}
+    sizing = read_parameters(asked, _SIZING)
     return Run(
         namespace["seed"],
         namespace["profile"],
         jobs=int(os.environ.get("REPROLIB_JOBS") or joblib.cpu_count()),
         scheduler=os.environ.get("REPROLIB_SCHEDULER") or None,
         progress=os.environ.get("REPROLIB_PROGRESS") != "0",
+        precision=sizing.get("REPROLIB_PRECISION"),
+        repeats_factor=sizing.get("REPROLIB_REPEATS", 1.0),
     )

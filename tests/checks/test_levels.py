@@ -134,7 +134,7 @@ def test_exact_checks_reject_a_planted_error():
 
 def test_a_bound_reports_its_slack():
     check = checks.bound("", np.linspace(0, 1, 101), 1.8, probability=0.1)
-    assert check.passed and check.note.endswith(" 2")
+    assert check.passed and check.slack == pytest.approx(2)
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")

@@ -6,7 +6,7 @@ import pytest
 from reprolib import checks
 from reprolib.checks import control, verdict
 from reprolib.checks.display import markdown_table
-from reprolib.checks.records import judge
+from reprolib.checks.verdicts import judge
 
 GOOD = checks.identity("good", 1, 1, tolerance=0)
 BAD = checks.identity("bad", 1, 2, tolerance=0)
@@ -57,7 +57,7 @@ def test_verdict_follows_from_the_records(records, expected):
     ],
 )
 def test_an_undecided_claim_has_a_reason(records, reason):
-    assert judge(records)[1] == reason
+    assert judge(records).get("reason", "") == reason
 
 
 @pytest.mark.parametrize("records", [[], [GOOD], [control(BAD)], [HOLDS], [HOLDS, GOOD]])
