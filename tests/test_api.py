@@ -21,7 +21,6 @@ LISTED = [
     for name in ([f"{target}.{m}" for m in members.split(", ")] if kind == "module" else [target])
 ]
 METHODS = {target: members.split(", ") for kind, target, members in DIRECTIVES if kind == "class"}
-ALIASES = {"reprolib.boosting.theory.Population"}  # released, and out of the manual
 PACKAGES = [
     "reprolib",
     *(found.name for found in pkgutil.walk_packages(reprolib.__path__, "reprolib.") if found.ispkg),
@@ -45,7 +44,7 @@ def test_the_page_and_all_agree(package):
     module = importlib.import_module(package)
     declared = {f"{package}.{name}" for name in getattr(module, "__all__", ())}
     assert {name for name in LISTED if name.rpartition(".")[0] == package} <= declared
-    for name in declared - ALIASES - set(LISTED):  # the estimators are listed at the top level
+    for name in declared - set(LISTED):  # the estimators are listed at the top level
         short = f"reprolib.{name.rpartition('.')[2]}"
         assert short in LISTED and pkgutil.resolve_name(short) is pkgutil.resolve_name(name)
 

@@ -14,17 +14,15 @@ from reprolib.boosting.theory.dynamics import (
     initial_value,
     linearise,
 )
-from reprolib.boosting.theory.ends import Ends
 from reprolib.boosting.theory.forests import Bank, Forest, Stumps
-from reprolib.boosting.theory.measures import Bins, DiscreteLaw, Measure, Population
+from reprolib.boosting.theory.measures import Bins, DiscreteLaw, Measure
 from reprolib.boosting.theory.rkhs import StumpKernel, leaf_kernel_diagonal, rkhs_norm, tree_kernel
-from reprolib.boosting.theory.schemes import Boxes, Schemes
-from reprolib.boosting.theory.small_leaves import Leaves, inverse_volume_moment, tail_exponent
-from reprolib.boosting.theory.trees import Trees
+from reprolib.boosting.theory.small_leaves import Ends, Leaves, inverse_volume_moment, tail_exponent
+from reprolib.boosting.theory.trees import Boxes, Schemes, Trees
 
 __all__ = [
     "Bank", "Bins", "Boxes", "DiscreteLaw", "Ends", "Forest", "Influence", "Leaves", "Measure",
-    "Population", "Schemes", "StumpKernel", "Stumps", "Trees", "flow", "influence", "influence_at",
+    "Schemes", "StumpKernel", "Stumps", "Trees", "flow", "influence", "influence_at",
     "initial_value", "inverse_volume_moment", "leaf_kernel_diagonal", "linearise", "rkhs_norm",
     "tail_exponent", "tree_kernel",
 ]  # fmt: skip

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from reprolib._core.backend import Array, chunks, like, namespace, to_device, to_host
 from reprolib._core.integrate import rk4
@@ -13,6 +14,8 @@ from reprolib._core.validation import check_number
 from reprolib.boosting.theory.forests import Forest
 from reprolib.boosting.theory.measures import DiscreteLaw, Measure
 from reprolib.losses import Loss
+
+Index = int | slice | list[int] | np.ndarray
 
 
 def initial_value(loss: Loss, data: Measure) -> Array:
@@ -32,7 +35,7 @@ def _start(forest: Forest, data: Measure, batch: Measure, times: Sequence[float]
     return constant + xp.zeros(forest.atoms)
 
 
-def _finish(path: Array, velocities: list[Array], template: Any) -> Array:
+def _finish(path: Array, velocities: list[Array], template: Array) -> Array:
     xp = namespace(path)
     path = xp.concatenate([path, xp.stack(velocities)]) if velocities else path
     if not bool(xp.isfinite(path).all()):
@@ -99,10 +102,10 @@ class Influence:
     slope: np.ndarray
     level: np.ndarray
 
-    def __getitem__(self, index: Any) -> "Influence":
+    def __getitem__(self, index: Index | tuple[Index, ...]) -> "Influence":
         """The influence on part of the estimate."""
-        index = slice(None), *np.index_exp[index]
-        return Influence(self.population, self.slope[index], self.level[index])
+        part: tuple = slice(None), *np.index_exp[index]
+        return Influence(self.population, self.slope[part], self.level[part])
 
     def __call__(self, sample: Measure) -> np.ndarray:
         """The first-order error of the estimate from a ``sample`` (..., atoms) on the host."""
@@ -127,7 +130,7 @@ def influence(
     population: DiscreteLaw,
     times: Sequence[float] | None = None,
     *,
-    at: Any = None,
+    at: Array | None = None,
     step: float = 0.25,
     drop: str | None = None,
     velocity: bool = False,
@@ -146,19 +149,19 @@ def influence(
     unit = np.eye(atoms)
     mass = np.concatenate([0 * unit, unit - P.mass])
     total = np.concatenate([unit, unit * population.mean - P.total])
-    blocks, options = [], dict[str, Any](step=step, drop=drop, velocity=velocity)
+    blocks, solve = [], partial(linearise, step=step, drop=drop, velocity=velocity)
     for rows in chunks(2 * atoms, forest.width):
         change = Measure(mass[rows], total[rows])
         if times is None:
             blocks.append(forest.derivative(to_device(at), P, 0.0, change, drop))
         else:
-            blocks.append(linearise(forest, P, change, times, **options))
+            blocks.append(solve(forest, P, change, times))
     slope, level = np.split(np.concatenate([to_host(block) for block in blocks]), 2)
     return Influence(population, slope, level)
 
 
 def influence_at(
-    forest: Forest, population: DiscreteLaw, time: float, queries: Any, *, step: float = 0.25
+    forest: Forest, population: DiscreteLaw, time: float, queries: ArrayLike, *, step: float = 0.25
 ) -> tuple[np.ndarray, Influence]:
     """The flow at ``time`` on all the atoms, and its :func:`influence` at those in ``queries``.
 

@@ -6,7 +6,7 @@ cells, flattened, are the nodes of the next level.
 
 import math
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import betainc
@@ -15,8 +15,14 @@ from reprolib._core.backend import Array, chunks, like, namespace, to_device, to
 from reprolib._core.memory import require_memory
 from reprolib._core.validation import check_choice, check_count
 from reprolib.boosting.theory.measures import Measure
-from reprolib.boosting.theory.schemes import Boxes, Schemes, as_points, check_unit_cube
-from reprolib.boosting.theory.trees import Trees, cell_mean
+from reprolib.boosting.theory.trees import (
+    Boxes,
+    Schemes,
+    Trees,
+    as_points,
+    cell_mean,
+    check_unit_cube,
+)
 from reprolib.losses import Loss, Squared
 
 SQUARED = Squared()
@@ -31,6 +37,15 @@ def _children(splits: Array) -> Array:
     """Hand each split's value (..., candidates, nodes) to its two children, as (..., 1, nodes)."""
     flat = splits.reshape(*splits.shape[:-2], 1, -1)
     return namespace(flat).concatenate([flat, flat], axis=-1)
+
+
+class _Level(NamedTuple):
+    mass: Array  # of each cell
+    mean: Array  # each cell's mean residual
+    score: Array  # βΔ of each split
+    choice: Array  # each split's chance, given its node
+    parent: Array  # the chance of that node
+    reach: Array  # the chance of both
 
 
 class Forest(ABC):
@@ -63,25 +78,31 @@ class Forest(ABC):
     def _choice_derivative(self, score: Array, choice: Array, change: Array) -> Array:
         """The derivative of :meth:`choice`, for a ``change`` in the scores."""
 
-    def _prepare(self, F: Any, data: Measure) -> tuple[Array, Array, Array]:
+    def _levels(self, F: Array, data: Measure) -> list[_Level]:
+        """The pass from the root down, which the operator and its derivatives share."""
         F, data = to_device(F), data.on_device()
         if F.shape[-1:] != (self.atoms,) or data.mass.shape[-1] != self.atoms:
             raise ValueError(f"F and the measure must end in an axis of {self.atoms} atoms")
-        return F, data.total - data.mass * self.loss.mean(F), data.mass
-
-    def __call__(self, F: Any, data: Measure) -> Array:
-        """T(F) = Σ over leaves of (chance of the leaf) · (its mean residual) · 1{z in leaf}."""
-        _, residual, mass = self._prepare(F, data)
-        reach = None
-        for S, M in zip(self._sums(residual), self._sums(mass), strict=True):
+        residual, levels = data.total - data.mass * self.loss.mean(F), list[_Level]()
+        for S, M in zip(self._sums(residual), self._sums(data.mass), strict=True):
             mean = cell_mean(S, M)
-            choice = self.choice(self.trees.beta * _both_sides(S * mean))
-            reach = choice if reach is None else _children(reach) * choice
-        assert reach is not None
-        return like(self._spread(reach[..., None, :, :] * mean), F)
+            score = self.trees.beta * _both_sides(S * mean)
+            choice, parent = self.choice(score), _children(levels[-1].reach) if levels else 1.0
+            levels.append(_Level(M, mean, score, choice, parent, parent * choice))
+        return levels
+
+    def __call__(self, F: Array, data: Measure) -> Array:
+        """T(F) = Σ over leaves of (chance of the leaf) · (its mean residual) · 1{z in leaf}."""
+        leaves = self._levels(F, data)[-1]
+        return like(self._spread(leaves.reach[..., None, :, :] * leaves.mean), F)
 
     def derivative(
-        self, F: Any, data: Measure, G: Any, change: Measure | None = None, drop: str | None = None
+        self,
+        F: Array,
+        data: Measure,
+        G: Array,
+        change: Measure | None = None,
+        drop: str | None = None,
     ) -> Array:
         """The derivative of T, as F moves by ``G`` and the measure by ``change``.
 
@@ -91,33 +112,25 @@ class Forest(ABC):
         """
         if drop is not None:
             check_choice("drop", drop, TERMS)
-        at, residual, mass = self._prepare(F, data)
-        xp, beta = namespace(at), self.trees.beta
+        levels, at = self._levels(F, data), to_device(F)
+        xp, mass = namespace(at), to_device(data.mass)
         d_residual, d_mass = -mass * self.loss.curvature(at) * to_device(G), xp.zeros(self.atoms)
         if change is not None:
             change = change.on_device()
             d_residual = d_residual + change.total - change.mass * self.loss.mean(at)
             d_mass = d_mass if drop == "mass" else change.mass
-        reach = d_reach = None
-        for S, M, dS, dM in zip(
-            *map(self._sums, (residual, mass, d_residual, d_mass)), strict=True
-        ):
-            mean = cell_mean(S, M)
-            score = beta * _both_sides(S * mean)
-            choice = self.choice(score)
+        d_reach: Array = None
+        changes = zip(levels, self._sums(d_residual), self._sums(d_mass), strict=True)
+        for (_, mean, score, choice, parent, _), dS, dM in changes:
             if drop == "softmax":
                 d_choice = xp.zeros_like(choice)
             else:
-                d_score = beta * _both_sides(mean * (2 * dS - mean * dM))
+                d_score = self.trees.beta * _both_sides(mean * (2 * dS - mean * dM))
                 d_choice = self._choice_derivative(score, choice, d_score)
-            if reach is None:
-                reach, d_reach = choice, d_choice
-            else:
-                parent = _children(reach)
-                reach, d_reach = parent * choice, _children(d_reach) * choice + parent * d_choice
-        assert reach is not None and d_reach is not None
-        d_mean = cell_mean(dS - mean * dM, M)
-        leaves = reach[..., None, :, :] * d_mean + d_reach[..., None, :, :] * mean
+            first = d_reach is None
+            d_reach = d_choice if first else _children(d_reach) * choice + parent * d_choice
+        d_mean = cell_mean(dS - mean * dM, levels[-1].mass)
+        leaves = levels[-1].reach[..., None, :, :] * d_mean + d_reach[..., None, :, :] * mean
         return like(self._spread(leaves), F)
 
     def adjoint(self, F: Array, data: Measure, v: Array) -> tuple[Array, Array]:
@@ -126,26 +139,18 @@ class Forest(ABC):
         This is :meth:`derivative` transposed. A choice is the gradient of a function of the
         scores, so its own derivative is symmetric.
         """
-        _, residual, mass = self._prepare(F, data)
-        levels, parent = [], 1.0
-        for S, M in zip(self._sums(residual), self._sums(mass), strict=True):
-            mean = cell_mean(S, M)
-            score = self.trees.beta * _both_sides(S * mean)
-            choice = self.choice(score)
-            levels.append((mean, score, choice, parent))
-            reach = parent * choice
-            parent = _children(reach)
-        V = self._sums(v)[-1]
+        levels = self._levels(F, data)
+        (M, mean, *_, reach), V = levels[-1], self._sums(v)[-1]
         on_reach, on_S = _both_sides(V * mean), cell_mean(V * reach[..., None, :, :], M)
         on_residual, on_mass = self._spread(on_S), -self._spread(on_S * mean)
-        for level, (mean, score, choice, parent) in reversed(list(enumerate(levels))):
+        for level, (_, mean, score, choice, parent, _) in reversed(list(enumerate(levels))):
             on_score = self.trees.beta * self._choice_derivative(score, choice, parent * on_reach)
             pull = on_score[..., None, :, :] * mean
             on_residual += 2 * self._spread(pull, level)
             on_mass -= self._spread(pull * mean, level)
             if level:
                 by_child = (choice * on_reach).sum(axis=-2)
-                on_reach = _both_sides(by_child.reshape(len(v), 2, *levels[level - 1][2].shape))
+                on_reach = _both_sides(by_child.reshape(len(v), 2, *levels[level - 1].choice.shape))
         return on_residual, on_mass
 
 
@@ -157,7 +162,7 @@ class Bank(Forest):
     in F, but it jumps when an observation crosses one of its cuts.
     """
 
-    def __init__(self, trees: Trees, schemes: Schemes, x: Any, loss: Loss = SQUARED) -> None:
+    def __init__(self, trees: Trees, schemes: Schemes, x: Array, loss: Loss = SQUARED) -> None:
         x, K = as_points(to_host(x)), trees.n_candidates
         if (schemes.depth, schemes.axis.shape[2]) != (trees.depth, K):
             raise ValueError("schemes must have the depth and the n_candidates of trees")
@@ -204,7 +209,7 @@ class Stumps(Forest):
     Past ``3 nodes / 4 − 6 − log K``, the result is NaN.
     """
 
-    def __init__(self, trees: Trees, x: Any, loss: Loss = SQUARED, nodes: int = 32) -> None:
+    def __init__(self, trees: Trees, x: Array, loss: Loss = SQUARED, nodes: int = 32) -> None:
         if trees.depth != 1:
             raise ValueError(f"Stumps needs trees of depth 1; got {trees.depth}. Use a Bank")
         x = check_unit_cube(np.asarray(to_host(x), dtype=float))
@@ -275,8 +280,6 @@ class Stumps(Forest):
         rivals = win @ ((K - 1) * weight * phi ** (K - 2) * d_phi).swapaxes(-1, -2)
         return K * q * (own * change + rivals)
 
-    def split_law(self, F: Any, data: Measure) -> Array:
+    def split_law(self, F: Array, data: Measure) -> Array:
         """Proposition 5.2: the chance of a cut in each gap, left to right (..., atoms + 1)."""
-        _, residual, mass = self._prepare(F, data)
-        (S,), (M,) = self._sums(residual), self._sums(mass)
-        return like(self.choice(self.trees.beta * _both_sides(S * cell_mean(S, M)))[..., 0], F)
+        return like(self._levels(F, data)[0].choice[..., 0], F)

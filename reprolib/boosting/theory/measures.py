@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from reprolib._core.backend import Array, to_device
 from reprolib._core.validation import check_count
-from reprolib.boosting.theory.schemes import as_points
+from reprolib.boosting.theory.trees import as_points
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Measure:
     total: Array
 
     @classmethod
-    def sample(cls, y: Any, queries: int = 0) -> "Measure":
+    def sample(cls, y: ArrayLike, queries: int = 0) -> "Measure":
         """The empirical measure with targets (..., n), followed by ``queries`` massless atoms."""
         y = np.asarray(y, dtype=float)
         padding = [(0, 0)] * (y.ndim - 1) + [(0, queries)]
@@ -81,16 +81,13 @@ class DiscreteLaw:
         return Measure(counts / n, sums / n)
 
 
-Population = DiscreteLaw  # the released name
-
-
 class Bins:
     """Uniform inputs on the unit cube, as atoms: the centres of a grid's cells, then ``queries``.
 
     Every axis is cut at ``edges``, which are in any order and include 0 and 1.
     """
 
-    def __init__(self, edges: Any, queries: Any) -> None:
+    def __init__(self, edges: ArrayLike, queries: ArrayLike) -> None:
         edges, queries = np.unique(edges), as_points(queries)
         if (edges[0], edges[-1]) != (0, 1):
             raise ValueError("edges must run from 0 to 1")
@@ -101,11 +98,13 @@ class Bins:
         self._padding = 0, len(queries)
         self._mass = np.pad(np.diff(edges)[cells].prod(axis=1), self._padding)
 
-    def population(self, mean: Callable[..., Any], noise: float | None = None) -> DiscreteLaw:
+    def population(
+        self, mean: Callable[..., np.ndarray], noise: float | None = None
+    ) -> DiscreteLaw:
         """The law in which E[Y | x] is ``mean(x₁, x₂, …)``."""
         return DiscreteLaw(self._mass, mean(*self.atoms.T), noise)
 
-    def measure(self, x: Any, y: Any) -> Measure:
+    def measure(self, x: ArrayLike, y: ArrayLike) -> Measure:
         """The empirical measure of one sample, with each input moved to its cell's centre."""
         sums = (np.histogramdd(as_points(x), self._edges, weights=w)[0] for w in (None, y))
-        return Measure(*(np.pad(s.ravel(), self._padding) / len(y) for s in sums))
+        return Measure(*(np.pad(s.ravel(), self._padding) / np.size(y) for s in sums))

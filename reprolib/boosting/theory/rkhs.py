@@ -1,19 +1,19 @@
 """The tree kernel (26), its weighted family, and norms in their spaces, on the host."""
 
 import math
-from typing import Any
 
 import numpy as np
-from scipy.interpolate import CubicSpline
+from numpy.typing import ArrayLike
+from scipy.interpolate import CubicSpline, PPoly
 from scipy.special import betainc, betaln
 
 from reprolib._core.backend import chunks
 from reprolib._core.linalg import cholesky, solve_lower
 from reprolib._core.validation import check_count, check_number
-from reprolib.boosting.theory.schemes import Schemes, check_unit_cube
+from reprolib.boosting.theory.trees import Points, Schemes, check_unit_cube
 
 
-def tree_kernel(schemes: Schemes, z: Any, weights: Any = 1.0) -> np.ndarray:
+def tree_kernel(schemes: Schemes, z: Points, weights: ArrayLike = 1.0) -> np.ndarray:
     """The share of schemes in which two points meet in a leaf, of shape (points, points).
 
     For draws from Q₀ this estimates kernel (26), at any depth and dimension. ``weights`` of
@@ -28,7 +28,7 @@ def tree_kernel(schemes: Schemes, z: Any, weights: Any = 1.0) -> np.ndarray:
     return gram / len(schemes)
 
 
-def rkhs_norm(values: Any, gram: np.ndarray) -> np.ndarray:
+def rkhs_norm(values: ArrayLike, gram: np.ndarray) -> np.ndarray:
     """√(fᵀK⁻¹f): the least norm of a function with these ``values`` (..., points).
 
     As the points fill the domain, it rises to the function's norm, or to infinity if the
@@ -39,7 +39,7 @@ def rkhs_norm(values: Any, gram: np.ndarray) -> np.ndarray:
     return np.linalg.norm(whitened, axis=0).reshape(values.shape[:-1])
 
 
-def _cumulative(log_u: np.ndarray, integrand: np.ndarray) -> Any:
+def _cumulative(log_u: np.ndarray, integrand: np.ndarray) -> PPoly:
     """log u ↦ ∫ integrand du, from the start of a grid of log u."""
     return CubicSpline(log_u, integrand * np.exp(log_u)).antiderivative()
 
@@ -85,7 +85,7 @@ class StumpKernel:
         self._below = _cumulative(log_m, density)
         self.total = 2 * (self._head + float(self._below(log_m[-1])))
 
-    def cumulative(self, z: Any) -> np.ndarray:
+    def cumulative(self, z: ArrayLike) -> np.ndarray:
         """μ[0, z]."""
         z = check_unit_cube(np.asarray(z, dtype=float))
         near = np.minimum(z, 1 - z)
@@ -94,13 +94,13 @@ class StumpKernel:
             tail += self._head * np.minimum(near / self._least, 1) ** (self.alpha - self.gamma)
         return np.where(z <= 0.5, tail, self.total - tail)
 
-    def __call__(self, z: Any) -> np.ndarray:
+    def __call__(self, z: ArrayLike) -> np.ndarray:
         """The Gram matrix of the points z, of shape (points, points)."""
         mu = self.cumulative(z)
         return self.total - np.abs(mu[:, None] - mu)
 
 
-def leaf_kernel_diagonal(z: Any, alpha: float, gamma: float) -> np.ndarray:
+def leaf_kernel_diagonal(z: ArrayLike, alpha: float, gamma: float) -> np.ndarray:
     """The kernel of Remark 4.12 at (z, z), for depth 1 and uniform inputs, with 0 < z < 1.
 
     It weights a leaf by its own width: H(z) + H(1 − z), where H(z) is the mean of u^(−γ) 1{u > z}
