@@ -57,11 +57,8 @@ def ridge_forecasts(
     grid = np.unique(np.quantile(y, np.linspace(0, 1, 200), method="inverted_cdf"))
     values = np.column_stack([y, y[:, None] <= grid])
     centre, gram = values.mean(axis=0), kernel(X)
-    solutions = []
-    for ridge in ridges:
-        system = gram.copy()
-        system.flat[:: len(X) + 1] += ridge
-        solutions.append(cholesky_solve(cholesky(system, overwrite=True), values - centre))
+    factors = (cholesky(gram + ridge * np.eye(len(X)), overwrite=True) for ridge in ridges)
+    solutions = [cholesky_solve(factor, values - centre) for factor in factors]
     blocks = np.array_split(queries, len(queries) // 1000 + 1)
     expected = np.vstack([kernel(block, X) @ np.hstack(solutions) for block in blocks])
     for part in np.hsplit(expected, len(ridges)):
@@ -98,9 +95,8 @@ def _tuned(
     fold, losses = deal(X, 5, rng), np.zeros((len(grid), 2))
     for k in range(5 if len(y) < 1500 else 1):  # one fold of a large sample is enough
         test = fold == k
-        for loss, f in zip(
-            losses, forecasts(X[~test], y[~test], X[test], levels, grid), strict=True
-        ):
+        tried = forecasts(X[~test], y[~test], X[test], levels, grid)
+        for loss, f in zip(losses, tried, strict=True):
             loss += ((y[test] - f[0]) ** 2).sum(), pinball_loss(y[test], f[1:], levels).sum()
     for_mean, for_quantiles = forecasts(X, y, queries, levels, [grid[i] for i in losses.argmin(0)])
     return np.vstack([for_mean[0], for_quantiles[1:]])

@@ -74,7 +74,7 @@ class Column:
             return values[:, None]
         return np.eye(len(self.categories))[values.astype(int)]
 
-    def cells(self) -> list[float] | list[str]:
+    def cells(self) -> list[str | float]:
         """The numbers, the dates, or the names of the categories."""
         if self.categories:
             return [self.categories[int(code)] for code in self.values]
@@ -108,6 +108,16 @@ class Column:
         if abs(number) > self.largest:
             raise ValueError(f"is beyond ±{self.largest:g}")
         return number
+
+    def read(self, cells: np.ndarray) -> tuple[np.ndarray, dict[str, str]]:
+        """The value of each cell, and what is wrong with those that mean nothing and so are NaN."""
+        meaning, problems = {}, {}
+        for cell in dict.fromkeys(cells):
+            try:
+                meaning[cell] = self.value(cell)
+            except ValueError as problem:
+                problems[cell] = str(problem)
+        return np.array([meaning.get(cell, np.nan) for cell in cells], dtype=float), problems
 
 
 def decimal_mark(columns: Iterable[np.ndarray], separator: str) -> str:
@@ -167,22 +177,16 @@ def read_column(
         words.sort(key=lambda word: (-counts[word], word))
         categories, merged = _categories(name, words, len(cells))
         column, guesses = replace(column, categories=categories), guesses + merged
-    meaning = {}
-    for cell in counts:
-        try:
-            meaning[cell] = column.value(cell)
-        except ValueError as problem:
-            raise refuse(
-                cell,
-                f"{problem}, unlike other cells of the column. Correct it, or empty it to mark it "
-                "as missing. Delete a row that holds units, totals or a second header, and set "
-                "skip_rows if this row is the header.",
-            ) from None
-    return replace(
-        column,
-        values=np.array([meaning[cell] for cell in cells], dtype=float),
-        assumed=tuple(f"in {literal(name)}, {guess}" for guess in guesses),
-    )
+    values, problems = column.read(cells)
+    for cell, problem in problems.items():
+        raise refuse(
+            cell,
+            f"{problem}, unlike other cells of the column. Correct it, or empty it to mark it as "
+            "missing. Delete a row that holds units, totals or a second header, and set skip_rows "
+            "if this row is the header.",
+        )
+    assumed = tuple(f"in {literal(name)}, {guess}" for guess in guesses)
+    return replace(column, values=values, assumed=assumed)
 
 
 def _missing_marks(cells: Counter[str], missing: str) -> tuple[tuple[str, ...], list[str]]:

@@ -2,10 +2,11 @@
 
 import textwrap
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 from matplotlib import dates, ticker
+from matplotlib.axes import Axes
+from matplotlib.axis import XAxis, YAxis
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, get_font
 
@@ -34,7 +35,7 @@ def label(text: str, fallback: str, width: int = 32) -> str:
     return "\n".join(lines).replace("$", r"\$")
 
 
-def label_input(ax: Any, column: Column, fallback: str) -> str:
+def label_input(ax: Axes, column: Column, fallback: str) -> str:
     """Put an input on the horizontal axis. Returns a key, in Markdown, to what did not fit."""
 
     def is_whole(drawn: str, text: str) -> bool:
@@ -59,12 +60,12 @@ def label_input(ax: Any, column: Column, fallback: str) -> str:
     return "; ".join(key)
 
 
-def _write_ticks_in_full(axis: Any) -> None:
+def _write_ticks_in_full(axis: XAxis | YAxis) -> None:
     low, high = sorted(axis.get_view_interval())
     if not 0.01 < (largest := max(-low, high)) < 1e12:
         return
 
-    def text(x: float, _: Any = None) -> str:
+    def text(x: float, _: float = 0) -> str:
         return format(round(x, 12) + 0.0, ",.12g" if largest >= 1e4 else ".12g").replace("-", "−")
 
     axis.set_major_formatter(text)
@@ -82,9 +83,8 @@ def show_figure(fig: Figure, *, caption: str, alt: str) -> None:
     """Show a figure whose ticks read 250,000 and 51.502, with no factor or offset in a corner."""
     fig.draw_without_rendering()  # settles each panel's width
     for axis in (axis for ax in fig.axes for axis in (ax.xaxis, ax.yaxis)):
-        if isinstance(axis.get_major_formatter(), ticker.ScalarFormatter) and len(
-            axis.get_ticklocs()
-        ):
+        plain = isinstance(axis.get_major_formatter(), ticker.ScalarFormatter)
+        if plain and len(axis.get_ticklocs()):
             _write_ticks_in_full(axis)
     plots.show(fig, caption=caption, alt=alt)
 
@@ -128,10 +128,8 @@ def show_agreement(table: Table, predictions: Mapping[str, np.ndarray]) -> None:
     y = table.y
     shown = _evenly(np.arange(len(y)), 5000)
     fig, axes = plots.figure(len(predictions), height=3.0, sharex=True, sharey=True, squeeze=False)
-    for ax, colour, (name, predicted) in zip(
-        axes[0], plots.COLOURS, predictions.items(), strict=False
-    ):
-        ax.scatter(predicted[shown], y[shown], s=7, alpha=0.45, color=colour, linewidths=0)
+    for ax, colour, name in zip(axes[0], plots.COLOURS, predictions, strict=False):
+        ax.scatter(predictions[name][shown], y[shown], s=7, alpha=0.45, color=colour, linewidths=0)
         ax.plot(*[[y.min(), y.max()]] * 2, color="black", linewidth=0.8)
         ax.set(title=name, xlabel="held-out prediction")
     axes[0, 0].set(ylabel=label(table.target.name, "target"))

@@ -4,9 +4,9 @@ import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from reprolib.checks.display import literal, markdown_table, say
 from reprolib.checks.run import Run
@@ -76,7 +76,7 @@ def cautions() -> Iterator[None]:
 
 
 def out_of_fold(
-    predict: Callable[[np.ndarray, np.ndarray, np.ndarray], Any],
+    predict: Callable[[np.ndarray, np.ndarray, np.ndarray], ArrayLike],
     X: np.ndarray,
     y: np.ndarray,
     fold: np.ndarray,

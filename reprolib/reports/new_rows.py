@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -19,7 +18,7 @@ class NewRows:
 
     path: Path | None
     rows: np.ndarray  #: the number of every row, with or without a problem
-    cells: dict[str, list[Any]]  #: every column, for all those rows
+    cells: dict[str, list[str | float]]  #: every column, for all those rows
     problems: dict[int, str]  #: why a row cannot be predicted, by its number
     cautions: dict[int, str]  #: the inputs in which a row lies outside the table's range
     X: np.ndarray  #: the inputs of the rows without a problem
@@ -32,8 +31,8 @@ class NewRows:
         return ~np.isin(self.rows, list(self.problems))
 
 
-def _as_sheet(columns: Mapping[str, Iterable[Any]]) -> Sheet:
-    def text(cell: Any) -> str:
+def _as_sheet(columns: Mapping[str, Iterable[object]]) -> Sheet:
+    def text(cell: object) -> str:
         return "" if cell is None or str(cell) in ("nan", "NaT", "<NA>") else tidy(str(cell))
 
     cells = {tidy(str(name)): np.array([*map(text, columns[name])], object) for name in columns}
@@ -43,22 +42,8 @@ def _as_sheet(columns: Mapping[str, Iterable[Any]]) -> Sheet:
     return Sheet(cells, np.arange(sizes.pop()) + 1, False)
 
 
-def _read(column: Column, cells: np.ndarray) -> tuple[np.ndarray, dict[int, str]]:
-    """The cells' values, and by position what is wrong with those that are NaN."""
-    values, problems = np.full(len(cells), np.nan), {}
-    for k, cell in enumerate(cells):
-        try:
-            values[k] = column.value(cell)
-        except ValueError as problem:
-            problems[k] = f"{column.name}: {cell!r} {problem}"
-        else:
-            if np.isnan(values[k]):
-                problems[k] = f"{column.name} is missing"
-    return values, problems
-
-
 def read_new_rows(
-    data: str | os.PathLike[str] | Mapping[str, Iterable[Any]],
+    data: str | os.PathLike[str] | Mapping[str, Iterable[object]],
     inputs: Sequence[Column],
     target: Column,
     separator: str,
@@ -80,8 +65,8 @@ def read_new_rows(
     given = [name for name in sheet.matches(target.name) if name not in names][:1]
     mark = decimal_mark([sheet.columns[n] for n in names + given], sheet.separator) if path else "."
 
-    def read(column: Column, name: str) -> tuple[np.ndarray, dict[int, str]]:
-        return _read(replace(column, decimal=mark or column.decimal), sheet.columns[name])
+    def read(column: Column, name: str) -> tuple[np.ndarray, dict[str, str]]:
+        return replace(column, decimal=mark or column.decimal).read(sheet.columns[name])
 
     cells = {name: column.tolist() for name, column in sheet.columns.items()}
     rows, values = sheet.rows.tolist(), []
@@ -90,8 +75,10 @@ def read_new_rows(
     for column, name in zip(inputs, names, strict=True):
         x, found = read(column, name)
         values.append(x)
-        for k, problem in found.items():
-            wrong.setdefault(rows[k], []).append(problem)
+        for k in np.flatnonzero(np.isnan(x)):
+            cell = sheet.columns[name][k]
+            problem = f": {cell!r} {found[cell]}" if cell in found else " is missing"
+            wrong.setdefault(rows[k], []).append(column.name + problem)
         if column.largest != 360:  # longitudes wrap round, and so have no range
             for row in sheet.rows[(x < column.values.min()) | (x > column.values.max())].tolist():
                 outside.setdefault(row, []).append(column.name)

@@ -4,25 +4,20 @@ import csv
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from reprolib._core.memory import require_memory
 from reprolib.checks.display import literal
 from reprolib.checks.parameters import TextFromNumber
-from reprolib.reports.lines import (
-    NUMERIC,
-    SEPARATORS,
-    TOP,
-    Row,
-    find_header,
-    likely_separator,
-    split_rows,
-)
 
+NUMERIC = re.compile(r"[-+−]?[.,]?\d[-+\d.,eE:TZ/ ]*")  # a number or a date, in any usual form
+SEPARATORS = "\t;,"  # the comma comes last, since it also occurs in names and numbers
+TOP = 100  # lines in which to look for the separator and the header
 MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
 _WAYS_OUT = (
     "If there are lines above the header, set skip_rows to their number. If cells were split in "
@@ -47,11 +42,6 @@ def shortened(items: Sequence[str], most: int = 30, joint: str = "; ") -> str:
     if len(items) > most:
         items = [*items[:5], f"{len(items) - 10:,} more", *items[-5:]]
     return joint.join(items)
-
-
-def in_rows(numbers: Sequence[int]) -> str:
-    """Such as "row 3" or "rows 3, 8"."""
-    return "row" + "s" * (len(numbers) > 1) + " " + shortened([str(k) for k in numbers], 12, ", ")
 
 
 def tidy(text: str) -> str:
@@ -126,6 +116,97 @@ def _repeated(names: Sequence[str]) -> list[str]:
     return [name for name, count in Counter(names).items() if count > 1]
 
 
+class Row(NamedTuple):
+    number: int
+    cells: list[str]
+    remark: str = ""  #: what is unusual about its quotes
+
+
+def _likely_separator(lines: Sequence[str]) -> str:
+    """The mark that occurs equally often, outside quotes, on the most lines."""
+    bare = [re.sub(r'"[^"]*"', "", line) for line in lines[:TOP]]
+
+    def agreement(mark: str) -> int:
+        return max(Counter(line.count(mark) for line in bare if mark in line).values(), default=0)
+
+    return max(SEPARATORS, key=agreement)
+
+
+def _split_alone(line: str, separator: str) -> list[str]:
+    """The cells of one line, in which a quote that does not enclose a whole cell is text."""
+    mark = re.escape(separator)
+    cell = rf'(?:^|{mark}) *(?:"((?:[^"]|"")*)" *(?={mark}|$)|([^{mark}]*))'
+    return [quoted.replace('""', '"') or bare for quoted, bare in re.findall(cell, " " + line)]
+
+
+def _alike(first: Sequence[str], second: Sequence[str]) -> bool:
+    """Whether two lines have as many cells, and a number in the same place."""
+    return len(first) == len(second) and any(
+        NUMERIC.fullmatch(a) and NUMERIC.fullmatch(b) for a, b in zip(first, second, strict=True)
+    )
+
+
+def _split_rows(lines: Sequence[str], separator: str, start: int) -> Iterator[Row]:
+    """The rows from line ``start`` on, numbered as in a spreadsheet.
+
+    A quoted cell may run over several lines, unless those look like rows themselves. Then its
+    quote is a stray one, such as a ditto mark.
+    """
+    at, number, width = start, start, 0
+    while at < len(lines):
+        rest = (lines[k] + "\n" for k in range(at, len(lines)))
+        reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
+        try:
+            cells = next(reader)
+        except csv.Error:
+            cells = None
+        span, remark = reader.line_num, ""
+        if cells is None or span > 1:
+            alone, *inside = (_split_alone(line, separator) for line in lines[at : at + span])
+            whole = len(alone) == width or len(alone) >= len(cells or ())
+            if cells is None or (whole and any(_alike(alone, other) for other in inside)):
+                cells, span = alone, 1
+                remark = "a stray quote is part of the text" * any('"' in cell for cell in cells)
+            else:
+                remark = "a quoted cell runs over several lines"
+        at, number, width = at + span, number + 1, len(cells) or width
+        yield Row(number, cells, remark)
+
+
+def _find_header(rows: Sequence[Row]) -> int:
+    """The position of the header below any titles, among rows that are not empty.
+
+    It is the first row to name every column but the first, which may hold row labels. If that
+    row reads as data, or there is none, no title is assumed.
+    """
+    top = rows[:TOP]
+    sample = top[-max(1, len(top) // 3) :]
+    used = sorted({k for row in sample for k, cell in enumerate(row.cells) if cell})
+    numeric = {k for row in sample for k, cell in enumerate(row.cells) if NUMERIC.fullmatch(cell)}
+
+    def is_full(cells: list[str]) -> bool:
+        return all(k < len(cells) and (cells[k] or k == 0) for k in used)
+
+    def words_over_numbers(cells: list[str]) -> list[bool]:
+        return [bool(cells[k]) and not NUMERIC.fullmatch(cells[k]) for k in numeric]
+
+    full = [k for k, row in enumerate(top) if is_full(row.cells)]
+    if not full:
+        return 0
+    first = full[0]
+    for k in full[1:]:  # a title can be as wide as a narrow table, but then a gap follows it
+        if not (numeric and all(words_over_numbers(top[k].cells))):
+            break
+        if top[k].number > top[k - 1].number + 1:
+            first = k
+    cells = top[first].cells
+    if numeric:  # some names may be numbers, unless a row above could be a header with a gap
+        narrow = all(2 * sum(map(bool, row.cells)) <= len(used) for row in top[:first])
+        return first if (any if narrow else all)(words_over_numbers(cells)) else 0
+    recurs = any(a == b for row in sample for a, b in zip(cells, row.cells, strict=False))
+    return 0 if recurs else first
+
+
 def _read_text(path: Path, encoding: str) -> str:
     try:
         # As Python strings, cells take up to about 24 times their size on disk.
@@ -157,7 +238,7 @@ def _read_rows(
         assumed.append(f"the first line, {literal(lines[0])}, only names the separator")
 
     def read(lines: list[str], mark: str) -> list[Row]:
-        rows = split_rows(lines, mark, skip_rows)
+        rows = _split_rows(lines, mark, skip_rows)
         tidied = (Row(number, [*map(tidy, cells)], remark) for number, cells, remark in rows)
         return [row for row in tidied if any(row.cells)]
 
@@ -165,18 +246,19 @@ def _read_rows(
         return len({*map(loose, names)} & {*map(loose, row.cells)})
 
     if names:  # the header is the row with the most of them, however that has to be split
-        marks = [*separator, likely_separator(lines), *SEPARATORS]
+        marks = [*separator, _likely_separator(lines), *SEPARATORS]
         separator = max(marks, key=lambda mark: max([0, *map(named, read(lines[:TOP], mark))]))
-    separator = separator or likely_separator(lines[skip_rows:])
+    separator = separator or _likely_separator(lines[skip_rows:])
     if not (rows := read(lines, separator)):
         raise TableError(f"{path.name!r} is empty, with skip_rows={skip_rows}.")
-    top = int(np.argmax([*map(named, rows[:TOP])])) if names else find_header(rows)
+    top = int(np.argmax([*map(named, rows[:TOP])])) if names else _find_header(rows)
     if top:
         title = literal(" ".join(rows[0].cells)[:60])
         assumed.append(f"the header is row {rows[top].number}, below a title ({title})")
     rows = rows[top:]
     for remark in sorted({row.remark for row in rows} - {""}):
-        assumed.append(f"in {in_rows([r.number for r in rows if r.remark == remark])}, {remark}")
+        numbers = [str(row.number) for row in rows if row.remark == remark]
+        assumed.append(f"in row{'s' * (len(numbers) > 1)} {shortened(numbers, 12, ', ')}, {remark}")
     if len(rows) < 2:
         raise TableError(f"{path.name!r} has no rows below a header, with skip_rows={skip_rows}.")
     return rows, separator, assumed

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -15,10 +14,9 @@ from reprolib._core.validation import check_choice
 from reprolib.checks.display import literal
 from reprolib.reports.columns import Column, decimal_mark, read_column
 from reprolib.reports.new_rows import NewRows, read_new_rows
-from reprolib.reports.roles import as_target, choose
-from reprolib.reports.sheet import MISSING, TableError, listing, read_sheet, shortened
+from reprolib.reports.sheet import MISSING, Sheet, TableError, listing, read_sheet, shortened
 
-FEWEST_ROWS = 20
+FEWEST_ROWS, FEWEST_IN_A_CLASS = 20, 5
 _SHIPPED = {  # the default target and inputs
     "concrete": ("compressive_strength", ""),
     "penguins": ("sex", ""),
@@ -51,7 +49,7 @@ class Table:
         """The target, with two classes as 0 and 1."""
         return self.target.values
 
-    def encode(self, data: str | os.PathLike[str] | Mapping[str, Iterable[Any]]) -> NewRows:
+    def encode(self, data: str | os.PathLike[str] | Mapping[str, Iterable[object]]) -> NewRows:
         """New rows, from a file, a data frame or a dictionary of columns, coded as ``X`` is.
 
         Columns match by name, in any order. A row with a gap, an unseen category or a cell that
@@ -160,7 +158,7 @@ def load_table(
         target, features = target or _SHIPPED[shipped][0], features or _SHIPPED[shipped][1]
     sheet = read_sheet(path, separator=separator, skip_rows=skip_rows, encoding=encoding)
     empty = [name for name, cells in sheet.columns.items() if set(cells) <= set(MISSING)]
-    names, slopes = choose(sheet, target, features, gradients, empty)
+    names, slopes = _choose(sheet, target, features, gradients, empty)
 
     mark = decimal or decimal_mark([sheet.columns[n] for n in names + slopes], sheet.separator)
     columns, derivatives = (
@@ -185,7 +183,7 @@ def load_table(
             + "".join(f" Column {name!r} lacks {counts[name]:,}." for name in worst)
         )
     outcome, *inputs = (column.take(complete) for column in columns)
-    outcome = as_target(outcome, task, sheet.rows[complete])
+    outcome = _as_target(outcome, task, sheet.rows[complete])
     if all(np.ptp(column.values) == 0 for column in inputs):
         raise TableError(f"No input varies: {listing(names[1:])}. Name others in features.")
 
@@ -219,6 +217,78 @@ def load_table(
         sheet.separator,
         encoding,
     )
+
+
+def _choose(
+    sheet: Sheet, target: str, features: str, gradients: str | None, empty: list[str]
+) -> tuple[list[str], list[str]]:
+    """The target followed by the inputs, and the columns of derivatives."""
+    slopes = sheet.find_all(gradients, "gradients") if gradients else []
+    taken = slopes
+    if gradients == "":
+        taken = [match for name in sheet.columns for match in sheet.matches(f"d_{name}")]
+    free = [name for name in sheet.columns if name not in taken]
+    if not (target or free):
+        raise TableError("gradients names every column, which leaves no target.")
+    target = sheet.find(target, "target") if target else free[-1]
+    inputs = [name for name in free if name not in (target, *empty)]
+    if features.strip():
+        inputs = sheet.find_all(features, "features")
+    if not inputs:
+        raise TableError(f"No column is left as an input beside the target, {target!r}.")
+    if gradients == "":
+        for name in inputs:
+            if not sheet.matches(f"d_{name}"):
+                raise TableError(
+                    f"The input {name!r} has no column of derivatives, {'d_' + name!r}. Name the "
+                    "inputs in features, and their derivatives in gradients, in the same order. "
+                    f"The columns are {listing(list(sheet.columns))}."
+                )
+            slopes.append(sheet.find(f"d_{name}", "gradients"))
+    if gradients is not None and len(slopes) != len(inputs):
+        raise TableError(
+            f"gradients must name one column for each input, in the order {listing(inputs)}; "
+            f"it names {len(slopes)}."
+        )
+    used = [target, *inputs, *slopes]
+    for name in used:
+        if name in empty:
+            raise TableError(f"Column {name!r} has no values. Choose another.")
+        if used.count(name) > 1:
+            raise TableError(
+                f"Column {name!r} can be only one of the target, an input and a derivative. "
+                f"The target is {target!r}."
+            )
+    return [target, *inputs], slopes
+
+
+def _as_target(column: Column, task: str, rows: np.ndarray) -> Column:
+    """The column as numbers or as two classes, whichever the task needs."""
+    name, y = column.name, column.values
+    if column.dates:
+        raise TableError(f"The target {name!r} holds dates. Set target to another column.")
+    values, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
+    shown = column.categories or tuple(f"{value:.12g}" for value in values)
+    if len(values) == 1:
+        raise TableError(f"The target {name!r} is {shown[0]!r} in every row. Choose another.")
+    if task != "regression" and len(values) == 2:
+        if counts.min() < FEWEST_IN_A_CLASS:
+            raise TableError(
+                f"Each class of the target {name!r} needs {FEWEST_IN_A_CLASS} complete rows, and "
+                f"{shown[counts.argmin()]!r} has {counts.min()}."
+            )
+        return Column(name, codes.astype(float), shown)
+    if task == "classification" or column.categories:
+        wanted = {"regression": "numbers", "classification": "two classes"}
+        raise TableError(
+            f"The target {name!r} has {len(values):,} different values ({listing(shown, 6)}), and "
+            f"this report needs {wanted.get(task, 'numbers or two classes')}. Set target to "
+            "another column, or use flow_regression for numbers or flow_classification for two "
+            "classes."
+        )
+    if abs(y[-1]) > 2 * np.abs(y[:-1]).max() and np.isclose(y[-1], y[:-1].sum(), 1e-4, 0):
+        raise TableError(f"Row {rows[-1]} holds the total of column {name!r}. Delete that row.")
+    return column
 
 
 def _described(column: Column) -> str:

@@ -4,9 +4,8 @@ import csv
 import io
 import os
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -26,14 +25,14 @@ def amount(value: float, figures: int = 4) -> str:
     return (f"{value:,.0f}" if whole else f"{value:,.{figures}g}").replace("-", "−")
 
 
-def _inert(cell: Any) -> Any:
+def _inert(cell: object) -> object:
     """A spreadsheet runs text that starts like a formula, but not after an apostrophe."""
     if isinstance(cell, str) and unicodedata.normalize("NFKC", cell).startswith(tuple("=+-@")):
         return f"'{cell}" if as_number(cell.replace(",", "."), ".") is None else cell
     return cell
 
 
-def _show_new_rows(table: Table, new: NewRows, results: Mapping[str, Any]) -> None:
+def _show_new_rows(table: Table, new: NewRows, results: Mapping[str, np.ndarray]) -> None:
     figures = 4 + int(np.log10(np.abs(table.y).max() / table.y.std()))  # 1,013.25 beside 1,013.31
     shown = {"row": [str(row) for row in new.rows[new.usable][:SHOWN]]}
     for name, values in results.items():
@@ -56,16 +55,10 @@ def _show_new_rows(table: Table, new: NewRows, results: Mapping[str, Any]) -> No
         )
 
 
-def _with_gaps(values: Any, usable: np.ndarray) -> list[Any]:
-    cells = np.full(len(usable), None)
-    cells[usable] = np.asarray(values).tolist()
-    return cells.tolist()
-
-
 def write_predictions(
     path: str | os.PathLike[str],
     table: Table,
-    results: Mapping[str, Any],
+    results: Mapping[str, np.ndarray],
     note: str = "",
     *,
     fold: np.ndarray | None = None,
@@ -77,24 +70,21 @@ def write_predictions(
     their ``fold``. An empty ``path`` writes nothing. The file appears whole or not at all, and
     never replaces an input.
     """
+    rows = (new or table).rows.tolist()
+    added = {name: np.asarray(values).tolist() for name, values in results.items()}
     if new:
         _show_new_rows(table, new, results)
-        rows, cells = new.rows.tolist(), new.cells
-        added = {name: _with_gaps(values, new.usable) for name, values in results.items()}
-        added["problem"] = [new.problems.get(row) for row in rows]
-        added["caution"] = [new.cautions.get(row) for row in rows]
+        by_row = {name: dict(zip(new.rows[new.usable], added[name], strict=True)) for name in added}
+        by_row |= {"problem": new.problems, "caution": new.cautions}
+        cells, added = new.cells, {name: [*map(by_row[name].get, rows)] for name in by_row}
         what = f"Predictions for {len(new.X):,} of the {len(rows):,} new rows"
     else:
-        rows, cells = (
-            table.rows.tolist(),
-            {c.name: c.cells() for c in [*table.inputs, table.target]},
-        )
-        added = {} if fold is None else {"fold": (fold + 1).tolist()}
-        added |= {name: np.asarray(values).tolist() for name, values in results.items()}
+        cells = {column.name: column.cells() for column in [*table.inputs, table.target]}
+        added = added if fold is None else {"fold": (fold + 1).tolist()} | added
         what = f"Held-out predictions for all {len(rows):,} rows"
     if not path:
         return
-    columns: dict[str, Any] = {"row": rows}
+    columns: dict[str, Iterable[object]] = {"row": rows}
     for name, column in cells.items():
         while name in columns or name in added:
             name += " (input)"
