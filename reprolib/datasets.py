@@ -1,7 +1,5 @@
 """Five small real data sets, as arrays. ``data/README.md`` gives their origins and licences."""
 
-import csv
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,25 +26,18 @@ class Dataset:
         return np.unique(self.X, axis=0, return_inverse=True)[1].ravel()
 
 
-def _complete_columns(name: str) -> dict[str, np.ndarray]:
-    with open(DATA / f"{name}.csv", encoding="utf-8", newline="") as file:
-        header, *rows = csv.reader(file)
-    return dict(zip(header, np.array([row for row in rows if "NA" not in row]).T, strict=True))
-
-
-def _matrix(columns: dict[str, np.ndarray], names: Sequence[str]) -> np.ndarray:
-    return np.column_stack([columns[name].astype(float) for name in names])
-
-
-def _regression(name: str, n_features: int, target: str) -> Dataset:
-    columns = _complete_columns(name)
-    features = tuple(columns)[:n_features]
-    return Dataset(_matrix(columns, features), columns[target].astype(float), features, target)
+def _numbers(name: str, n_features: int, target: str, gradients: bool = False) -> Dataset:
+    """A file of numbers whose first columns are the inputs, and whose last are the gradients."""
+    cells = np.loadtxt(DATA / f"{name}.csv", str, delimiter=",", encoding="utf-8")
+    names, values = cells[0].tolist(), cells[1:].astype(float)
+    X, y = values[:, :n_features].copy(), values[:, names.index(target)].copy()
+    slopes = values[:, -n_features:].copy() if gradients else None
+    return Dataset(X, y, tuple(names[:n_features]), target, slopes)
 
 
 def load_concrete() -> Dataset:
     """The compressive strength (MPa) of 1,030 concrete samples, from 7 ingredients and age."""
-    return _regression("concrete", 8, "compressive_strength")
+    return _numbers("concrete", 8, "compressive_strength")
 
 
 def load_penguins() -> Dataset:
@@ -54,26 +45,21 @@ def load_penguins() -> Dataset:
 
     The inputs are four body measurements and two indicators of species.
     """
-    columns = _complete_columns("penguins")
-    features = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g"]
-    for species in ("Chinstrap", "Gentoo"):
-        features.append(f"species_{species.lower()}")
-        columns[features[-1]] = columns["species"] == species
-    return Dataset(_matrix(columns, features), columns["sex"], tuple(features), "sex")
+    cells = np.loadtxt(DATA / "penguins.csv", str, delimiter=",", encoding="utf-8")
+    names, rows = cells[0].tolist(), cells[(cells != "NA").all(axis=1)][1:]
+    X = np.c_[rows[:, 2:6].astype(float), rows[:, :1] == ["Chinstrap", "Gentoo"]]
+    features = *names[2:6], "species_chinstrap", "species_gentoo"
+    return Dataset(X, rows[:, names.index("sex")], features, "sex")
 
 
 def load_engine() -> Dataset:
     """A jet engine's thrust (N) and its gradient at 1,056 Mach numbers, altitudes and throttles."""
-    columns = _complete_columns("engine")
-    features = ("mach", "altitude", "throttle")
-    gradients = _matrix(columns, [f"d_{name}" for name in features])
-    thrust = columns["thrust"].astype(float)
-    return Dataset(_matrix(columns, features), thrust, features, "thrust", gradients)
+    return _numbers("engine", 3, "thrust", gradients=True)
 
 
 def load_precipitation() -> Dataset:
     """Precipitation (mm) in 2016 at 5,000 latitudes and longitudes, sorted north to south."""
-    return _regression("precipitation", 2, "precipitation")
+    return _numbers("precipitation", 2, "precipitation")
 
 
 def load_tecator() -> Dataset:
@@ -81,4 +67,4 @@ def load_tecator() -> Dataset:
 
     Second differences, ``np.diff(X, 2)``, predict far better than the raw spectra.
     """
-    return _regression("tecator", 100, "fat")
+    return _numbers("tecator", 100, "fat")

@@ -3,20 +3,21 @@
 from collections.abc import Callable
 from functools import cached_property
 from itertools import product
-from typing import Any
 
 import numpy as np
 from scipy import stats
 from scipy.linalg import eigh_tridiagonal
 from scipy.optimize.elementwise import bracket_root, find_root
 from scipy.special import ndtr, ndtri
+from scipy.stats.distributions import rv_frozen
 
 MOST_ATOMS = 20_000
 _SLOW = ("levy_stable", "studentized_range", "ksone", "kstwo", "genhyperbolic", "geninvgauss")
+Numbers = float | list[float] | np.ndarray
 Rule = tuple[np.ndarray, np.ndarray]  # points (count, dim) and their masses
 
 
-def support(distribution: Any) -> tuple[float, float]:
+def support(distribution: rv_frozen) -> tuple[float, float]:
     """The ends of a law's support. One that only rounding keeps from 0 or 1 is put there."""
     low, high = (
         round(end, 14) + 0 if abs(end) > 1e-14 or abs(end) < 1e-14 * shift(distribution) else end
@@ -25,7 +26,7 @@ def support(distribution: Any) -> tuple[float, float]:
     return low, high
 
 
-def shift(distribution: Any) -> float:
+def shift(distribution: rv_frozen) -> float:
     """The size of a frozen law's ``loc``, which limits how finely SciPy resolves a point near 0."""
     return abs(distribution.dist._parse_args(*distribution.args, **distribution.kwds)[1])
 
@@ -33,12 +34,11 @@ def shift(distribution: Any) -> float:
 class Law:
     """A frozen ``scipy.stats`` law. Samples come from SciPy, and integrals from a fine table."""
 
-    def __init__(self, distribution: Any) -> None:
+    def __init__(self, distribution: rv_frozen) -> None:
         self.distribution, family = distribution, distribution.dist
         self.discrete = isinstance(family, stats.rv_discrete)
         self.support = support(distribution)
-        by_quadrature = type(family)._cdf is stats.rv_continuous._cdf or family.name in _SLOW
-        if by_quadrature:
+        if type(family)._cdf is stats.rv_continuous._cdf or family.name in _SLOW:  # by quadrature
             raise ValueError("SciPy's distribution function for this law is too slow to use")
         if np.isnan(self.support).any() or not np.isfinite(self._knots[0]).all():
             raise ValueError("these arguments give no law that can be tabulated")
@@ -48,36 +48,36 @@ class Law:
         """Points (x, u) of the distribution function, which is taken as linear between them."""
         law = self.distribution
         if self.discrete:
-            middle = next((k for k in [self.support[0]] if law.cdf(k + MOST_ATOMS) > 0.5), None)
-            first = law.ppf(1e-14) if middle is None or np.isinf(middle) else middle
+            low = self.support[0]
+            first = low if np.isfinite(low) and law.cdf(low + MOST_ATOMS) > 0.5 else law.ppf(1e-14)
             mass = law.pmf(x := first + np.arange(MOST_ATOMS))
             if not mass.sum() > 1 - 1e-6:
                 raise ValueError(f"this law spreads over more than {MOST_ATOMS:,} values")
             x, u = x[mass > 1e-14], np.r_[0, mass[mass > 1e-14].cumsum()]
             return x.repeat(2), u.repeat(2)[1:-1] / u[-1]
         tail = ndtr(np.linspace(-7, 0, 4001))
+        u = np.r_[tail, 1 - tail[-2::-1]]
         with np.errstate(all="ignore"):
             if type(law.dist)._ppf is stats.rv_continuous._ppf:  # SciPy would solve one at a time
-                u = np.r_[tail, 1 - tail[-2::-1]]
                 ends = bracket_root(lambda x, u: law.cdf(x) - u, law.median(), args=(u,)).bracket
                 x = find_root(lambda x, u: law.cdf(x) - u, ends, args=(u,)).x
             else:
                 x = np.r_[law.ppf(tail), law.isf(tail[-2::-1])]
         kept = np.abs(x) < 1e150
-        u = np.r_[tail, 1 - tail[-2::-1]][kept]
+        u = u[kept]
         if len(u) == 0 or u[-1] - u[0] < 1 - 1e-6:
             return np.full(1, np.nan), u
         return np.maximum.accumulate(x[kept]), (u - u[0]) / (u[-1] - u[0])
 
-    def quantile(self, u: Any) -> np.ndarray:
+    def quantile(self, u: Numbers) -> np.ndarray:
         """The inverse of :meth:`cdf`."""
         return np.interp(u, *self._knots[::-1])
 
-    def cdf(self, x: Any) -> np.ndarray:
+    def cdf(self, x: Numbers) -> np.ndarray:
         """The distribution function."""
         return np.interp(x, *self._knots)
 
-    def draw(self, rng: np.random.Generator, size: Any) -> np.ndarray:
+    def draw(self, rng: np.random.Generator, size: int | tuple[int, ...]) -> np.ndarray:
         """Independent draws, in an array of this shape."""
         return 1.0 * self.distribution.rvs(size=size, random_state=rng)
 
@@ -130,7 +130,7 @@ class Law:
         return _tensor([((c + scale * np.tan(s)).clip(x[0], x[-1]), w) for c, (s, w) in pairs])
 
 
-def _tensor(rules: list[Any]) -> Rule:
+def _tensor(rules: list[Rule]) -> Rule:
     points, masses = (np.array(list(product(*axes))) for axes in zip(*rules, strict=True))
     return points, masses.prod(axis=1) / masses.prod(axis=1).sum()
 

@@ -3,12 +3,12 @@
 import ast
 import math
 import re
-from collections import Counter
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Callable, Mapping
 from itertools import product
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special, stats
 
 from reprolib.models.laws import Law
@@ -18,11 +18,13 @@ CONSTANTS = {"pi": math.pi, "e": math.e, "inf": math.inf}
 _NUMPY = "abs sign floor ceil sqrt exp log log1p sin cos tan arctan sinh cosh tanh minimum maximum"
 FUNCTIONS = {name: getattr(np, name) for name in _NUMPY.split()}
 FUNCTIONS |= {"expit": special.expit, "min": np.minimum, "max": np.maximum}
-_SIGNS: dict[type, Any] = {
+_FIXED = CONSTANTS.keys() | FUNCTIONS.keys()  # the names that are not variables
+_SIGNS: dict[type, np.ufunc] = {
     ast.Add: np.add, ast.Sub: np.subtract, ast.Mult: np.multiply, ast.Div: np.divide,
     ast.Pow: np.power, ast.Mod: np.mod, ast.USub: np.negative, ast.UAdd: np.positive,
     ast.Lt: np.less, ast.LtE: np.less_equal, ast.Gt: np.greater, ast.GtE: np.greater_equal,
 }  # fmt: skip
+Value = float | np.ndarray
 Polynomial = dict[tuple[int, ...], float]
 
 
@@ -31,7 +33,7 @@ class TextError(ValueError):
 
 
 class _Source:
-    def __init__(self, text: Any) -> None:
+    def __init__(self, text: object) -> None:
         self.text = " ".join(str(text).replace("−", "-").split())
         if len(self.text) > LONGEST:
             raise TextError(f"it is longer than {LONGEST:,} characters")
@@ -43,12 +45,12 @@ class _Source:
         except SyntaxError as error:
             raise self.error(error.msg, (error.offset or len(self.text) + 1) - 1) from None
 
-    def error(self, problem: str, place: Any) -> TextError:
-        start = getattr(place, "col_offset", place)
+    def error(self, problem: str, place: ast.expr | int) -> TextError:
+        start = place if isinstance(place, int) else place.col_offset
         marks = " " * start + "^" * (getattr(place, "end_col_offset", start + 1) - start)
         return TextError(f"{problem}, at character {start + 1}:\n    {self.text}\n    {marks}")
 
-    def value(self, node: ast.expr, names: Mapping[str, Any], depth: int = 0) -> Any:
+    def value(self, node: ast.expr, names: Mapping[str, Value], depth: int = 0) -> Value:
         """Arithmetic in float64, on these ``names`` and on constants."""
         known = {**names, **CONSTANTS}
         match node:
@@ -89,16 +91,14 @@ class _Source:
 
     def polynomial(self, node: ast.expr, names: list[str], depth: int = 0) -> Polynomial:
         one = (0,) * len(names)
-        if not any(
-            getattr(part, "id", "e") not in CONSTANTS | FUNCTIONS for part in ast.walk(node)
-        ):
+        if {part.id for part in ast.walk(node) if isinstance(part, ast.Name)} <= _FIXED:
             return {one: float(self.value(node, {}))}
 
         def read(part: ast.expr) -> Polynomial:
             return self.polynomial(part, names, depth + 1)
 
         def times(left: Polynomial, right: Polynomial) -> Polynomial:
-            terms: Any = Counter()
+            terms: Polynomial = defaultdict(float)
             for a, b in product(left, right):
                 terms[tuple(i + j for i, j in zip(a, b, strict=True))] += left[a] * right[b]
             if max(map(sum, terms)) > HIGHEST_ORDER:
@@ -130,24 +130,23 @@ class _Source:
 class Formula:
     """A function of x1, x2, … such as ``"sin(2*pi*x1) + (x2 > 0.5)"``, on points (..., dim)."""
 
-    def __init__(self, text: Any, dim: int = AXES, names: tuple[str, ...] = ()) -> None:
+    def __init__(self, text: object, dim: int = AXES, names: tuple[str, ...] = ()) -> None:
         self._source, self._names = _Source(text), names or [f"x{j + 1}" for j in range(dim)]
         self(np.zeros(len(self._names)))
 
-    def __call__(self, X: Any) -> np.ndarray:
+    def __call__(self, X: ArrayLike) -> np.ndarray:
         X = np.asarray(X, dtype=float)
         columns = dict(zip(self._names, np.moveaxis(X, -1, 0), strict=True))
         return self._source.value(self._source.tree, columns) + np.zeros(X.shape[:-1])
 
 
-def law(text: Any) -> Law:
+def law(text: object) -> Law:
     """A ``scipy.stats`` name with its arguments. A number is the sd of a centred normal law."""
     source = _Source(text)
+    named: dict[str, float] = {}
     if isinstance(source.tree, ast.Constant):
         sd = float(source.value(source.tree, {}))
-        name, arguments, named = (
-            ("norm", [0, sd], dict[str, float]()) if sd else ("randint", [0, 1], {})
-        )
+        name, arguments = ("norm", [0.0, sd]) if sd else ("randint", [0, 1])
     else:
         name, arguments, named = source.call("t(5, scale=0.3)")
     family = getattr(stats, name, None)
@@ -158,12 +157,11 @@ def law(text: Any) -> Law:
     except (TypeError, ValueError, IndexError) as error:
         takes = [family.shapes, "loc", "scale" * isinstance(family, stats.rv_continuous)]
         usage = f"{name} takes ({', '.join(filter(None, takes))})"
-        raise source.error(
-            str(error) if type(error) is ValueError else usage, source.tree
-        ) from None
+        problem = str(error) if type(error) is ValueError else usage
+        raise source.error(problem, source.tree) from None
 
 
-def operator(text: Any, dim: int = AXES) -> list[Polynomial]:
+def operator(text: object, dim: int = AXES) -> list[Polynomial]:
     """A polynomial in d1, d2, …, with commas between components, as the terms of an Operator."""
     source, components = _Source(text), []
     for node in source.items() or [source.tree]:
@@ -174,7 +172,7 @@ def operator(text: Any, dim: int = AXES) -> list[Polynomial]:
     return components
 
 
-def kernel(text: Any) -> tuple[float, float]:
+def kernel(text: object) -> tuple[float, float]:
     """``"gaussian(0.2)"`` or ``"matern(2.5, 0.2)"``, as (ν, length scale). A Gaussian's ν is ∞."""
     source = _Source(text)
     name, arguments, named = source.call("gaussian(0.2)")
@@ -188,7 +186,7 @@ def kernel(text: Any) -> tuple[float, float]:
     return nu, length_scale
 
 
-def point(text: Any, dim: int | None = None) -> np.ndarray:
+def point(text: object, dim: int | None = None) -> np.ndarray:
     """A number, which serves for every coordinate, or a list of ``dim`` numbers."""
     source = _Source(text)
     values = np.array([source.value(node, {}) for node in source.items()])
@@ -197,7 +195,7 @@ def point(text: Any, dim: int | None = None) -> np.ndarray:
     return values + np.zeros(dim or 1)
 
 
-def smoother(text: Any) -> Any:
+def smoother(text: object) -> Callable[[ArrayLike], np.ndarray]:
     """A mother kernel K, by one of Remark 13's names or as a formula in t."""
     named = {
         "gaussian": "exp(-t**2)",

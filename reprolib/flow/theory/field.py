@@ -1,12 +1,19 @@
 """The flow's vector field for any law with finitely many inputs, in any dimension."""
 
-from typing import Any
+from typing import Protocol
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from reprolib._core.backend import Array, like, to_device
 from reprolib.losses import Loss
+
+
+class Measure(Protocol):
+    """P(x = atom) and P[y · 1{x = atom}], as a boosting forest takes them."""
+
+    mass: Array
+    total: Array
 
 
 class KernelField:
@@ -18,7 +25,9 @@ class KernelField:
 
     from_zero = True
 
-    def __init__(self, x: np.ndarray, nu: float, length_scale: Any, loss: Loss) -> None:
+    def __init__(
+        self, x: np.ndarray, nu: float, length_scale: float | np.ndarray, loss: Loss
+    ) -> None:
         self.loss, self.atoms, self.width = loss, len(x), len(x)
         r = cdist(x / length_scale, x / length_scale).clip(0, 1e3)
         if np.isinf(nu):
@@ -30,10 +39,10 @@ class KernelField:
                 gram, following = following, following + t * t * gram / (4 * s * s - 1)
         self.gram = to_device(np.where(gram > 1e-100, gram, 0))  # no slow subnormal numbers
 
-    def __call__(self, F: Any, data: Any) -> Array:
-        data = data.on_device()
-        return like((data.total - data.mass * self.loss.mean(to_device(F))) @ self.gram, F)
+    def __call__(self, F: Array, data: Measure) -> Array:
+        residual = to_device(data.total) - to_device(data.mass) * self.loss.mean(to_device(F))
+        return like(residual @ self.gram, F)
 
-    def adjoint(self, F: Array, data: Any, v: Array) -> tuple[Array, Any]:
+    def adjoint(self, F: Array, data: Measure, v: Array) -> tuple[Array, float]:
         """The gradient of ⟨v, field⟩ in each atom's residual sum, and in its mass."""
         return v @ self.gram, 0.0

@@ -1,12 +1,14 @@
 """The solution of an ODE, and its first-order response to perturbations."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.integrate import solve_ivp
 
-Field = Callable[[np.ndarray], Any]
+Field = Callable[[np.ndarray], ArrayLike]
+Numbers = Sequence[float] | np.ndarray
 
 
 class LinearisedPath(NamedTuple):
@@ -19,7 +21,7 @@ class LinearisedPath(NamedTuple):
 
 
 def linearised_path(
-    field: Field, jacobian: Field, forcing: Field, x0: Any, y0: Any, times: Any
+    field: Field, jacobian: Field, forcing: Field, x0: Numbers, y0: ArrayLike, times: Numbers
 ) -> LinearisedPath:
     """Solve x′ = g(x) with y′ = dg(x) y + h(x), the equation of Proposition 2.2, from time 0.
 

@@ -8,7 +8,6 @@ at each node, and the count there. The limit is linear in these, and its coeffic
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.polynomial.legendre import legvander
@@ -16,7 +15,7 @@ from scipy.special import expit, logit
 
 from reprolib._core.integrate import gauss_legendre
 from reprolib._core.validation import check_choice
-from reprolib.flow.theory.perturbation import linearised_path
+from reprolib.flow.theory.perturbation import Numbers, linearised_path
 
 
 @dataclass(frozen=True)
@@ -37,11 +36,10 @@ class Population:
     def __post_init__(self) -> None:
         check_choice("loss", self.loss, ("squared", "logistic"))
 
-    def kernel(self, x: Any, z: Any) -> np.ndarray:
+    def kernel(self, x: Numbers, z: Numbers) -> np.ndarray:
         """The matrix of k(x, z), for two lists of numbers."""
-        return self.kappa_squared * np.exp(
-            -(np.subtract.outer(x, z) ** 2) / 2 / self.length_scale**2
-        )
+        gaps = np.subtract.outer(x, z)
+        return self.kappa_squared * np.exp(-(gaps**2) / 2 / self.length_scale**2)
 
     def quadrature(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """Nodes and their masses, with the mean and the variance of Y at each."""
@@ -92,18 +90,18 @@ class GaussianLimit:
     coefficients: np.ndarray
     coefficient_loadings: np.ndarray
 
-    def _basis(self, z: Any) -> np.ndarray:
+    def _basis(self, z: Numbers) -> np.ndarray:
         return np.column_stack([np.ones(len(z)), self.population.kernel(z, self.nodes)])
 
-    def values(self, z: Any) -> np.ndarray:
+    def values(self, z: Numbers) -> np.ndarray:
         """Fₜ(z), of shape (times, points)."""
         return self.coefficients @ self._basis(z).T
 
-    def loadings(self, z: Any) -> np.ndarray:
+    def loadings(self, z: Numbers) -> np.ndarray:
         """The loadings (times, points, 2N) of the limit at ``z``."""
         return self._basis(z) @ self.coefficient_loadings
 
-    def sd(self, z: Any) -> np.ndarray:
+    def sd(self, z: Numbers) -> np.ndarray:
         """The limit's standard deviation (times, points) at ``z``."""
         return np.linalg.norm(self.loadings(z), axis=-1)
 
@@ -122,7 +120,7 @@ def covariance(loadings: np.ndarray) -> np.ndarray:
 
 def population_flow(
     population: Population,
-    times: Any,
+    times: Numbers,
     *,
     centred: bool = False,
     hessian_sign: float = -1.0,
