@@ -3,9 +3,11 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from types import ModuleType
+from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
 from reprolib._core.backend import Array, fused, like, namespace
@@ -17,7 +19,7 @@ from reprolib.operators import Components, identity
 class Kernel(BaseEstimator):
     """k(x, x′) = variance · profile(r²), with r = ‖(x − x′) / length_scale‖."""
 
-    length_scale: Any
+    length_scale: ArrayLike
     variance: float
 
     def profile(self, squared_distance: Array) -> Array:
@@ -25,22 +27,27 @@ class Kernel(BaseEstimator):
 
     def scales(self, dimension: int) -> np.ndarray:
         """The length scale of each of ``dimension`` inputs."""
-        scales = np.asarray(self.length_scale)
-        if scales.shape not in ((), (dimension,)):
-            raise ValueError(
-                f"length_scale must be one number, or one for each of the {dimension} inputs; "
-                f"got shape {scales.shape}"
-            )
-        extremes = [scales.min(), scales.max()] if scales.dtype.kind == "f" else scales.ravel()
-        for scale in np.asarray(extremes).tolist():
-            check_number("length_scale", scale, above=0)
-        return np.full(dimension, scales, dtype=float)
+        return _for_each_input("length_scale", self.length_scale, dimension)
 
     def __call__(self, X: Array, Z: Array | None = None) -> Array:
         variance = check_number("variance", self.variance, above=0)
         Z = X if Z is None else Z
         scales = like(self.scales(X.shape[-1]), X)
         return variance * self.profile(squared_distances(X / scales, Z / scales))
+
+
+def _for_each_input(name: str, given: ArrayLike, dimension: int) -> np.ndarray:
+    """A positive length for each input, from one number or from as many."""
+    lengths = np.asarray(given)
+    if lengths.shape not in ((), (dimension,)):
+        raise ValueError(
+            f"{name} must be one number, or one for each of the {dimension} inputs; "
+            f"got shape {lengths.shape}"
+        )
+    extremes = [lengths.min(), lengths.max()] if lengths.dtype.kind == "f" else lengths.ravel()
+    for length in np.asarray(extremes).tolist():
+        check_number(name, length, above=0)
+    return np.full(dimension, lengths, dtype=float)
 
 
 def squared_distances(X: Array, Z: Array) -> Array:
@@ -57,7 +64,7 @@ def squared_distances(X: Array, Z: Array) -> Array:
 
 
 @fused
-def _add_squares(xp: Any, total: Array, *pairs: Array) -> Array:
+def _add_squares(xp: ModuleType, total: Array, *pairs: Array) -> Array:
     for x, z in zip(pairs[::2], pairs[1::2], strict=True):
         total = total + xp.square(x - z)
     return total
@@ -67,7 +74,7 @@ def _add_squares(xp: Any, total: Array, *pairs: Array) -> Array:
 class Gaussian(Kernel):
     """k = variance · exp(−r² / 2)."""
 
-    length_scale: Any = 1.0
+    length_scale: ArrayLike = 1.0
     variance: float = 1.0
 
     def profile(self, squared_distance: Array) -> Array:
@@ -82,7 +89,7 @@ class Matern(Kernel):
     """
 
     nu: float = 2.5
-    length_scale: Any = 1.0
+    length_scale: ArrayLike = 1.0
     variance: float = 1.0
 
     def degree(self) -> int:
@@ -127,9 +134,9 @@ class PeriodicMatern(BaseEstimator):
 
     smoothness: float = 4.0
     cutoff: int = 7
-    frequencies: Any = None
+    frequencies: ArrayLike | None = None
     sines: bool = True
-    period: Any = 1.0
+    period: ArrayLike = 1.0
     variance: float = 1.0
 
     def spectrum(self, dimension: int) -> tuple[np.ndarray, np.ndarray]:
@@ -171,12 +178,8 @@ class PeriodicMatern(BaseEstimator):
         """:meth:`features` as a function of points like X, with its constants placed once."""
         xp, dimension = namespace(X), X.shape[-1]
         k, mu = self.spectrum(dimension)
-        period, sines = np.asarray(self.period), check_flag("sines", self.sines)
-        if period.shape not in ((), (dimension,)):
-            raise ValueError(f"period must be one number, or one for each of {dimension} inputs")
-        for length in period.ravel().tolist():
-            check_number("period", length, above=0)
-        omega = 2 * np.pi * k / period
+        sines = check_flag("sines", self.sines)
+        omega = 2 * np.pi * k / _for_each_input("period", self.period, dimension)
         # D multiplies exp(iω·x) by its symbol Σₐ cₐ (iω)ᵃ.
         symbols = np.sqrt(np.where(k.any(axis=1), 2 * mu, mu)) * [
             sum(c * 1j ** sum(a) * np.prod(omega**a, axis=1) for a, c in component)
@@ -200,3 +203,6 @@ class PeriodicMatern(BaseEstimator):
     def __call__(self, X: Array, Z: Array | None = None) -> Array:
         left = self.features(X)[0]
         return left @ (left if Z is None else self.features(Z)[0]).swapaxes(-1, -2)
+
+
+AnyKernel: TypeAlias = Kernel | PeriodicMatern

@@ -8,27 +8,23 @@ and the N targets t, and has a gradient of the form ½ Σ W ∘ ∂A.
 import functools
 import itertools
 import math
-from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
+from reprolib._core.backend import Array
 from reprolib._core.evidence import descend, inverse, negative_log_evidence
-from reprolib._core.scales import finer_scales
-from reprolib._core.validation import is_auto, location_and_scale
-from reprolib.kernels import Gaussian
-from reprolib.piks.gram import Functionals, gram, length_slopes, prior_variance
-from reprolib.piks.problem import Problem, as_given
-from reprolib.piks.solve import factorise
+from reprolib._core.inputs import finer_scales
+from reprolib._core.validation import is_auto
+from reprolib.kernels import AnyKernel, Gaussian
+from reprolib.piks.gram import gram, length_slopes, prior_variance
+from reprolib.piks.posterior import Posterior, factorise
+from reprolib.piks.problem import Problem
 
 PRIOR_WIDTH = 3.0  # of each log length scale about the input's spread; settles flat directions
 _LENGTH_RANGE, _LARGEST_NOISE = math.log(1e3), 1e4
 MOST_LENGTHS = 300  # more inputs than this outnumber the search's sample, and share a length scale
-
-
-def unit_variance(functionals: Functionals, spread: np.ndarray) -> float:
-    """The mean square of Du for a function u that varies by about 1 over the inputs' spread."""
-    return prior_variance(Gaussian(spread), functionals)
+Sloped = tuple[float, Array]  # a value, and its derivative if that was asked for
 
 
 class Evidence:
@@ -36,39 +32,36 @@ class Evidence:
 
     Its argument θ holds the logarithms of what is left to choose: the length scales over the
     inputs' ``spread``, and then noises over their groups' prior variances. A floor on those keeps A
-    well conditioned. A group whose weight is None has a noise of its own, and one whose weight is
-    infinite stays on the floor. Groups with finite weights are tied together by λ.
+    well conditioned. A group whose weight is tuned has a noise of its own, and one whose weight
+    is infinite stays on the floor. Groups with finite weights are tied together by λ.
     """
 
-    def __init__(
-        self, kernel: Any, problem: Problem, ridge: float | None, weight: Any, spread: Any = None
-    ) -> None:
-        self.kernel, self.problem, self.ridge, self.weight = kernel, problem, ridge, weight
-        self.spread = location_and_scale(problem.points())[1] if spread is None else spread
-        self.lengths = len(self.spread) if is_auto(getattr(kernel, "length_scale", None)) else 0
+    def __init__(self, kernel: AnyKernel, problem: Problem, spread: np.ndarray) -> None:
+        self.kernel, self.problem, self.spread = kernel, problem, spread
+        self.lengths = len(spread) if is_auto(getattr(kernel, "length_scale", None)) else 0
         self.lengths = 1 if self.lengths > MOST_LENGTHS else self.lengths
-        self.weights = np.array(problem.weights(weight), dtype=float)  # None becomes NaN
-        self.tied, self.free = np.isfinite(self.weights), np.isnan(self.weights)
+        self.tied, self.free = np.isfinite(problem.weights), np.isnan(problem.weights)
         self.first = int(self.tied.argmax())  # the group whose noise sets λ
-        self.free[self.first] |= ridge is None and self.tied.any()
+        self.tunes_ridge = math.isnan(problem.ridge)
+        self.free[self.first] |= self.tunes_ridge and self.tied.any()
         self.floor = max(1e-10, 1e-13 * problem.unknowns)
         self.bounds = [(-_LENGTH_RANGE, _LENGTH_RANGE)] * self.lengths
         self.bounds += [(math.log(self.floor), math.log(_LARGEST_NOISE))] * self.free.sum()
 
     @functools.cached_property
     def units(self) -> list[float]:
-        """Each group's :func:`unit_variance`."""
-        return [unit_variance(group.functionals, self.spread) for group in self.problem.groups]
+        """Each group's mean square, for a u that varies by about 1 over the inputs' spread."""
+        return [prior_variance(Gaussian(self.spread), g.functionals) for g in self.problem.groups]
 
-    def settings(self, theta: np.ndarray) -> tuple[Any, float, Any]:
-        """The kernel, λ and the weight at θ."""
-        kernel, groups = self._kernel(theta), self.problem.groups
-        variances = np.array([prior_variance(kernel, group.functionals) for group in groups])
+    def posterior(self, theta: np.ndarray, data: Problem) -> Posterior:
+        """The kernel, λ and the weights at θ, applied to all the ``data``."""
+        kernel, problem = self._kernel(theta), self.problem
+        variances = np.array([prior_variance(kernel, g.functionals) for g in problem.groups])
         ridge, noises = self._noises(theta, variances)
-        weights = np.where(self.tied, self.weights, self.problem.counts * ridge / noises)
-        return kernel, ridge, as_given(weights, self.weight)
+        weights = np.where(self.tied, problem.weights, problem.counts * ridge / noises)
+        return Posterior(kernel, data.regularised(ridge, weights))
 
-    def _kernel(self, theta: np.ndarray) -> Any:
+    def _kernel(self, theta: np.ndarray) -> AnyKernel:
         if not self.lengths:
             return self.kernel
         kernel = clone(self.kernel)
@@ -84,8 +77,9 @@ class Evidence:
     def _noises(self, theta: np.ndarray, variances: np.ndarray) -> tuple[float, np.ndarray]:
         """λ, and each group's m_g λ/γ_g. With no finite weight, the first group's becomes 1."""
         noises, counts = self.shares(theta) * variances, self.problem.counts
-        weights = np.where(self.tied, self.weights, 1.0)
-        ridge = self.ridge or float((noises * weights / counts)[self.first])
+        weights, ridge = np.where(self.tied, self.problem.weights, 1.0), self.problem.ridge
+        if self.tunes_ridge:
+            ridge = float((noises * weights / counts)[self.first])
         return ridge, np.where(self.tied, counts * ridge / weights, noises)
 
     def best_start(self, sample: Problem) -> np.ndarray:
@@ -103,9 +97,7 @@ class Evidence:
             best = min([best, *zoomed], key=lambda theta: self.value(theta, sample))
         return best
 
-    def descend(
-        self, theta: np.ndarray, sample: Problem, steps: int = 80
-    ) -> tuple[float, np.ndarray]:
+    def descend(self, theta: np.ndarray, sample: Problem, steps: int = 80) -> tuple[float, Array]:
         """The local minimum near θ, and where it lies."""
         limits = {"maxfun": steps, "gtol": 1e-5, "ftol": 1e-7}
         return descend(lambda theta: self(theta, sample), theta, self.bounds, **limits)
@@ -113,22 +105,18 @@ class Evidence:
     def value(self, theta: np.ndarray, sample: Problem) -> float:
         return self(theta, sample, slope=False)[0]
 
-    def system(self, theta: np.ndarray, sample: Problem) -> tuple[Any, np.ndarray, np.ndarray]:
+    def system(self, theta: np.ndarray, sample: Problem) -> tuple[AnyKernel, Array, Array]:
         """The kernel, K, and the noise of each target."""
         kernel, functionals, sizes = self._kernel(theta), sample.functionals(), sample.sizes
         K = gram(kernel, functionals, functionals)
         variances = np.add.reduceat(K.diagonal(), np.cumsum([0, *sizes[:-1]])) / sizes
         return kernel, K, np.repeat(self._noises(theta, variances)[1], sizes)
 
-    def _criterion(
-        self, factor: np.ndarray, t: np.ndarray, sample: Problem, slope: bool
-    ) -> tuple[float, Any]:
+    def _criterion(self, factor: Array, t: Array, sizes: list[int], slope: bool) -> Sloped:
         """N times the criterion and, for a slope, its W."""
         return negative_log_evidence(factor, t, slope)
 
-    def __call__(
-        self, theta: np.ndarray, sample: Problem, slope: bool = True
-    ) -> tuple[float, np.ndarray]:
+    def __call__(self, theta: np.ndarray, sample: Problem, slope: bool = True) -> Sloped:
         """The criterion with a weak prior on the length scales, and its gradient."""
         (kernel, K, noise), t = self.system(theta, sample), sample.targets()
         group = np.repeat(np.arange(len(sample.groups)), sample.sizes)
@@ -137,7 +125,7 @@ class Evidence:
             factor = factorise(K, noise)
         except ValueError:  # singular here, under a ridge or a weight that the user fixed
             return 1e4, np.zeros(len(theta))
-        value, W = self._criterion(factor, t / (np.abs(t).max() or 1.0), sample, slope)
+        value, W = self._criterion(factor, t / (np.abs(t).max() or 1.0), sample.sizes, slope)
         log_lengths = theta[: self.lengths]
         value += 0.5 * (log_lengths @ log_lengths) / PRIOR_WIDTH**2
         if not slope:
@@ -145,7 +133,7 @@ class Evidence:
 
         by_group = np.bincount(group, W.diagonal() * noise)
         by_share = np.where(self.tied, 0.0, by_group)
-        by_share[self.first] += 0.0 if self.ridge else by_group[self.tied].sum()
+        by_share[self.first] += by_group[self.tied].sum() if self.tunes_ridge else 0.0
         by_length = np.empty(0)
         if self.lengths:  # a noise is a share of K's diagonal, which moves with the length scales
             W[np.diag_indices(len(t))] += (by_share / traces)[group]
@@ -158,14 +146,12 @@ class Evidence:
 class LeaveOneOut(Evidence):
     """The logarithm of the sum over the groups of the mean squared leave-one-out residual.
 
-    With Q = A⁻¹, residual i is (Qt)ᵢ / Qᵢᵢ. It counts in the units of u, by :func:`unit_variance`.
+    With Q = A⁻¹, residual i is (Qt)ᵢ / Qᵢᵢ. It counts in its group's :attr:`units`.
     """
 
-    def _criterion(
-        self, factor: np.ndarray, t: np.ndarray, sample: Problem, slope: bool
-    ) -> tuple[float, Any]:
-        size, Q, sizes = len(t), inverse(factor), np.array(sample.sizes)
-        shares = np.repeat(1 / (sizes * self.units), sizes)
+    def _criterion(self, factor: Array, t: Array, sizes: list[int], slope: bool) -> Sloped:
+        size, Q = len(t), inverse(factor)
+        shares = np.repeat(1 / np.multiply(sizes, self.units), sizes)
         coefficients = Q @ t
         residuals = coefficients / Q.diagonal()
         error = max(float(shares @ residuals**2), 1e-300)

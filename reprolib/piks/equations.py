@@ -6,22 +6,22 @@ a function that merely passes through them.
 """
 
 import math
-from dataclasses import replace
-from typing import Any, NamedTuple
+from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.spatial import KDTree
 
-from reprolib._core.backend import to_device
+from reprolib._core.backend import Array
 from reprolib._core.callers import warn_at_caller
 from reprolib._core.linalg import solve_lower
-from reprolib.operators import identity, order
-from reprolib.piks.criteria import PRIOR_WIDTH, Evidence, unit_variance
-from reprolib.piks.gram import gram
-from reprolib.piks.posterior import Posterior
-from reprolib.piks.problem import Group, Problem
-from reprolib.piks.solve import Solution, factorise
+from reprolib.kernels import AnyKernel, Gaussian
+from reprolib.operators import order
+from reprolib.piks.criteria import PRIOR_WIDTH, Evidence
+from reprolib.piks.gram import gram, prior_variance
+from reprolib.piks.posterior import Posterior, Solution, factorise
+from reprolib.piks.problem import Group, Problem, values_at
 
 PROBES = 200  # points between those of an equation
 UNSETTLED = 0.05  # of the fit's range
@@ -32,22 +32,24 @@ class ResidualWarning(UserWarning):
     """The fit does not satisfy a known equation between the points at which it was imposed."""
 
 
-def equations(problem: Problem, weights: list[Any]) -> list[int]:
+def equations(problem: Problem) -> list[int]:
     """The groups that may be differential equations: of the highest order, with no set weight."""
     orders = [order(group.functionals.components) for group in problem.groups]
-    candidates = [i for i, weight in enumerate(weights) if weight in (None, math.inf)]
+    candidates = np.flatnonzero(~np.isfinite(problem.weights)).tolist()
     return [i for i in candidates if 0 < orders[i] == max(orders) and problem.counts[i] >= 3]
 
 
-def probe(group: Group, others: np.ndarray, scale: np.ndarray) -> Group | None:
-    """A known equation between its points, unless its functions cannot be evaluated there."""
-    if group.elsewhere is None:
-        return None
-    try:
-        with np.errstate(all="ignore"):
-            return group.elsewhere(_points_between(group.points, others, scale))
-    except (ValueError, LookupError):  # such as a function that returns a stored array
-        return None
+def probe_equations(problem: Problem, scale: np.ndarray) -> dict[int, Group]:
+    """Each known equation between its points, by its number, if it can be evaluated there."""
+    probes = {}
+    for number in equations(problem):
+        group = problem.groups[number]
+        # A function that returns a stored array fails at other points.
+        with suppress(ValueError, LookupError), np.errstate(all="ignore"):
+            if group.elsewhere:
+                between = _points_between(group.points, problem.points(), scale)
+                probes[number] = group.elsewhere(between)
+    return probes
 
 
 def _points_between(points: np.ndarray, others: np.ndarray, scale: np.ndarray) -> np.ndarray:
@@ -67,9 +69,8 @@ def _points_between(points: np.ndarray, others: np.ndarray, scale: np.ndarray) -
     count = min(len(points), 2 * points.shape[1] + 1)
     spacing, near = tree.query(unit(starts), count)
     neighbours = points[near[np.arange(len(starts)), rng.integers(1, count, (2, len(starts)))]]
-    inner = starts + (rng.uniform(0.1, 0.5, (2, len(starts), 1)) * (neighbours - starts)).sum(
-        axis=0
-    )
+    steps = rng.uniform(0.1, 0.5, (2, len(starts), 1)) * (neighbours - starts)
+    inner = starts + steps.sum(axis=0)
 
     others = few(np.unique(others, axis=0), 10 * PROBES)
     gaps, nearest = tree.query(unit(others))
@@ -78,7 +79,7 @@ def _points_between(points: np.ndarray, others: np.ndarray, scale: np.ndarray) -
 
 
 class Errors(NamedTuple):
-    """Mean squares, each in the units of u by :func:`unit_variance`."""
+    """Mean squares, each in its group's :attr:`Evidence.units`."""
 
     training: float  # the residuals at the points, summed over the groups
     between: float  # the equations' residuals at other points
@@ -86,6 +87,11 @@ class Errors(NamedTuple):
     baseline: float  # the measurements themselves
     n: int
     size: float  # all the targets
+
+    def too_few(self) -> bool:
+        """Whether n is a handful, or is few and less than e³ times likelier than as pure noise."""
+        no_signal = self.baseline <= math.exp(6 / max(self.n, 1)) * (self.predictive + self.between)
+        return self.n <= (FEW if no_signal else 3)
 
 
 def errors(search: Evidence, theta: np.ndarray, sample: Problem, probes: list[Group]) -> Errors:
@@ -107,7 +113,8 @@ def errors(search: Evidence, theta: np.ndarray, sample: Problem, probes: list[Gr
     between, squares = 0.0, t**2 / units
     for group in probes:
         fitted = gram(kernel, [group.functionals], sample.functionals()) @ a
-        between += _relative_residual(fitted, group, search.spread)
+        unit = prior_variance(Gaussian(search.spread), group.functionals)
+        between += float(((fitted - group.values.T.ravel()) ** 2).mean()) / unit
     if known.all():
         return Errors(training, between, 0.0, 0.0, 0, squares.mean())
     log_variances = np.log(factor.diagonal()[m:] ** 2 / units[~known])
@@ -115,22 +122,14 @@ def errors(search: Evidence, theta: np.ndarray, sample: Problem, probes: list[Gr
     return Errors(training, between, predictive, squares[~known].mean(), len(t) - m, squares.mean())
 
 
-def _relative_residual(fitted: np.ndarray, group: Group, spread: np.ndarray) -> float:
-    squares = (fitted.ravel() - group.values.T.ravel()) ** 2
-    return float(squares.mean()) / unit_variance(group.functionals, spread)
-
-
-def warn_if_unsolved(
-    name: str, posterior: Posterior, fit: Solution, number: int, probe: Group
-) -> None:
-    """Warn if imposing equation ``number`` at its :func:`probe` as well would move the fit."""
-    problem, weights = posterior.problem, posterior.weights
-    as_tightly = weights[number] * len(probe.points) / problem.counts[number]
-    finer = Problem.of([*problem.groups, probe])
-    refit = replace(posterior, problem=finer, weights=[*weights, as_tightly]).mean()
+def warn_if_unsolved(name: str, tuned: Posterior, fit: Solution, number: int, probe: Group) -> None:
+    """Warn if imposing equation ``number`` at its probe as well would move the fit."""
+    equation = tuned.problem.groups[number]
+    as_tightly = equation.weight * len(probe.points) / len(equation.points)
+    finer = tuned.problem.over([*tuned.problem.groups, probe._replace(weight=as_tightly)])
     points = finer.points()
-    points = to_device(points[:: 1 + len(points) // 1000])
-    before, after = (each.evaluate(points, identity(points.shape[1])) for each in (fit, refit))
+    query = values_at(points[:: 1 + len(points) // 1000]).on_device()
+    before, after = fit.evaluate(query), tuned._replace(problem=finer).mean().evaluate(query)
     size = float(before.max() - before.min() + 1e-3 * abs(before).max()) + 1e-9
     if (move := float(abs(after - before).max()) / size) > UNSETTLED:
         warn_at_caller(
@@ -153,8 +152,15 @@ class Residual(Evidence):
     It has no gradient, and a simplex search sets out from a grid and from the ``lengths`` given.
     """
 
-    def __init__(self, *arguments: Any, probes: list[Group], lengths: np.ndarray) -> None:
-        super().__init__(*arguments)
+    def __init__(
+        self,
+        kernel: AnyKernel,
+        problem: Problem,
+        spread: Array,
+        probes: list[Group],
+        lengths: Array,
+    ) -> None:
+        super().__init__(kernel, problem, spread)
         self.probes, self.given = probes, lengths
         for i in range(self.lengths):
             self.bounds[i] = shortest_length(probes), self.bounds[i][1]
@@ -176,7 +182,7 @@ class Residual(Evidence):
         starts = np.unique([np.append(a, b) for a in lengths for b in noises], axis=0)
         return min(starts.clip(*np.transpose(self.bounds)), key=lambda x: self.value(x, sample))
 
-    def descend(self, theta: np.ndarray, sample: Problem, steps: int = 80) -> tuple[float, Any]:
+    def descend(self, theta: np.ndarray, sample: Problem, steps: int = 80) -> tuple[float, Array]:
         edges = np.diag(np.repeat([0.7, 2.0], [self.lengths, self.free.sum()]))
         simplex = np.vstack([theta, theta + edges])
         limits = {"maxfev": steps, "xatol": 0.1, "fatol": 0.005, "initial_simplex": simplex}
@@ -191,10 +197,3 @@ class Interpolation(Residual):
 
     def total(self, found: Errors) -> float:
         return found.training + found.between
-
-
-def too_few(found: Errors) -> bool:
-    """Whether they are a handful, or few and less than e³ times likelier than as pure noise."""
-    gain = math.exp(6 / max(found.n, 1))
-    no_signal = found.baseline <= gain * (found.predictive + found.between)
-    return found.n <= (FEW if no_signal else 3)

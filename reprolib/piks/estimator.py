@@ -1,32 +1,38 @@
 """Physics-informed kernel regression as a scikit-learn estimator."""
 
 import math
-from dataclasses import dataclass
-from typing import Any, Self
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from reprolib._core import validation
 from reprolib._core.backend import Array, like, to_device
 from reprolib._core.callers import HostScoreMixin
-from reprolib._core.extrapolation import far_from, report_far, within
-from reprolib._core.validation import check_number, is_auto, query_data
-from reprolib.kernels import PeriodicMatern
+from reprolib._core.inputs import InputMap, far_from, report_far
+from reprolib._core.sample import Sample
+from reprolib._core.stored import Stored
+from reprolib._core.validation import check_flag, check_number, is_auto, query_data
+from reprolib.kernels import AnyKernel, PeriodicMatern
 from reprolib.operators import Components, Gradient, Operator, identity
-from reprolib.piks import observations as inputs
+from reprolib.piks import observations as given
 from reprolib.piks import tuning
-from reprolib.piks.equations import equations, probe, warn_if_unsolved
-from reprolib.piks.gram import Functionals
+from reprolib.piks.derivatives import require_smoothness
+from reprolib.piks.equations import probe_equations, warn_if_unsolved
+from reprolib.piks.observations import DerivativeData, Observations, Values
 from reprolib.piks.posterior import Posterior
-from reprolib.piks.problem import Group, Problem
-from reprolib.piks.terms import require_smoothness
-from reprolib.piks.units import Scaling, column_scales
+from reprolib.piks.problem import TUNED, Functionals, Group, Problem, values_at
+from reprolib.piks.schedule import PaperSchedule
+from reprolib.piks.units import UNCHANGED, Scaling, standard_inputs
 
 
 @dataclass(eq=False, repr=False)
-class PIKSRegressor(HostScoreMixin, RegressorMixin, BaseEstimator):
+class PIKSRegressor(Stored, HostScoreMixin, RegressorMixin, BaseEstimator):
     """Kernel regression on values of u and on values of Du, for a linear differential operator D.
 
     It minimises (1/n) Σ (u(xᵢ) − yᵢ)² + (γ/m) Σ ‖Du(zⱼ) − dⱼ‖² + λ‖u‖² over the kernel's space.
@@ -84,27 +90,25 @@ class PIKSRegressor(HostScoreMixin, RegressorMixin, BaseEstimator):
     __metadata_request__fit = dict.fromkeys(
         ["derivatives", "derivative_points", "observations"], True
     )
-    # What a model from an earlier release lacks.
-    observation_weights_, _columns, _posterior = tuple[float, ...](), None, None
 
-    kernel: Any = "auto"
+    kernel: AnyKernel | str = "auto"
     operator: Operator | None = None
     ridge: float | str = "auto"
     derivative_weight: float | str = "auto"
     solver: str = "auto"
     n_centers: int | str = "auto"
     standardize: bool = True
-    random_state: Any = 0
-    schedule: Any = None
+    random_state: int | np.random.Generator | None = 0
+    schedule: PaperSchedule | None = None
 
     @validation.all_or_nothing
     def fit(
         self,
-        X: Any,
-        y: Any,
-        derivatives: Any = None,
-        derivative_points: Any = None,
-        observations: Any = None,
+        X: ArrayLike | None,
+        y: ArrayLike | None,
+        derivatives: Values | DerivativeData | None = None,
+        derivative_points: ArrayLike | None = None,
+        observations: Observations | Sequence[Observations] | None = None,
     ) -> Self:
         """Fit to values y (n,) at X (n, p), and to any derivative data and other observations.
 
@@ -116,53 +120,21 @@ class PIKSRegressor(HostScoreMixin, RegressorMixin, BaseEstimator):
         ``observations`` is a list of :class:`~reprolib.piks.Observations`, each with its own
         operator. With those, X and y may both be None.
         """
-        named = inputs.listed(observations)
-        X, y = self._values(X, y, named)
-        ridge, groups, weights = self._groups(X, y, derivatives, derivative_points, named)
-        problem = Problem.of(groups.values())
-        if len(X) and len(groups) > 1:
-            inputs.warn_if_transformed(X, y)
-        kernels = tuning.candidate_kernels(self.kernel, problem)
-        solver, count = tuning.choose_solver(self.solver, self.n_centers, self.kernel, problem)
-        rng, columns, scaling = (
-            validation.make_rng(self.random_state),
-            column_scales(problem),
-            Scaling(),
-        )
-        rescaled = validation.check_flag("standardize", self.standardize)
-        if rescaled:
-            rescaled = not isinstance(self.kernel, PeriodicMatern)
-            scaling = Scaling.standardising(problem, inputs=columns if rescaled else None)
-
-        exact = [number for number, weight in enumerate(weights) if weight == math.inf]
-        scaled, spread = scaling.problem(problem, exact), columns.scale / scaling.scale
-        probes = {}
-        for number in equations(problem, weights):
-            if group := probe(problem.groups[number], problem.points(), columns.scale):
-                probes[number] = scaling.problem(Problem.of([group]), [0]).groups[0]
-        settings = tuning.Settings(kernels, ridge, weights, spread, probes)
-        posteriors = tuning.choose(scaled, settings, count, rng)
-        posterior, self._for_likelihood = posteriors[0], posteriors[-1]
-        kernel, centers, solution = posterior.kernel, posterior.centers, posterior.mean()
-        if not np.isfinite(solution.coefficients).all():
-            raise ValueError("the solution overflows: raise ridge, or use standardize=True")
-
-        for number in probes.keys() & exact:
-            warn_if_unsolved(list(groups)[number], posterior, solution, number, probes[number])
-
-        used = dict(zip(groups, posterior.weights, strict=True))
-        self.kernel_, self.ridge_, self.solver_ = kernel, posterior.ridge, solver
-        self.derivative_weight_ = used.get("derivatives", 0.0)
-        self.observation_weights_ = tuple(used.get(name, 0.0) for name in named)
-        self.n_centers_, self.centers_ = None, None
-        if centers is not None:
-            self.n_centers_, self.centers_ = len(centers), scaling.centre + scaling.scale * centers
-        self._scaling, self._solution, self._posterior = scaling, solution, posterior
-        self._columns = columns if rescaled or is_auto(self.kernel) else None
-        self._log_unit = scaling.log_unit(problem, exact)
+        named = given.listed(observations)
+        names, problem = self._problem(X, y, derivatives, derivative_points, named)
+        self._solve(names, problem)
+        tuned, inputs = _kept(self._posterior), self._scaling.inputs
+        weights = dict(zip(names, tuned.problem.weights.tolist(), strict=True))
+        self.kernel_, self.ridge_ = tuned.kernel, tuned.problem.ridge
+        self.derivative_weight_ = weights.get("derivatives", 0.0)
+        self.observation_weights_ = tuple(weights.get(name, 0.0) for name in named)
+        self.solver_, self.n_centers_, self.centers_ = "exact", None, None
+        if tuned.centers is not None:
+            self.solver_, self.n_centers_ = "nystrom", len(tuned.centers)
+            self.centers_ = inputs.centre + inputs.scale * tuned.centers
         return self
 
-    def predict(self, X: Any, return_std: bool = False) -> Any:
+    def predict(self, X: ArrayLike, return_std: bool = False) -> Array:
         """The fitted function at the rows of X, of shape (q,).
 
         ``return_std`` adds the Gaussian process's standard deviation of u, without the noise.
@@ -173,8 +145,8 @@ class PIKSRegressor(HostScoreMixin, RegressorMixin, BaseEstimator):
         return results if return_std else results[0]
 
     def predict_operator(
-        self, X: Any, operator: Operator | None = None, return_std: bool = False
-    ) -> Any:
+        self, X: ArrayLike, operator: Operator | None = None, return_std: bool = False
+    ) -> Array:
         """D applied to the fitted function, of shape (q, components), in the data's units.
 
         ``operator`` takes the place of the one that was fitted, and ``return_std`` is as in
@@ -193,24 +165,18 @@ class PIKSRegressor(HostScoreMixin, RegressorMixin, BaseEstimator):
         between their points. Maximise it over refits to find an unknown coefficient of an operator.
         """
         check_is_fitted(self)
-        self._fitted_posterior()
-        return self._for_likelihood.log_likelihood() - self._log_unit
+        return _kept(self._for_likelihood).log_likelihood() - self._log_unit
 
-    def _fitted_posterior(self) -> Posterior:
-        if self._posterior is None:
-            raise ValueError("this model was saved by a release that kept no data: fit it again")
-        return self._posterior
-
-    def _evaluate(self, X: np.ndarray, components: Components, with_std: Any) -> list[Array]:
+    def _evaluate(self, X: np.ndarray, components: Components, with_std: object) -> list[Array]:
         """The mean (q, components), and the standard deviation too if it is wanted."""
-        with_std = validation.check_flag("return_std", with_std)
-        X = X if self._columns is None else self._columns.hold_constants(X)
-        query, shift, factor = self._scaling.functionals(Functionals.of(X, components))
+        with_std, inputs = check_flag("return_std", with_std), self._scaling.inputs
+        inputs.warn_if_moved(X)
+        held = Functionals.of(inputs.in_own_units()(X), components)
+        query, shift, factor = self._scaling.functionals(held)
         self._warn_if_far(query.points)
         query, shift, factor = query.on_device(), to_device(shift), to_device(factor)
-        values = query.mix(self._solution.evaluate(query.points, query.components).ravel())
-        mean = shift + factor * values.reshape(query.width, -1).T
-        return [mean, factor * self._fitted_posterior().std(query).T] if with_std else [mean]
+        mean = shift + factor * self._solution.evaluate(query).T
+        return [mean, factor * _kept(self._posterior).std(query).T] if with_std else [mean]
 
     def _warn_if_far(self, X: np.ndarray) -> None:
         """Far is, in some input, over four length scales or over 1.5 times the data's range."""
@@ -220,67 +186,103 @@ class PIKSRegressor(HostScoreMixin, RegressorMixin, BaseEstimator):
         reach, span = 4 * self.kernel_.scales(X.shape[1]), 1.5 * np.ptp(points, axis=0)
         reach = np.where(span > 0, np.minimum(reach, span), reach)
         report_far(
-            far_from(points, X, within(reach)),
+            far_from(points, X, lambda P, Q: cdist(P / reach, Q / reach, "chebyshev") <= 1),
             "queries lie far from all the training data, where the prediction fades to a constant "
             "and says little",
         )
 
-    def _values(self, X: Any, y: Any, named: dict[str, Any]) -> tuple[np.ndarray, ...]:
-        """Valid X and y. Without any, the first group's points give the columns."""
-        if not named or any(each is not None and np.shape(each)[:1] != (0,) for each in (X, y)):
-            return validation.regression_data(self, X, y)
-        name, first = next(iter(named.items()))
-        with inputs.naming(name):
-            points = validation.finite_array("points", first.points)
-        X, y = validation.regression_data(self, first.points, points[:, 0])
-        return X[:0], y[:0]
-
-    def _groups(
-        self, X: np.ndarray, y: np.ndarray, derivatives: Any, points: Any, named: dict[str, Any]
-    ) -> tuple[float | None, dict[str, Group], list[float | None]]:
-        """λ, the groups that count, and their weights. None leaves a number to the data."""
-        names, p = getattr(self, "feature_names_in_", None), X.shape[1]
-        points, derivatives = inputs.unwrapped(derivatives, points)
-        groups = {"y": Group(Functionals(X, identity(p)), y[:, None])}
+    def _problem(
+        self,
+        X: Array,
+        y: Array,
+        derivatives: object,
+        points: object,
+        named: dict[str, Observations],
+    ) -> tuple[list[str], Problem]:
+        """The valid groups that have any weight, and the names that messages give them."""
+        X, y = self._values(X, y, named)
+        columns, p = getattr(self, "feature_names_in_", None), X.shape[1]
         unused = derivatives is None and self.operator is None  # a wide gradient is costly
         self._components = () if unused else _components(self.operator, p)
-        if derivatives is not None:
-            groups["derivatives"] = inputs.make_group(
-                X, self._components, points, derivatives, names, paper=True
-            )
-        ridge, weight = self._regularisation(len(X), groups.get("derivatives"), derivatives)
-        weights = {"y": 1.0, "derivatives": weight}
+        groups = {"y": Group(values_at(X), y[:, None])}
+        slopes = given.derivative_group(X, self._components, derivatives, points, columns)
+        ridge, weight = self._regularisation(len(X), slopes)
+        if slopes is not None:
+            groups["derivatives"] = slopes._replace(weight=weight)
         for name, each in named.items():
-            with inputs.naming(name):
-                components = inputs.operator_components(each.operator, p)
-                groups[name] = inputs.make_group(X, components, each.points, each.values, names)
-                default = math.inf if inputs.is_constraint(each.values) else None
-                weights[name] = inputs.check_weight("weight", each.weight, default)
-                if weights[name] == math.inf:
-                    groups[name] = groups[name]._replace(known=True)
-        groups = {name: g for name, g in groups.items() if len(g.points) and weights[name] != 0}
+            with given.naming(name):
+                components = given.operator_components(each.operator, p)
+                group = given.make_group(X, components, each.points, each.values, columns)
+                weight = given.check_weight("weight", each.weight, group.weight)
+            groups[name] = group._replace(weight=weight, known=group.known or weight == math.inf)
+        groups = {name: g for name, g in groups.items() if len(g.points) and g.weight != 0}
         if not groups:
             raise ValueError("there are no data: X is empty, and every weight is zero")
         for name, group in groups.items():
-            with inputs.naming(name):
+            with given.naming(name):
                 require_smoothness(self.kernel, group.functionals.components)
-        return ridge, groups, [weights[name] for name in groups]
+        if len(X) and len(groups) > 1:
+            given.warn_if_transformed(X, y)
+        return list(groups), Problem(list(groups.values()), ridge)
 
-    def _regularisation(
-        self, n: int, group: Group | None, values: Any
-    ) -> tuple[float | None, float | None]:
-        """λ and the derivatives' γ, with None for each that is left to the data."""
-        ridge, weight = None, math.inf if inputs.is_constraint(values) else None
+    def _values(self, X: Array, y: Array, named: dict[str, Observations]) -> tuple[Array, Array]:
+        """Valid X and y. Without any, the first group's points give the columns."""
+        if not named or any(each is not None and np.shape(each)[:1] != (0,) for each in (X, y)):
+            sample = Sample.read(self, X, y)
+            return sample.X, sample.y
+        name, first = next(iter(named.items()))
+        with given.naming(name):
+            points = validation.finite_array("points", first.points)
+        sample = Sample.read(self, first.points, points[:, 0])
+        return sample.X[:0], sample.y[:0]
+
+    def _regularisation(self, n: int, slopes: Group | None) -> tuple[float, float]:
+        """λ and the derivatives' γ: as given, or else by the schedule, or else left to the data."""
+        ridge, weight = TUNED, slopes.weight if slopes else TUNED
         if self.schedule is not None:
             if not callable(self.schedule):
                 raise TypeError(f"schedule must be a PaperSchedule or None; got {self.schedule!r}")
             if not n:
                 raise ValueError("schedule needs the number of values, and X is empty")
-            ridge, weight = self.schedule(n, len(group.points) if group else 0)
+            ridge, weight = self.schedule(n, len(slopes.points) if slopes else 0)
         if not is_auto(self.ridge):
             ridge = check_number("ridge", self.ridge, above=0)
-        return ridge, inputs.check_weight("derivative_weight", self.derivative_weight, weight)
+        return ridge, given.check_weight("derivative_weight", self.derivative_weight, weight)
+
+    def _units(self, problem: Problem, standard: InputMap) -> Scaling:
+        """The units of the fit. A tuned kernel ignores constant columns in any units."""
+        if check_flag("standardize", self.standardize):
+            periodic = isinstance(self.kernel, PeriodicMatern)
+            return Scaling.standardising(problem, UNCHANGED if periodic else standard)
+        held = replace(UNCHANGED, constants=standard.constants)
+        return Scaling(held if is_auto(self.kernel) else UNCHANGED)
+
+    def _solve(self, names: list[str], problem: Problem) -> None:
+        """Standardise, tune and solve, and check each known equation between its points."""
+        kernels = tuning.candidate_kernels(self.kernel, problem)
+        count = tuning.count_centers(self.solver, self.n_centers, self.kernel, problem)
+        rng, standard = validation.make_rng(self.random_state), standard_inputs(problem)
+        self._scaling = scaling = self._units(problem, standard)
+        self._log_unit = sum(scaling.log_unit(group) for group in problem.groups if not group.known)
+        probes = {i: scaling.group(g) for i, g in probe_equations(problem, standard.scale).items()}
+        problem = problem.over(map(scaling.group, problem.groups))
+
+        tuned = tuning.search(kernels, problem, standard.scale / scaling.inputs.scale, probes, rng)
+        if count:
+            tuned = [tuning.with_centers(each, problem, count, rng) for each in tuned]
+        self._posterior, self._for_likelihood, self._solution = tuned[0], tuned[-1], tuned[0].mean()
+        if not np.isfinite(self._solution.coefficients).all():
+            raise ValueError("the solution overflows: raise ridge, or use standardize=True")
+        for number, probe in probes.items():
+            if problem.groups[number].weight == math.inf:
+                warn_if_unsolved(names[number], tuned[0], self._solution, number, probe)
 
 
-def _components(operator: Any, dimension: int) -> Components:
-    return inputs.operator_components(Gradient() if operator is None else operator, dimension)
+def _components(operator: object, dimension: int) -> Components:
+    return given.operator_components(Gradient() if operator is None else operator, dimension)
+
+
+def _kept(posterior: Posterior | None) -> Posterior:
+    if posterior is None:
+        raise ValueError("this model was saved by a release that kept no data: fit it again")
+    return posterior

@@ -2,39 +2,37 @@
 
 The system is [[K₁ + a, B], [Bᵀ, K₂ + b]] c = t, where a and b are nλ and mλ/γ in either order.
 Cells with the same a share the factorisation of K₁ + a and the Schur complement
-K₂ − Bᵀ(K₁ + a)⁻¹B, which leaves each of them only a small system. When a takes many values, one
-eigendecomposition of K₁ serves them all.
+K₂ − Bᵀ(K₁ + a)⁻¹B, which leaves each of them only a small system.
 """
 
-from collections.abc import Callable, Iterator
-from functools import partial
-from typing import Any
+from contextlib import suppress
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from reprolib._core.backend import Array, chunks, like, namespace, to_device
 from reprolib._core.linalg import cholesky_solve, solve_lower
 from reprolib._core.memory import require_memory
 from reprolib._core.validation import finite_array
-from reprolib.operators import Gradient, Operator, identity
-from reprolib.piks.gram import Functionals, gram
-from reprolib.piks.observations import make_problem
-from reprolib.piks.solve import factorise, on_device
-
-_MANY_SHIFTS = 14  # an eigendecomposition costs about as much as this many eliminations
+from reprolib.kernels import AnyKernel
+from reprolib.operators import Gradient, Operator
+from reprolib.piks.gram import gram
+from reprolib.piks.observations import DerivativeData, Values, derivative_group
+from reprolib.piks.posterior import factorise
+from reprolib.piks.problem import Group, Problem, values_at
 
 
 def validation_grid(
-    kernel: Any,
-    X: Any,
-    y: Any,
+    kernel: AnyKernel,
+    X: ArrayLike,
+    y: ArrayLike,
     *,
-    derivatives: Any,
-    derivative_points: Any = None,
+    derivatives: Values | DerivativeData,
+    derivative_points: ArrayLike | None = None,
     operator: Operator | None = None,
-    validation: tuple[Any, Any],
-    ridges: Any,
-    derivative_weights: Any,
+    validation: tuple[ArrayLike, ArrayLike],
+    ridges: ArrayLike,
+    derivative_weights: ArrayLike,
 ) -> Array:
     """The root mean squared error (L, G) on held-out values, for each λ and γ.
 
@@ -52,10 +50,11 @@ def validation_grid(
     if held_out.shape[1] != dimension:
         raise ValueError(f"validation[0] has {held_out.shape[1]} columns, and X has {dimension}")
     components = (operator or Gradient()).components(dimension)
-    problem = make_problem(points, values, components, derivatives, derivative_points)
-    n, m, size = len(points), problem.counts[-1], problem.unknowns
-    if size == n:
+    slopes = derivative_group(points, components, derivatives, derivative_points)
+    if slopes is None or not len(slopes.points):
         raise ValueError("derivatives must hold at least one observation")
+    problem = Problem([Group(values_at(points), values[:, None]), slopes])
+    (n, m), size = problem.counts, problem.unknowns
     ridge = finite_array("ridges", ridges, ensure_2d=False).reshape(-1, 1)
     weight = np.atleast_2d(finite_array("derivative_weights", derivative_weights, ensure_2d=False))
     if min(ridge.min(), weight.min()) <= 0 or len(weight) not in (1, len(ridge)):
@@ -67,14 +66,14 @@ def validation_grid(
         "search over PIKSRegressor(solver='nystrom')",
     )
 
-    groups = on_device(problem.functionals())
+    groups = [group.on_device() for group in problem.functionals()]
     sides = [(slice(0, n), n * ridge.ravel()), (slice(n, size), m * (ridge / weight).ravel())]
     if n < size - n:  # eliminate the larger block
         sides.reverse()
     coefficients, solved = _solve_cells(
         gram(kernel, groups, groups), to_device(problem.targets()), *sides[0], *sides[1]
     )
-    query, targets = Functionals(to_device(held_out), identity(dimension)), to_device(truth)
+    query, targets = values_at(to_device(held_out)), to_device(truth)
     squares = 0.0
     for part in chunks(len(truth), min(size, 1024)):
         residuals = gram(kernel, [query.select(part)], groups) @ coefficients - targets[part, None]
@@ -91,50 +90,26 @@ def _solve_cells(
     coefficients, solved = xp.zeros((len(t), len(a))), np.zeros(len(a), dtype=bool)
     _, examples, labels = np.unique(np.log(a).round(12), return_index=True, return_inverse=True)
     right = xp.concatenate([K[second, first], t[None, first]]).T  # (B, t₁)
-    for label, half, finish in _eliminations(K[first, first], right, a[examples].tolist()):
+    for label, shift in enumerate(a[examples].tolist()):
+        try:
+            factor = factorise(K[first, first].copy(), shift)
+        except ValueError:
+            continue
+        half = solve_lower(factor, right)
         products = half.T @ half
         schur, reduced = K[second, second] - products[:-1, :-1], t[second] - products[-1, :-1]
-        cells, seconds = [], []
-        for cell in np.flatnonzero(labels == label).tolist():
-            try:
-                seconds.append(cholesky_solve(factorise(schur.copy(), float(b[cell])), reduced))
-            except ValueError:
-                continue
-            cells.append(cell)
-        if cells:
-            firsts = finish(half[:, -1:] - half[:, :-1] @ xp.stack(seconds, axis=1))
-            for column, cell in enumerate(cells):
-                coefficients[first, cell] = firsts[:, column]
-                coefficients[second, cell] = seconds[column]
-            solved[cells] = True
+        cells = np.flatnonzero(labels == label)
+        for cell in cells.tolist():
+            with suppress(ValueError):
+                small = factorise(schur.copy(), float(b[cell]))
+                coefficients[second, cell], solved[cell] = cholesky_solve(small, reduced), True
+        cells = to_device(cells, np.int64)
+        rest = half[:, -1:] - half[:, :-1] @ coefficients[second, cells]
+        coefficients[first, cells] = solve_lower(factor, rest, transpose=True)
     return coefficients, solved
 
 
-def _eliminations(
-    K: Array, right: Array, shifts: list[float]
-) -> Iterator[tuple[int, Array, Callable[[Array], Array]]]:
-    """For each shift with K + shift = R Rᵀ, yield its number, R⁻¹ right, and x ↦ R⁻ᵀx."""
-    if len(shifts) >= _MANY_SHIFTS:
-        eigenvalues, vectors = namespace(K).linalg.eigh(K)
-        rotated, lowest = vectors.T @ right, float(eigenvalues[0])
-        for label, shift in enumerate(shifts):
-            if shift > -lowest:
-                scale = (eigenvalues[:, None] + shift) ** -0.5
-                yield label, scale * rotated, partial(_rotate_back, vectors, scale)
-        return
-    for label, shift in enumerate(shifts):
-        try:
-            factor = factorise(K.copy(), shift)
-        except ValueError:
-            continue
-        yield label, solve_lower(factor, right), partial(solve_lower, factor, transpose=True)
-
-
-def _rotate_back(vectors: Array, scale: Array, x: Array) -> Array:
-    return vectors @ (scale * x)
-
-
-def _pair(name: str, points: Any, other: str, values: Any) -> tuple[np.ndarray, np.ndarray]:
+def _pair(name: str, points: Array, other: str, values: Array) -> tuple[np.ndarray, np.ndarray]:
     points, values = finite_array(name, points), finite_array(other, values, ensure_2d=False)
     if values.shape != (len(points),):
         raise ValueError(f"{other} must have shape {(len(points),)}; got {values.shape}")

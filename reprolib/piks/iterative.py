@@ -10,21 +10,25 @@ import numpy as np
 from scipy.linalg.blas import dsymv, dtrsm
 from scipy.sparse.linalg import LinearOperator, cg
 
+from reprolib._core.backend import Array, on_gpu
 from reprolib._core.linalg import cholesky, cholesky_solve, solve_lower
+from reprolib.kernels import AnyKernel, Kernel
+from reprolib.piks.problem import Functionals
 
 SMALLEST = 2000  # unknowns; below it, the factorisation is the quicker
 _PRODUCT_COST = 18  # a product waits for memory, and takes as long as this many N² operations
 
 
 def conjugate_gradients(
-    K: np.ndarray, noise: np.ndarray, targets: np.ndarray, pivots: np.ndarray
+    kernel: AnyKernel, groups: list[Functionals], K: Array, noise: np.ndarray, targets: Array
 ) -> np.ndarray | None:
     """Solve (K + diag(noise)) c = targets, or return None where factorising is the better way.
 
-    ``pivots`` are rows of K, the most useful first. A result has the backward error of a direct
-    solve, which is checked.
+    K is the groups' Gram matrix. A result has the backward error of a direct solve.
     """
-    size, diagonal = len(K), K.diagonal()
+    if len(K) < SMALLEST or on_gpu(K) or not isinstance(kernel, Kernel):
+        return None
+    size, diagonal, pivots = len(K), K.diagonal(), _pivots(kernel, groups)
     try:
         factor = cholesky(K[np.ix_(pivots, pivots)] + np.diag(1e-10 * diagonal[pivots]))
     except np.linalg.LinAlgError:
@@ -56,3 +60,28 @@ def conjugate_gradients(
     ):
         return unit * solution / root
     return None
+
+
+def _pivots(kernel: Kernel, groups: list[Functionals]) -> np.ndarray:
+    """Rows of the Gram matrix at a seventh of each group's points, the most widely spread first."""
+    rows, ranks, start = [], [], 0
+    for group in groups:
+        points = group.points
+        chosen = farthest_points(points / kernel.scales(points.shape[1]), len(points) // 7 + 1)
+        rows.append((start + chosen[:, None] + len(points) * np.arange(group.width)).ravel())
+        ranks.append(np.arange(len(rows[-1])) / len(rows[-1]))
+        start += group.size
+    return np.concatenate(rows)[np.argsort(np.concatenate(ranks), kind="stable")]
+
+
+def farthest_points(points: np.ndarray, count: int) -> np.ndarray:
+    """Indices of up to ``count`` distinct points, each the farthest from those before it."""
+    columns = points.T.copy()
+    distance = ((points - points.mean(axis=0)) ** 2).sum(axis=1)
+    chosen: list[int] = []
+    while len(chosen) < count and (not chosen or distance.max() > 0):
+        # The first of the points that tie up to rounding, so that units cannot change the choice.
+        chosen.append(int(np.argmax(distance >= (1 - 1e-9) * distance.max())))
+        to_newest = ((columns - points[chosen[-1], :, None]) ** 2).sum(axis=0)
+        distance = np.minimum(distance, to_newest) if len(chosen) > 1 else to_newest
+    return np.array(chosen)

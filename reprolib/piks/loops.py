@@ -1,4 +1,4 @@
-"""The CPU twin of :func:`.blocks.array_block`, which works in the first-level cache.
+"""Blocks of a Gram matrix on the CPU, computed in the first-level cache.
 
 Each inner loop runs over a tile of columns without a call or a branch, so that it vectorises.
 """
@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from reprolib._core.compiled import compiled
-from reprolib.piks.terms import FARTHEST, NEAREST, Radials, Terms
+from reprolib.piks.derivatives import FARTHEST, NEAREST, Radials, Terms
 
 _TILE = 256
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # k · high is exact

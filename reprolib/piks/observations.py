@@ -4,22 +4,25 @@ import inspect
 import math
 import numbers
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.pipeline import Pipeline
 
 from reprolib._core.backend import to_host
 from reprolib._core.callers import warn_at_caller
 from reprolib._core.validation import check_number, finite_array, is_auto, only_numbers
-from reprolib.operators import Components, Operator, identity
-from reprolib.piks.gram import Functionals
-from reprolib.piks.problem import Group, Problem
+from reprolib.operators import Components, Operator
+from reprolib.piks.problem import TUNED, Functionals, Group
+
+Values: TypeAlias = ArrayLike | Callable[[np.ndarray], ArrayLike]
+Names: TypeAlias = Sequence[str] | None
 
 
 class DerivativeUnitsWarning(UserWarning):
@@ -35,8 +38,8 @@ class DerivativeData:
     what :meth:`PIKSRegressor.fit` takes as ``derivatives``.
     """
 
-    points: Any
-    values: Any
+    points: ArrayLike
+    values: Values
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,8 +62,8 @@ class Observations:
     """
 
     operator: Operator
-    points: Any
-    values: Any
+    points: ArrayLike
+    values: Values
     weight: float | str = "auto"
 
 
@@ -74,7 +77,7 @@ def naming(group: str) -> Iterator[None]:
         raise kind(f"{group}: {error}") from error
 
 
-def check_weight(name: str, weight: Any, default: float | None) -> float | None:
+def check_weight(name: str, weight: object, default: float) -> float:
     """A weight from 0 to infinity, or the ``default`` for ``"auto"``."""
     if is_auto(weight):
         return default
@@ -82,13 +85,13 @@ def check_weight(name: str, weight: Any, default: float | None) -> float | None:
     return math.inf if infinite else check_number(name, weight, at_least=0)
 
 
-def operator_components(operator: Any, dimension: int) -> Components:
+def operator_components(operator: object, dimension: int) -> Components:
     if not isinstance(operator, Operator):
         raise TypeError(f"operator must be an Operator, such as Gradient(); got {operator!r}")
     return operator.components(dimension)
 
 
-def listed(observations: Any) -> dict[str, Observations]:
+def listed(observations: object) -> dict[str, Observations]:
     """The groups, by the names that messages give them."""
     if not isinstance(observations, list | tuple):
         observations = [] if observations is None else [observations]
@@ -99,44 +102,33 @@ def listed(observations: Any) -> dict[str, Observations]:
     return named
 
 
-def is_constraint(derivatives: Any) -> bool:
-    """Whether Du is known, as a function or a constant, and not observed with noise."""
-    values = derivatives.values if isinstance(derivatives, DerivativeData) else derivatives
-    return callable(values) or isinstance(values, numbers.Real)
-
-
-def make_problem(
-    X: np.ndarray,
-    y: np.ndarray,
-    components: Components,
-    derivatives: Any,
-    points: Any,
-    names: Any = None,
-) -> Problem:
-    """Validate the derivative data against valid X and y, whose column names are ``names``."""
-    values = Group(Functionals(X, identity(X.shape[1])), y[:, None])
-    points, derivatives = unwrapped(derivatives, points)
-    if derivatives is None:
-        return Problem.of([values])
-    group = make_group(X, components, points, derivatives, names, paper=True)
-    return Problem.of([values, group] if len(group.points) else [values])
-
-
-def unwrapped(derivatives: Any, points: Any) -> tuple[Any, Any]:
-    """The points and the values of the derivative data. Points that are None are those of X."""
-    if isinstance(derivatives, DerivativeData):
+def derivative_group(
+    X: np.ndarray, components: Components, values: object, points: object, names: Names = None
+) -> Group | None:
+    """The paper's derivative data, if there are any. Their points are those of X by default."""
+    if isinstance(values, DerivativeData):
         if points is not None:
             raise ValueError("derivative_points must be left out when derivatives has its own")
-        points, derivatives = derivatives.points, derivatives.values
-    if derivatives is None and points is not None:
-        raise ValueError("derivative_points was given without derivatives")
-    return points, derivatives
+        points, values = values.points, values.values
+    if values is None:
+        if points is not None:
+            raise ValueError("derivative_points was given without derivatives")
+        return None
+    return make_group(X, components, points, values, names, paper=True)
 
 
 def make_group(
-    X: np.ndarray, components: Components, points: Any, values: Any, names: Any, paper: bool = False
+    X: np.ndarray,
+    components: Components,
+    points: object,
+    values: object,
+    names: Names = None,
+    paper: bool = False,
 ) -> Group:
-    """Validate one group against X. The ``paper``'s has other argument names, and X as default."""
+    """Validate one group against X and its column names, and give it its default weight.
+
+    The ``paper``'s group has other argument names, and may be empty.
+    """
     where, what = ("derivative_points", "derivatives") if paper else ("points", "values")
     at_X = paper and points is None
     Z = X if at_X else finite_array(where, points, ensure_min_samples=0 if paper else 1)
@@ -149,7 +141,8 @@ def make_group(
         if set(labels) == set(names) and labels != list(names):
             raise ValueError(f"{what} has the columns of X in another order: {labels}")
 
-    rule, shape = values if is_constraint(values) else None, (len(Z), len(components))
+    rule = values if callable(values) or isinstance(values, numbers.Real) else None
+    weight, shape = TUNED if rule is None else math.inf, (len(Z), len(components))
     values = only_numbers(what, values(Z.copy()) if callable(values) else values)
     if np.ndim(values) == 0:
         values = np.full(shape, values)
@@ -167,8 +160,8 @@ def make_group(
     if rule is None and len(d) > 2 and (d == d[0, 0]).all():  # no noise does that
         rule = float(d[0, 0])
     if rule is None:
-        return Group(functionals, d)
-    return Group(functionals, d, True, partial(make_group, X, components, values=rule, names=None))
+        return Group(functionals, d, weight)
+    return Group(functionals, d, weight, True, partial(make_group, X, components, values=rule))
 
 
 def warn_if_transformed(X: np.ndarray, y: np.ndarray) -> None:

@@ -1,22 +1,89 @@
-"""The data of a fit: groups of linear observations of u."""
+"""The data of a fit: groups of linear observations of u, each with its weight."""
 
+import math
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from reprolib.operators import Components, identity
-from reprolib.piks.gram import Functionals
+from reprolib._core.backend import Array, namespace, to_device
+from reprolib._core.stored import record
+from reprolib.operators import Components, coefficient_at, identity
+
+TUNED = math.nan  # in place of a ridge or a weight that is left to the data
 
 
+@record
+class Functionals(NamedTuple):
+    """Each component of an operator at each point, ordered by component and then by point.
+
+    ``components`` have constant coefficients. An operator whose coefficients vary is a mixture of
+    them: at point j, its component i is Σₖ mixing[i, k, j] · components[k].
+    """
+
+    points: Array
+    components: Components
+    mixing: Array = None
+
+    @classmethod
+    def of(cls, points: np.ndarray, components: Components) -> "Functionals":
+        """Any operator at host points. Terms with equal functions as coefficients stay together."""
+        if not any(callable(c) for component in components for _, c in component):
+            return cls(points, components)
+        parts: dict[tuple[int, bytes], list] = {}
+        for i, component in enumerate(components):
+            for index, c in component:
+                function, number = (c, 1.0) if callable(c) else (1.0, c)
+                key = i, coefficient_at(function, points).tobytes()
+                parts.setdefault(key, []).append((index, number))
+        mixing = np.zeros((len(components), len(parts), len(points)))
+        for k, (i, values) in enumerate(parts):
+            mixing[i, k] = np.frombuffer(values)
+        return cls(points, tuple(map(tuple, parts.values())), mixing)
+
+    @property
+    def width(self) -> int:
+        """The number of functionals at each point."""
+        return len(self.components if self.mixing is None else self.mixing)
+
+    @property
+    def size(self) -> int:
+        return self.width * len(self.points)
+
+    def select(self, rows: np.ndarray | slice) -> "Functionals":
+        mixing = None if self.mixing is None else self.mixing[:, :, rows]
+        return Functionals(self.points[rows], self.components, mixing)
+
+    def on_device(self) -> "Functionals":
+        mixing = None if self.mixing is None else to_device(self.mixing)
+        return Functionals(to_device(self.points), self.components, mixing)
+
+    def mix(self, array: Array, transpose: bool = False) -> Array:
+        """From a row for each of ``components`` and point to one for each functional, or back."""
+        if self.mixing is None:
+            return array
+        mixing = self.mixing.swapaxes(0, 1) if transpose else self.mixing
+        stacked = array.reshape(*mixing.shape[1:], -1)
+        mixed = namespace(array).einsum("ikj,kjr->ijr", mixing, stacked)
+        return mixed.reshape(-1, *array.shape[1:])
+
+
+def values_at(points: Array) -> Functionals:
+    """The values of u at the points."""
+    return Functionals(points, identity(points.shape[1]))
+
+
+@record
 class Group(NamedTuple):
-    """The ``values`` (m, components) of some functionals, which share one weight.
+    """The ``values`` (m, components) of some functionals, and their weight γ.
 
-    ``known`` values are an equation that u satisfies, and the others are measurements.
+    ``known`` values are an equation that u satisfies, and the others are measurements. An infinite
+    weight stands for the largest that rounding allows.
     """
 
     functionals: Functionals
     values: np.ndarray
+    weight: float = 1.0
     known: bool = False
     elsewhere: Callable[[np.ndarray], "Group"] | None = None  # the equation at other points
 
@@ -24,8 +91,8 @@ class Group(NamedTuple):
     def points(self) -> np.ndarray:
         return self.functionals.points
 
-    def select(self, rows: Any) -> "Group":
-        return Group(self.functionals.select(rows), self.values[rows], self.known)
+    def select(self, rows: np.ndarray | slice) -> "Group":
+        return self._replace(functionals=self.functionals.select(rows), values=self.values[rows])
 
     def table(self) -> np.ndarray:
         """All that tells one point's observations from another's, with a row for each point."""
@@ -34,25 +101,21 @@ class Group(NamedTuple):
         return np.column_stack([self.points, self.values, *coefficients])
 
 
-class Problem:
-    """Groups on the host, none of them empty. Group g adds (γ_g / m_g) Σ residual² to the risk.
+@record
+class Problem(NamedTuple):
+    """The risk Σ_g (γ_g / m_g) Σ residual² + λ‖u‖², over groups on the host that are not empty."""
 
-    The paper's problem has two: values y (n,) at X (n, p), whose weight is 1, and observations
-    d (m, components) of an operator at Z (m, p). :meth:`of` makes any other. Wherever a problem
-    goes with a ``weight``, that is the paper's γ, or a list with the weight of every group.
-    """
+    groups: list[Group]
+    ridge: float = TUNED
 
-    def __init__(
-        self, X: np.ndarray, y: np.ndarray, Z: np.ndarray, d: np.ndarray, components: Components
-    ) -> None:
-        values = Group(Functionals(X, identity(X.shape[1])), y[:, None])
-        self.groups = [values, Group(Functionals(Z, components), d)] if len(Z) else [values]
+    def over(self, groups: Iterable[Group]) -> "Problem":
+        """Other groups under the same λ."""
+        return Problem(list(groups), self.ridge)
 
-    @classmethod
-    def of(cls, groups: Iterable[Group]) -> "Problem":
-        problem = cls.__new__(cls)
-        problem.groups = list(groups)
-        return problem
+    def regularised(self, ridge: float, weights: np.ndarray) -> "Problem":
+        """The same data under another λ and other weights."""
+        pairs = zip(self.groups, weights.tolist(), strict=True)
+        return Problem([group._replace(weight=weight) for group, weight in pairs], ridge)
 
     @property
     def sizes(self) -> list[int]:
@@ -67,18 +130,19 @@ class Problem:
         """The number of points in each group."""
         return np.array([len(group.points) for group in self.groups])
 
+    @property
+    def weights(self) -> np.ndarray:
+        return np.array([group.weight for group in self.groups])
+
     def points(self) -> np.ndarray:
         return np.vstack([group.points for group in self.groups])
 
     def targets(self) -> np.ndarray:
         return np.concatenate([group.values.T.ravel() for group in self.groups])
 
-    def weights(self, weight: Any) -> list[Any]:
-        return weight if isinstance(weight, list) else [1.0, weight][: len(self.groups)]
-
-    def noise(self, ridge: float, weight: Any) -> np.ndarray:
+    def noise(self) -> np.ndarray:
         """m_g λ / γ_g for each target: its noise variance, over the kernel's."""
-        return np.repeat(self.counts * ridge / self.weights(weight), self.sizes)
+        return np.repeat(self.counts * self.ridge / self.weights, self.sizes)
 
     def shares_points(self) -> bool:
         return all(np.array_equal(group.points, self.groups[0].points) for group in self.groups[1:])
@@ -89,8 +153,3 @@ class Problem:
         if self.shares_points() and all(part.mixing is None for part in parts):
             return [Functionals(parts[0].points, sum((part.components for part in parts), ()))]
         return parts
-
-
-def as_given(weights: np.ndarray, weight: Any) -> Any:
-    """The groups' weights in the form of ``weight``: a list, or the paper's γ."""
-    return weights.tolist() if isinstance(weight, list) else [*weights.tolist(), 0.0][1]

@@ -7,115 +7,93 @@ With u(x) = offset + size · ũ((x − centre) / scale), the chain rule gives
 Each component is then divided by its largest coefficient, which removes its own units.
 """
 
-from dataclasses import dataclass, replace
-from typing import Any
+import math
+from typing import NamedTuple
 
 import numpy as np
 
-from reprolib._core.scales import ColumnScales
+from reprolib._core.inputs import InputMap
+from reprolib._core.stored import record
 from reprolib._core.validation import location_and_scale
-from reprolib.operators import Components, order
-from reprolib.piks.gram import Functionals
-from reprolib.piks.problem import Group, Problem
+from reprolib.operators import order
+from reprolib.piks.problem import Functionals, Group, Problem
 
-FARTHEST = 1e150  # of a standardised coordinate, whose square must stay finite
+UNCHANGED = InputMap(farthest=1e150)  # the square of a coordinate must stay finite
 MISLEADING = 2  # a standard deviation is replaced if it is this many times off the robust one
 
 
-def column_scales(problem: Problem) -> ColumnScales:
-    """Each input's mean and standard deviation, unless wild or rare values have set them.
+def standard_inputs(problem: Problem) -> InputMap:
+    """By each input's mean and standard deviation, unless wild or rare values have set them.
 
     That is suspected where half of the rows lie within half a deviation. An input that an operator
     differentiates counts as one that varies.
     """
     points = problem.points()
-    (centre, scale), ranked, half = (
-        location_and_scale(points),
-        np.sort(points, axis=0),
-        len(points) // 2,
-    )
-    suspects = np.flatnonzero(
-        (ranked[half:] / 2 - ranked[: len(points) - half] / 2).min(axis=0) < scale / 4
-    )
-    varies = np.ones(len(scale), dtype=bool)
-    if len(suspects):
-        robust = ColumnScales.of(points[:, suspects])
-        misled = np.abs(np.log(robust.scale) - np.log(scale[suspects])) > np.log(MISLEADING)
-        centre[suspects[misled]], scale[suspects[misled]] = (
-            robust.centre[misled],
-            robust.scale[misled],
-        )
-        varies[suspects] = robust.varies
+    centre, scale = location_and_scale(points)
+    ranked, half = np.sort(points, axis=0) / 2, len(points) // 2
+    suspects = np.flatnonzero((ranked[half:] - ranked[: len(points) - half]).min(0) < scale / 4)
     indices = [a for g in problem.groups for terms in g.functionals.components for a, _ in terms]
-    return ColumnScales(centre, scale, varies | np.any(indices, axis=0))
+    varies = np.ones(len(scale), dtype=bool)
+    for j in suspects:
+        robust = InputMap.standardising(points[:, [j]])
+        if abs(np.log(robust.scale) - np.log(scale[j])) > np.log(MISLEADING):
+            centre[[j]], scale[[j]] = robust.centre, robust.scale
+        varies[[j]] = robust.varies
+    constants = np.where(varies | np.any(indices, axis=0), np.nan, centre)
+    return InputMap(centre, scale, constants, farthest=UNCHANGED.farthest)
 
 
-@dataclass(frozen=True)
-class Scaling:
+@record
+class Scaling(NamedTuple):
     """A change of units. The default changes nothing."""
 
-    centre: np.ndarray | float = 0.0
-    scale: np.ndarray | float = 1.0
+    inputs: InputMap = UNCHANGED
     offset: float = 0.0
     size: float = 1.0
     normalise: bool = False
 
     @classmethod
-    def standardising(cls, problem: Problem, *, inputs: ColumnScales | None) -> "Scaling":
-        """Centre u, and give the columns of the points the mean 0 and the scale 1 of ``inputs``."""
-        scaling = cls(offset=_level(problem), normalise=True)
-        if inputs:
-            scaling = replace(scaling, centre=inputs.centre, scale=inputs.scale)
-        # The fit is linear in its data, so ``size`` only keeps their squares in range.
-        return replace(scaling, size=float(np.abs(scaling.problem(problem).targets()).max()) or 1.0)
+    def standardising(cls, problem: Problem, inputs: InputMap) -> "Scaling":
+        """Centre u. The fit is linear in its data, so ``size`` only keeps the squares in range."""
+        scaling = cls(inputs, _level(problem), normalise=True)
+        groups = (scaling.group(group._replace(weight=1.0)) for group in problem.groups)
+        return scaling._replace(size=float(np.abs(problem.over(groups).targets()).max()) or 1.0)
 
-    def points(self, X: np.ndarray) -> np.ndarray:
-        with np.errstate(over="ignore"):  # the kernel is zero long before the clip
-            return np.clip((X - self.centre) / self.scale, -FARTHEST, FARTHEST)
-
-    def operator(self, components: Components) -> tuple[Components, np.ndarray, np.ndarray]:
-        """The operator D̃, and the shift and factor of each component: Du = shift + factor · D̃ũ."""
-        scaled, shifts, factors = [], [], []
-        for component in components:
-            terms = [(a, c / float(np.prod(self.scale ** np.array(a)))) for a, c in component]
-            largest = max(abs(c) for _, c in terms) if self.normalise else 1.0
-            scaled.append(tuple((a, c / largest) for a, c in terms))
-            shifts.append(self.offset * sum(c for a, c in component if not any(a)))
-            factors.append(self.size * largest)
-        return tuple(scaled), np.array(shifts), np.array(factors)
-
-    def functionals(self, given: Functionals, each: bool = False) -> tuple[Functionals, Any, Any]:
-        """:meth:`operator` at points, with a shift and a factor that broadcast to (m, components).
+    def functionals(
+        self, given: Functionals, each: bool = False
+    ) -> tuple[Functionals, np.ndarray, np.ndarray]:
+        """D̃, and a shift and a factor that broadcast to (m, components): Du = shift + factor · D̃ũ.
 
         With ``each``, a coefficient that varies is normalised at each point apart.
         """
-        components, shift, factor = self.operator(given.components)
+        components, shift, factor = [], *np.zeros((2, len(given.components)))
+        for i, component in enumerate(given.components):
+            terms = [
+                (a, c / float(np.prod(self.inputs.scale ** np.array(a)))) for a, c in component
+            ]
+            largest = max(abs(c) for _, c in terms) if self.normalise else 1.0
+            components.append(tuple((a, c / largest) for a, c in terms))
+            shift[i] = self.offset * sum(c for a, c in component if not any(a))
+            factor[i] = self.size * largest
+        scaled = Functionals(self.inputs(given.points), tuple(components))
         if given.mixing is None:
-            return Functionals(self.points(given.points), components), shift, factor
-        mixing, largest = given.mixing * factor[:, None], np.ones((given.width, 1))
+            return scaled, shift, factor
+        mixing, sizes = given.mixing * factor[:, None], np.ones((given.width, 1))
         if self.normalise:
-            largest = np.abs(mixing).max(axis=1)
-            largest = largest if each else largest.max(axis=1, keepdims=True)
-            largest[largest == 0] = self.size
-        scaled = Functionals(self.points(given.points), components, mixing / largest[:, None])
-        return scaled, (shift @ given.mixing).T, largest.T
+            sizes = np.abs(mixing).max(axis=1)
+            sizes = sizes if each else sizes.max(axis=1, keepdims=True)
+            sizes[sizes == 0] = self.size
+        return scaled._replace(mixing=mixing / sizes[:, None]), (shift @ given.mixing).T, sizes.T
 
-    def problem(self, problem: Problem, exact: Any = ()) -> Problem:
-        """The problem in the new units. The groups numbered in ``exact`` have no noise."""
-        groups = []
-        for number, group in enumerate(problem.groups):
-            functionals, shift, factor = self.functionals(group.functionals, number in exact)
-            groups.append(Group(functionals, (group.values - shift) / factor, group.known))
-        return Problem.of(groups)
+    def group(self, group: Group) -> Group:
+        """The group in the new units. Only one without noise may have a unit for each point."""
+        functionals, shift, factor = self.functionals(group.functionals, group.weight == math.inf)
+        return Group(functionals, (group.values - shift) / factor, group.weight, group.known)
 
-    def log_unit(self, problem: Problem, exact: Any) -> float:
-        """What :meth:`problem` adds to the log density of the measurements."""
-        total = 0.0
-        for number, group in enumerate(problem.groups):
-            if not group.known:
-                factor = self.functionals(group.functionals, number in exact)[2]
-                total += group.values.size * float(np.log(factor).mean())
-        return total
+    def log_unit(self, group: Group) -> float:
+        """What :meth:`group` adds to the log density of the values."""
+        factor = self.functionals(group.functionals, group.weight == math.inf)[2]
+        return group.values.size * float(np.log(factor).mean())
 
 
 def _level(problem: Problem) -> float:

@@ -7,7 +7,7 @@ from reprolib import use_backend
 from reprolib.kernels import Gaussian, Matern, PeriodicMatern
 from reprolib.piks import PIKSRegressor, validation_grid
 from reprolib.piks import gram as blocks
-from reprolib.piks import solve as solvers
+from reprolib.piks import posterior as solvers
 
 EXPLICIT = {"ridge": 1e-3, "derivative_weight": 0.3}
 
@@ -36,7 +36,7 @@ def test_device_equals_numpy(wave, cupy, model):
     )
 
 
-@pytest.mark.parametrize("weights", [[1.0], [0.1, 0.7, 2.0, 30.0]], ids=["cholesky", "eigh"])
+@pytest.mark.parametrize("weights", [[1.0], [0.1, 0.7, 2.0, 30.0]], ids=["one", "several"])
 def test_device_grid_equals_numpy(wave, cupy, weights):
     data = wave(20, 30)
     options = {

@@ -8,8 +8,7 @@ from numpy.testing import assert_allclose
 
 from reprolib.kernels import Gaussian, Matern, PeriodicMatern
 from reprolib.operators import Gradient, Heat, Helmholtz, Laplacian, Operator
-from reprolib.piks import PIKSRegressor, plain
-from reprolib.piks import solve as solvers
+from reprolib.piks import PIKSRegressor, iterative, plain, posterior
 
 pytestmark = pytest.mark.filterwarnings("ignore::reprolib.ExtrapolationWarning")
 each_seed = pytest.mark.parametrize("seed", range(10))
@@ -63,8 +62,8 @@ def test_the_exact_solver_is_lemma_a2(seed, each_backend):
 def test_conjugate_gradients_are_lemma_a2(seed, monkeypatch):
     case = Case(5 * seed + 1, n=500, m=200)
     case.kernel, case.k, case.ridge = Gaussian(2.0), plain.radial_kernel(math.inf, 2.0), 0.05
-    monkeypatch.setattr(solvers, "SMALLEST", 0)
-    monkeypatch.setattr(solvers, "factorise", lambda *_: pytest.fail("the iteration stood aside"))
+    monkeypatch.setattr(iterative, "SMALLEST", 0)
+    monkeypatch.setattr(posterior, "factorise", lambda *_: pytest.fail("the iteration stood aside"))
     case.assert_same(case.fit(), case.kernel_form())
 
 

@@ -8,7 +8,6 @@ from reprolib._core import memory
 from reprolib.kernels import Gaussian, Matern, PeriodicMatern
 from reprolib.operators import Gradient, Laplacian
 from reprolib.piks import PIKSRegressor, iterative, validation_grid
-from reprolib.piks import solve as solvers
 
 
 def papers(kernel, ridge=1e-3, weight=0.3, **options):
@@ -74,16 +73,16 @@ def test_periodic_fit_equals_least_squares_on_sines_and_cosines(cutoff):
 
 @pytest.mark.parametrize(("ridge", "iterates"), [(1e-2, True), (1e-9, False)])
 def test_conjugate_gradients_equal_cholesky_or_stand_aside(wave, monkeypatch, ridge, iterates):
-    data, results = wave(700, 700), []
+    data, results, iterate = wave(700, 700), [], iterative.conjugate_gradients
 
     def recorded(*arguments):
-        results.append(iterative.conjugate_gradients(*arguments))
+        results.append(iterate(*arguments))
         return results[-1]
 
-    monkeypatch.setattr(solvers, "conjugate_gradients", recorded)
+    monkeypatch.setattr(iterative, "conjugate_gradients", recorded)
     predictions = data.fit(papers(Matern(), ridge)).predict(data.T)
     assert [result is not None for result in results] == [iterates]
-    monkeypatch.setattr(solvers, "SMALLEST", np.inf)
+    monkeypatch.setattr(iterative, "SMALLEST", np.inf)
     np.testing.assert_allclose(
         predictions, data.fit(papers(Matern(), ridge)).predict(data.T), atol=1e-11
     )

@@ -9,14 +9,23 @@ from reprolib.kernels import Gaussian, Matern, PeriodicMatern
 from reprolib.operators import Gradient, Heat, Identity, Laplacian
 from reprolib.piks import PaperSchedule, PIKSRegressor
 from reprolib.piks.criteria import Evidence, LeaveOneOut
-from reprolib.piks.gram import Functionals
-from reprolib.piks.problem import Group, Problem
+from reprolib.piks.problem import TUNED, Functionals, Group, Problem
+
+
+def posed(criterion, kernel, parts, weights, ridge=TUNED):
+    """A criterion and its problem, from each group's operator, points and values."""
+    groups = [
+        Group(Functionals.of(P, D.components(2)), values, weight)
+        for (D, P, values), weight in zip(parts, weights, strict=True)
+    ]
+    problem = Problem(groups, ridge)
+    return criterion(kernel, problem, problem.points().std(axis=0)), problem
 
 
 def test_evidence_is_the_gaussian_likelihood_at_its_best_amplitude(wave):
     data = wave(15, 1)
-    problem = Problem(data.X, data.y, data.X[:0], np.empty((0, 2)), Gradient().components(2))
-    evidence = Evidence(Matern(2.5, 0.7), problem, None, None)
+    parts = [(Identity(), data.X, data.y[:, TUNED])]
+    evidence, problem = posed(Evidence, Matern(2.5, 0.7), parts, [1.0])
 
     def profiled(noise):
         A = Matern(2.5, 0.7)(data.X) + noise * np.eye(15)
@@ -32,11 +41,11 @@ def test_evidence_is_the_gaussian_likelihood_at_its_best_amplitude(wave):
 @pytest.mark.parametrize(
     ("kernel", "operator", "ridge", "weight"),
     [
-        (Matern(1.5, "auto"), Gradient(), None, None),
-        (Matern(2.5, "auto"), Heat(0.3), None, 0.5),
-        (Matern(4.5, "auto"), Laplacian(), 1e-2, None),
-        (Gaussian("auto"), Gradient(), None, math.inf),
-        (PeriodicMatern(4, 3, period=3.0), Laplacian(), None, None),
+        (Matern(1.5, "auto"), Gradient(), TUNED, TUNED),
+        (Matern(2.5, "auto"), Heat(0.3), TUNED, 0.5),
+        (Matern(4.5, "auto"), Laplacian(), 1e-2, TUNED),
+        (Gaussian("auto"), Gradient(), TUNED, math.inf),
+        (PeriodicMatern(4, 3, period=3.0), Laplacian(), TUNED, TUNED),
     ],
 )
 def test_gradients_equal_finite_differences(
@@ -44,8 +53,8 @@ def test_gradients_equal_finite_differences(
 ):
     data, components = wave(8, 8), operator.components(2)
     Z = data.X if shared else np.vstack([data.X[:1], data.Z[1:]])
-    problem = Problem(data.X, data.y, Z, data.d[:, : len(components)], components)
-    evidence = criterion(kernel, problem, ridge, weight)
+    parts = (Identity(), data.X, data.y[:, TUNED]), (operator, Z, data.d[:, : len(components)])
+    evidence, problem = posed(criterion, kernel, parts, [1.0, weight], ridge)
     theta = np.linspace(-0.5, -2, len(evidence.bounds))
     differences = [
         (evidence(theta + step, problem)[0] - evidence(theta - step, problem)[0]) / 2e-5
@@ -55,16 +64,15 @@ def test_gradients_equal_finite_differences(
 
 
 @pytest.mark.parametrize("criterion", [Evidence, LeaveOneOut])
-@pytest.mark.parametrize("weights", [[1.0, None, math.inf], [None, 0.5, 2.0], [None] * 3])
+@pytest.mark.parametrize("weights", [[1.0, TUNED, math.inf], [TUNED, 0.5, 2.0], [TUNED] * 3])
 def test_gradients_with_three_groups_and_a_variable_coefficient(wave, criterion, weights):
     data, darcy = wave(8, 8), (lambda P: 2 + P[:, 0]) * Laplacian() + Gradient([1])
     parts = (
-        (Identity(), data.X, data.y[:, None]),
+        (Identity(), data.X, data.y[:, TUNED]),
         (darcy, data.Z, data.d[:, :1]),
         (Gradient(), data.X, data.at_X),
     )
-    problem = Problem.of(Group(Functionals.of(P, D.components(2)), v) for D, P, v in parts)
-    evidence = criterion(Matern(2.5, "auto"), problem, None, weights)
+    evidence, problem = posed(criterion, Matern(2.5, "auto"), parts, weights)
     theta = np.linspace(-0.5, -2, len(evidence.bounds))
     differences = approx_fprime(theta, evidence.value, 1e-7, problem)
     np.testing.assert_allclose(evidence(theta, problem)[1], differences, atol=1e-5)
