@@ -1,5 +1,6 @@
 """Physics-informed kernel regression: learning from values and from derivatives."""
 
+from reprolib._core.stored import name_publicly
 from reprolib.piks.equations import ResidualWarning
 from reprolib.piks.estimator import PIKSRegressor
 from reprolib.piks.gram import derivative_block
@@ -11,3 +12,4 @@ __all__ = [
     "DerivativeData", "DerivativeUnitsWarning", "Observations", "PIKSRegressor", "PaperSchedule",
     "ResidualWarning", "derivative_block", "validation_grid",
 ]  # fmt: skip
+name_publicly(globals())

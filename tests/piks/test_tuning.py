@@ -24,7 +24,7 @@ def posed(criterion, kernel, parts, weights, ridge=TUNED):
 
 def test_evidence_is_the_gaussian_likelihood_at_its_best_amplitude(wave):
     data = wave(15, 1)
-    parts = [(Identity(), data.X, data.y[:, TUNED])]
+    parts = [(Identity(), data.X, data.y[:, None])]
     evidence, problem = posed(Evidence, Matern(2.5, 0.7), parts, [1.0])
 
     def profiled(noise):
@@ -53,7 +53,7 @@ def test_gradients_equal_finite_differences(
 ):
     data, components = wave(8, 8), operator.components(2)
     Z = data.X if shared else np.vstack([data.X[:1], data.Z[1:]])
-    parts = (Identity(), data.X, data.y[:, TUNED]), (operator, Z, data.d[:, : len(components)])
+    parts = (Identity(), data.X, data.y[:, None]), (operator, Z, data.d[:, : len(components)])
     evidence, problem = posed(criterion, kernel, parts, [1.0, weight], ridge)
     theta = np.linspace(-0.5, -2, len(evidence.bounds))
     differences = [
@@ -68,7 +68,7 @@ def test_gradients_equal_finite_differences(
 def test_gradients_with_three_groups_and_a_variable_coefficient(wave, criterion, weights):
     data, darcy = wave(8, 8), (lambda P: 2 + P[:, 0]) * Laplacian() + Gradient([1])
     parts = (
-        (Identity(), data.X, data.y[:, TUNED]),
+        (Identity(), data.X, data.y[:, None]),
         (darcy, data.Z, data.d[:, :1]),
         (Gradient(), data.X, data.at_X),
     )
