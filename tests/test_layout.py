@@ -1,10 +1,9 @@
-"""Rules about the source as a whole: which way imports run, and that CuPy has what is used."""
+"""Rules about the source as a whole: what oracles may import, and that CuPy has what is used."""
 
 import ast
 import functools
 import inspect
 import json
-import re
 import sys
 
 import pytest
@@ -24,25 +23,10 @@ def code_trees():
                 yield path, ast.parse("".join(cell["source"]))
 
 
-def test_imports_run_one_way():
-    for path in MODULES:
-        part = path.relative_to(paths.PACKAGE).parts[0]
-        if part in ("suite", "reports", "__init__.py", "__main__.py"):
-            continue
-        forbidden = (METHODS | {"checks", "suite", "reports"}) - {part}
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("reprolib"):
-                imported = {f"{node.module}.{alias.name}".split(".")[1] for alias in node.names}
-                assert not imported & forbidden, path
-
-
-@pytest.mark.parametrize("method", sorted(METHODS))
-def test_each_method_has_the_same_five_parts(method):
-    files = [
-        path.relative_to(paths.PACKAGE / method) for path in (paths.PACKAGE / method).rglob("*.py")
-    ]
-    parts = {re.split(r"[_./]", file.as_posix())[0] for file in files if file.stem != "__init__"}
-    assert parts == {"plain", "estimator", "tuning", "fast", "theory"}
+def test_the_top_of_the_package_holds_only_what_the_manual_shows():
+    page = (paths.SOURCES / "book/api.md").read_text(encoding="utf-8")
+    public = {path.stem for path in paths.PACKAGE.glob("[a-z]*.py")}
+    assert public and all(f"automodule:: reprolib.{name}\n" in page for name in public)
 
 
 def imports(path):

@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from reprolib._core.bands import band_from_draws
+from reprolib._core import bands
 from reprolib.losses import Logistic, Squared
 
 FORMULAS = {
@@ -31,8 +31,10 @@ def test_a_band_covers_an_error_with_the_law_of_its_draws(simultaneous):
     rng, hits, trials = np.random.default_rng(0), 0, 3000
     for _ in range(trials):
         errors = rng.normal(size=(15, 60)).cumsum(axis=0)
-        band = band_from_draws(errors[:, 0], errors[:, 1:], level=0.9, simultaneous=simultaneous)
-        inside = (band.lower <= 0) & (band.upper >= 0)
+        error, draws = errors[:, 0], errors[:, 1:]
+        largest = bands.simultaneous_quantile(bands.studentised_maxima(draws), 0.9)
+        quantile = bands.band_quantile(0.9, draws.shape[1], simultaneous * largest)
+        inside = abs(error) <= quantile * np.sqrt((draws**2).mean(axis=1))
         hits += inside.all() if simultaneous else inside[-1]
     assert stats.binomtest(int(hits), trials, 0.9).pvalue > 1e-3
 
@@ -43,4 +45,4 @@ def test_a_band_covers_an_error_with_the_law_of_its_draws(simultaneous):
 )
 def test_an_impossible_band_is_refused(draws, level, message):
     with pytest.raises(ValueError, match=message):
-        band_from_draws(np.zeros(2), np.ones((2, draws)), level=level, simultaneous=True)
+        bands.check_request(level, True, draws)

@@ -1,13 +1,16 @@
 """Confidence bands from draws of an estimator's linearised error."""
 
+import math
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import stdtrit
 
 from reprolib._core.backend import Array, like, namespace
 from reprolib._core.callers import warn_at_caller
+from reprolib._core.sample import Sample
+from reprolib._core.stored import record
 from reprolib._core.validation import check_flag, check_number
 
 FEWEST_UNITS = 20
@@ -26,6 +29,8 @@ class Band:
     nor for new observations. Each array has one entry for each query row.
     """
 
+    __module__ = "reprolib"  # as a pickle names it
+
     estimate: Array
     std_error: Array
     lower: Array
@@ -38,11 +43,11 @@ class Band:
         cls,
         estimate: Array,
         std_error: Array,
-        quantile: Any,
+        quantile: Array | float,
         level: float,
         simultaneous: bool,
-        template: Any,
-    ) -> "Band":
+        template: object,
+    ) -> Self:
         """estimate ± quantile · std_error, on the host unless ``template`` is a CuPy array."""
         half_width = quantile * std_error
         arrays = estimate, std_error, estimate - half_width, estimate + half_width
@@ -81,39 +86,38 @@ def simultaneous_quantile(maxima: Array, level: float) -> float:
     return float(namespace(maxima).sort(maxima)[rank - 1])
 
 
-def degrees_of_freedom(units: float) -> float:
-    """One less than the effective number of independent units, of which a band needs two."""
-    if units < 1.5:
-        raise ValueError(
-            "a band needs at least two training rows, or groups, that carry weight; the model "
-            "was in effect fitted on one"
-        )
-    return units - 1
+@record
+class SampleSize(NamedTuple):
+    """The effective numbers of independent units: in all, and in a classifier's rarer class."""
 
+    units: float
+    rarer: float
 
-def warn_of_small_sample(units: float, rarer: float) -> None:
-    """Warn of too few effective ``units`` in all, or in a classifier's ``rarer`` class."""
-    limits = (units, FEWEST_UNITS, "the fit"), (rarer, FEWEST_IN_A_CLASS, "the rarer class")
-    for count, fewest, what in limits:
-        if count < fewest - 0.5:
-            message = (
-                f"{what} rests on about {count:.0f} independent rows or groups; with fewer than "
-                f"{fewest}, a simultaneous band can cover less often than its level says"
+    @classmethod
+    def of(cls, sample: Sample, classes: bool) -> Self:
+        parts = [sample[sample.y == label] for label in (0, 1)] if classes else []
+        rarer = min((part.effective_units for part in parts), default=math.inf)
+        return cls(sample.effective_units, rarer)
+
+    def degrees_of_freedom(self, simultaneous: bool, most_units: float = math.inf) -> float:
+        """One less than the units. A band needs two, and a simultaneous one warns of too few."""
+        if (units := min(self.units, most_units)) < 1.5:
+            raise ValueError(
+                "a band needs at least two training rows, or groups, that carry weight; the model "
+                "was in effect fitted on one"
             )
-            return warn_at_caller(message, SmallSampleWarning)
+        limits = {"the fit": FEWEST_UNITS, "the rarer class": FEWEST_IN_A_CLASS}
+        for count, (what, fewest) in zip(self, limits.items(), strict=True):
+            if simultaneous and count < fewest - 0.5:
+                message = (
+                    f"{what} rests on about {count:.0f} independent rows or groups; with fewer "
+                    f"than {fewest}, a simultaneous band can cover less often than its level says"
+                )
+                warn_at_caller(message, SmallSampleWarning)
+                break
+        return units - 1
 
 
 def band_quantile(level: float, dof: float, simultaneous: float) -> float:
     """The half-width in standard errors: Student's quantile, or a larger ``simultaneous`` one."""
     return max(simultaneous, float(stdtrit(dof, (1 + level) / 2)))
-
-
-def band_from_draws(
-    estimate: Array, draws: Array, *, level: float, simultaneous: bool, template: Any = None
-) -> Band:
-    """:meth:`Band.around` for ``draws`` (points, draws) of the error. Kept as a released name."""
-    check_request(level, simultaneous, draws.shape[1])
-    largest = simultaneous_quantile(studentised_maxima(draws), level) if simultaneous else 0.0
-    quantile = band_quantile(level, draws.shape[1], largest)
-    std_error = namespace(draws).sqrt((draws**2).mean(axis=1))
-    return Band.around(estimate, std_error, quantile, level, simultaneous, template)

@@ -1,7 +1,7 @@
 """The map from a table's columns to the coordinates that a method works in, and far queries."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self, TypeAlias
 
 import numpy as np
@@ -46,9 +46,20 @@ class InputMap:
         centre, scale = np.array([location_and_scale(values) for values in columns]).T
         return cls(centre, scale, np.where([len(v) > 1 for v in columns], np.nan, centre))
 
-    def in_own_units(self) -> Self:
-        """The map that only holds the constant columns."""
-        return replace(self, centre=0.0, scale=1.0, farthest=np.inf)
+    @classmethod
+    def ranking(cls, X: np.ndarray, mass: np.ndarray) -> Self:
+        """To each column's mid-ranks, from 0 to 1, for rows of these masses."""
+        size = np.where(X.any(axis=0), np.abs(X).max(axis=0), 1)  # keeps the slopes in range
+        bends = []
+        for column in (X / size).T:
+            values, places = np.unique(column, return_inverse=True)
+            counts = np.bincount(places, mass)
+            bends.append((values, (counts.cumsum() - counts / 2) / len(X)))
+        return cls(scale=size, bends=bends)
+
+    def in_own_units(self, hold: bool = True) -> Self:
+        """The map that changes nothing, except that it may still ``hold`` the constant columns."""
+        return type(self)(constants=self.constants if hold else np.nan, farthest=np.inf)
 
     @property
     def varies(self) -> np.ndarray:

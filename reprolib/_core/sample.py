@@ -133,10 +133,6 @@ class Sample:
         return effective_count(np.bincount(self.unit, self.mass))
 
     @property
-    def in_rarer_class(self) -> float:
-        return min(self[self.y == label].effective_units for label in (0, 1))
-
-    @property
     def mean(self) -> float:
         """Pₙ[y]."""
         return float((self.mass * self.y).mean())

@@ -1,21 +1,18 @@
-"""Checks of arguments and data that every estimator shares, and a fit that is all or nothing.
-
-The scales of input columns are in :mod:`reprolib._core.scales`.
-"""
+"""Checks of arguments and data that every estimator shares, and a fit that is all or nothing."""
 
 import datetime
 import functools
 import math
 import numbers
 from collections.abc import Callable, Collection
-from typing import Any, TypeVar, cast
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from reprolib._core.backend import to_host
 
+Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
 Fit = TypeVar("Fit", bound=Callable[..., Any])
 _TIMES = np.datetime64, np.timedelta64, datetime.date, datetime.timedelta
 _ZEROS = {"M": np.datetime64(0, "s"), "m": np.timedelta64(0, "s")}  # by the dtype's kind
@@ -72,7 +69,7 @@ def check_choice(name: str, value: Any, choices: Collection[str]) -> str:
     return value
 
 
-def make_rng(random_state: Any) -> np.random.Generator:
+def make_rng(random_state: Seed) -> np.random.Generator:
     """A host generator from None, an integer, a ``Generator`` or a ``RandomState``."""
     try:
         return np.random.default_rng(random_state)
@@ -170,22 +167,6 @@ def regression_data(estimator: Any, X: Any, y: Any, **options: Any) -> tuple[np.
     X, y = input_columns(estimator, X, reset=options.get("reset", True)), only_numbers("y", y)
     X, y = validate_data(estimator, X, y, dtype=np.float64, y_numeric=True, **options)
     return X, finite_array("y", y, ensure_2d=False)
-
-
-def binary_data(estimator: Any, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Validate two-class training data. Return X, y coded as 0 and 1, and the two classes."""
-    X, y = input_columns(estimator, X, reset=True), unmasked("y", y)
-    X, y = validate_data(estimator, X, y, dtype=np.float64)
-    check_classification_targets(y)
-    classes, codes = np.unique(y, return_inverse=True)
-    if len(classes) == 1:
-        raise ValueError(f"y holds only one class, {classes.tolist()[0]!r}; two are needed")
-    if len(classes) > 2:
-        raise ValueError(
-            f"Only binary classification is supported. y holds {len(classes)} classes: "
-            "wrap the estimator in sklearn.multiclass.OneVsRestClassifier"
-        )
-    return X, codes.astype(np.float64), classes
 
 
 def query_data(estimator: Any, X: Any) -> np.ndarray:

@@ -1,5 +1,7 @@
 """Infinitesimal gradient boosting, with confidence bands from one fit."""
 
+from reprolib._core.stored import name_publicly
+from reprolib.boosting.ensemble import Settings, softmax_splits
 from reprolib.boosting.estimator import (
     InfinitesimalBoostingClassifier,
     InfinitesimalBoostingRegressor,
@@ -7,5 +9,7 @@ from reprolib.boosting.estimator import (
 from reprolib.boosting.tuning import UnstableTangentsWarning
 
 __all__ = [
-    "InfinitesimalBoostingClassifier", "InfinitesimalBoostingRegressor", "UnstableTangentsWarning",
+    "InfinitesimalBoostingClassifier", "InfinitesimalBoostingRegressor", "Settings",
+    "UnstableTangentsWarning", "softmax_splits",
 ]  # fmt: skip
+name_publicly(globals())

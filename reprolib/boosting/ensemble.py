@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reprolib._core.rows import Rows
+from reprolib._core.sample import Sample
+from reprolib._core.stored import record
 from reprolib.boosting.growth import Trace, TreeTable, add_leaves, grow
 from reprolib.boosting.loops import aligned_zeros
 from reprolib.boosting.tangents import BATCH, Tangents, padded
@@ -24,20 +25,14 @@ class Settings:
 
 
 class Chain:
-    """The chain on inputs X in the unit cube, from the constant whose mean of y is ``mean``."""
+    """The chain on a sample in the unit cube, from the constant whose mean of y is ``mean``."""
 
     def __init__(
-        self,
-        X: np.ndarray,
-        y: np.ndarray,
-        mean: float,
-        settings: Settings,
-        rng: np.random.Generator,
-        mass: np.ndarray | None = None,
+        self, sample: Sample, mean: float, settings: Settings, rng: np.random.Generator
     ) -> None:
-        self.mass = np.ones(len(y)) if mass is None else mass
-        self.columns, self.y = np.array(X.T, np.float32, order="C"), np.array(y, float)
-        self.fitted = np.full(len(y), mean, float)
+        self.columns = np.array(sample.X.T, np.float32, order="C")
+        self.y, self.mass = np.array(sample.y, float), sample.mass
+        self.fitted = np.full(len(self.y), mean, float)
         self.settings, self.rng = settings, rng
         self.no_trace = Trace.empty(0, settings.depth, 0)
 
@@ -55,6 +50,7 @@ def add_trees(X: np.ndarray, trees: TreeTable, steps: np.ndarray, values: np.nda
     add_leaves(X, trees.feature, trees.threshold, table[:, :, None], values.reshape(-1, 1))
 
 
+@record
 @dataclass(frozen=True)
 class FittedChain:
     """A finished chain. Tree k leads from ``times[k]`` to ``times[k + 1]``."""
@@ -94,44 +90,35 @@ def numbers_needed(n: int, p: int, depth: int, n_trees: int, n_groups: int) -> f
 
 
 def boost(
-    X: np.ndarray,
-    y: np.ndarray,
+    sample: Sample,
     settings: Settings,
     times: np.ndarray,
     rng: np.random.Generator,
-    *,
     n_groups: int = 0,
     scaled_beta: bool = False,
-    mass: np.ndarray | None = None,
-    unit: np.ndarray | None = None,
 ) -> FittedChain:
-    """Run the chain over ``times``, with one tangent for each of ``n_groups`` groups of rows.
+    """Run the chain over ``times``, with one tangent for each of ``n_groups`` groups of units.
 
     ``scaled_beta`` says that β was set to a constant over Var(y), and so moves with the
-    sample. The trees do not depend on ``n_groups``. The rows of a ``unit`` share a group.
+    sample. The trees do not depend on ``n_groups``.
     """
-    rows = Rows.of(X, y, mass, unit)
-    n, mean, depth, steps = len(y), rows.mean, settings.depth, np.diff(times)
+    n, mean, depth, steps = len(sample.y), sample.mean, settings.depth, np.diff(times)
     tree_rng, group_rng = map(np.random.default_rng, rng.integers(2**63, size=2))
-    chain = Chain(X, y, mean, settings, tree_rng, rows.mass)
-    trees = TreeTable.empty(len(steps), depth)
+    chain, trees = Chain(sample, mean, settings, tree_rng), TreeTable.empty(len(steps), depth)
     start = settings.loss.link(np.array(mean))
     table = aligned_zeros(len(steps), 2**depth, padded(n_groups))
     start_effects, trace, batch = np.zeros(0), None, max(BATCH, 2**20 // n)
     if n_groups:
-        group = group_rng.permutation(rows.n_units)[rows.unit] % n_groups
-        others = np.maximum(n - np.bincount(group, rows.mass), 1e-9 * n)
-        pulls = np.bincount(group, rows.mass * (y - mean))
+        group = group_rng.permutation(sample.n_units)[sample.unit] % n_groups
+        others = np.maximum(n - np.bincount(group, sample.mass), 1e-9 * n)
+        pulls = np.bincount(group, sample.mass * (sample.y - mean))
         start_effects = pulls / others / settings.loss.curvature(start)
         log_beta = np.zeros(n_groups)
-        if scaled_beta and rows.variance > 0:
-            log_beta = (
-                np.bincount(group, rows.mass * (1 - (y - mean) ** 2 / rows.variance)) / others
-            )
+        if scaled_beta and sample.variance > 0:
+            shares = sample.mass * (1 - (sample.y - mean) ** 2 / sample.variance)
+            log_beta = np.bincount(group, shares) / others
         logistic = isinstance(settings.loss, Logistic)
-        tangents = Tangents(
-            y, logistic, depth, group, start_effects, log_beta, group_rng, rows.mass
-        )
+        tangents = Tangents(sample, logistic, depth, group, start_effects, log_beta, group_rng)
         trace, batch = Trace.empty(BATCH, depth, n), BATCH
     for first in range(0, len(steps), batch):  # short calls, so that Ctrl-C works
         span = slice(first, first + batch)
@@ -140,3 +127,15 @@ def boost(
         if trace is not None:
             tangents.advance(steps[span], settings.beta, part, trace, table[span])
     return FittedChain(float(start), times, trees, start_effects, table)
+
+
+def softmax_splits(
+    X: np.ndarray, y: np.ndarray, settings: Settings, count: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """The splits of ``count`` independent first trees, as the estimators grow them.
+
+    X lies in the unit cube. The results are each node's input and threshold, both of shape
+    (count, 2ᵈ − 1), where node v has the children 2v + 1 and 2v + 2.
+    """
+    trees = boost(Sample.of(X, y), settings, np.zeros(count + 1), rng).trees
+    return trees.feature, trees.threshold

@@ -1,37 +1,34 @@
 """Infinitesimal gradient boosting as scikit-learn estimators, with bands from one fit."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from functools import partial
+from typing import ClassVar, Self, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 
 from reprolib._core import validation
 from reprolib._core.backend import Array, like, to_host
-from reprolib._core.bands import (
-    Band,
-    band_quantile,
-    check_request,
-    degrees_of_freedom,
-    warn_of_small_sample,
-)
+from reprolib._core.bands import Band, SampleSize, band_quantile, check_request
 from reprolib._core.callers import HostScoreMixin, TwoClassMixin
-from reprolib._core.rows import Rows, effective_count, training_rows
+from reprolib._core.inputs import InputMap, report_far
+from reprolib._core.sample import Sample, effective_count
+from reprolib._core.stored import Stored
 from reprolib._core.validation import check_count, check_number, is_auto
 from reprolib.boosting import jackknife, tuning
-from reprolib.boosting.cube_map import CubeMap
 from reprolib.boosting.ensemble import boost
 from reprolib.losses import Logistic, Loss, Squared
 
 _QUERY_BLOCK = 1024  # rows whose effects are held at once
+_Number = TypeVar("_Number")
 
 
 @dataclass(eq=False, repr=False)
-class _Boosting(BaseEstimator):
+class _Boosting(Stored, BaseEstimator):
     _loss: ClassVar[Loss]
-    _units = _rarer = math.inf  # the effective numbers of independent units: all, and in a class
 
     time: float | str = "auto"
     max_depth: int | str = "auto"
@@ -41,75 +38,124 @@ class _Boosting(BaseEstimator):
     n_trees: int | str = "auto"
     n_draws: int = 200
     standardize: bool = True
-    random_state: Any = None
+    random_state: validation.Seed = None
     steps: str = "auto"
 
-    def _given(self, n: float, p: int, standardize: bool, beta_unit: float) -> tuning.Choices:
-        """The tuning arguments, checked. ``beta_unit`` turns ``beta`` into β Var(y)."""
+    def _read(
+        self, name: str, auto: _Number, check: Callable[..., _Number], **limits: float
+    ) -> _Number:
+        value = getattr(self, name)
+        return auto if is_auto(value) else check(name, value, **limits)
 
-        def read(name: str, auto: Any, check: Any, **limits: float) -> Any:
-            value = getattr(self, name)
-            return auto if is_auto(value) else check(name, value, **limits)
+    @validation.all_or_nothing
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Fit to inputs ``X`` (n, p) and ``y`` (n,): targets, or labels of two classes.
 
-        steps = validation.check_choice("steps", self.steps, ("auto", "growing", "equal"))
-        if is_auto(steps):
-            steps = "growing" if standardize or is_auto(self.n_trees) else "equal"
-        beta = read("beta", None, check_number, at_least=0)
-        return tuning.Choices(
-            time=read("time", None, check_number, at_least=0, at_most=1e9),
-            n_trees=read("n_trees", None, check_count),
-            sharpness=None if beta is None else min(beta * beta_unit, 1e30),
-            depth=read("max_depth", tuning.auto_depth(n), check_count, at_most=16),
-            n_candidates=read("n_candidates", tuning.auto_candidates(p), check_count, at_most=1e6),
-            alpha=read("alpha", 2.0, check_number, above=0),
-            steps=steps,
-        )
-
-    def _fit(self, rows: Rows, location: float, scale: float) -> Self:
-        """Fit to rows whose y is the target less ``location``, over ``scale``."""
+        ``sample_weight`` (n,) gives the rows' shares in every mean; only its ratios matter. Rows
+        with the same label in ``groups`` (n,) are held out together, and count as one in the band.
+        """
+        sample = Sample.read(self, X, y, sample_weight, groups, merge=is_auto(self.time))
         standardize, loss = validation.check_flag("standardize", self.standardize), self._loss
-        variance = (rows.variance or 1.0) * scale * scale
-        beta_unit = 1.0 if standardize else min(max(variance, 1e-300), 1e300)
-        given = self._given(effective_count(rows.mass), rows.X.shape[1], standardize, beta_unit)
-        n_draws = check_count("n_draws", self.n_draws, at_least=0)
-        groups = min(n_draws, rows.n_units) if min(n_draws, rows.n_units) > 1 else 0
+        self._n_draws = check_count("n_draws", self.n_draws, at_least=0)
+        n_groups = count if (count := min(self._n_draws, sample.n_units)) > 1 else 0
         rng = validation.make_rng(self.random_state)
-        fold_seed, band_seed = map(int, rng.integers(2**63, size=2))
+        fold_seed, self._band_seed = map(int, rng.integers(2**63, size=2))
 
-        cube = CubeMap(rows.X, ranks=standardize, mass=rows.mass)
-        X, y = cube(rows.X), rows.y
-        chosen = tuning.choose(given, replace(rows, X=X), loss, groups, fold_seed)
-        time, n_trees, settings = chosen.time, chosen.n_trees, chosen.settings(loss, rows)
-        times = tuning.time_grid(time, n_trees, chosen.steps)
-        tuning.warn_of_long_steps(times * loss.max_curvature, chosen.sharpness if groups else 0)
-        forest = boost(
-            X, y, settings, times, rng, n_groups=groups,
-            scaled_beta=standardize or is_auto(self.beta), mass=rows.mass, unit=rows.unit,
-        )  # fmt: skip
-        if not np.isfinite(forest.trees.mean).all():
-            raise ValueError(f"the chain diverged: n_trees={n_trees} is too few for time={time:g}")
-        if groups and not is_auto(self.beta):
-            tuning.warn_of_sharp_softmax(settings.beta, loss.gradient(forest(X), y), rows.mass)
-
-        self.time_, self.n_trees_, self.steps_ = time, n_trees, chosen.steps
-        self.max_depth_, self.n_candidates_ = chosen.depth, chosen.n_candidates
-        self.beta_ = chosen.sharpness / beta_unit if is_auto(self.beta) else float(self.beta)
-        self.alpha_, self._n_draws, self._band_seed = chosen.alpha, n_draws, band_seed
-        self._forest, self._cube, self._location, self._scale = forest, cube, location, scale
-        self._units = rows.effective_units
+        sample = self._in_own_units(sample)
+        chosen = self._tune(sample, n_groups, fold_seed)
+        settings = chosen.settings(sample)
+        times = tuning.time_grid(self.time_, self.n_trees_, self.steps_)
+        tuning.warn_of_long_steps(times * loss.max_curvature, chosen.sharpness if n_groups else 0)
+        scaled_beta = standardize or is_auto(self.beta)
+        self._forest = boost(sample, settings, times, rng, n_groups, scaled_beta)
+        if not np.isfinite(self._forest.trees.mean).all():
+            raise ValueError(
+                f"the chain diverged: n_trees={self.n_trees_} is too few for time={self.time_:g}"
+            )
+        if n_groups and not is_auto(self.beta):
+            residuals = loss.gradient(self._forest(sample.X), sample.y)
+            tuning.warn_of_sharp_softmax(settings.beta, residuals, sample.mass)
+        self._size = SampleSize.of(sample, loss == Logistic())
         return self
 
-    def _rows(self, X: Any) -> np.ndarray:
-        X = validation.query_data(self, X)
-        return self._cube(X)
+    def _in_own_units(self, sample: Sample) -> Sample:
+        """Fix the units, and put the sample in them. Results are location + scale · F."""
+        X, location, scale = sample.X, 0.0, 1.0
+        if self._loss == Squared():
+            location, scale = map(float, validation.location_and_scale(sample.y, sample.mass))
+        if not self.standardize and not 0 <= X.min() <= X.max() <= 1:
+            raise ValueError(
+                f"with standardize=False, X must lie in [0, 1]; it runs from {X.min():g} to "
+                f"{X.max():g}. Rescale it, or use standardize=True"
+            )
+        self._inputs = InputMap.ranking(X, sample.mass) if self.standardize else InputMap()
+        low, high = self._inputs.z_scores(np.stack([X.min(axis=0), X.max(axis=0)]))
+        margin = (high - low) / 2 + 1e-6
+        self._near, self._location, self._scale = (low - margin, high + margin), location, scale
+        return replace(sample, X=self._in_cube(X), y=sample.y / scale - location / scale)
+
+    def _tune(self, sample: Sample, n_groups: int, seed: int) -> tuning.Choices:
+        """Set the fitted settings, each as given or as chosen."""
+        (n, p), read = sample.X.shape, self._read
+        variance = (sample.variance or 1.0) * self._scale * self._scale
+        beta_unit = 1.0 if self.standardize else min(max(variance, 1e-300), 1e300)  # to β Var(y)
+        beta = read("beta", None, check_number, at_least=0)
+        time = read("time", None, check_number, at_least=0, at_most=1e9)
+        n_trees = read("n_trees", None, check_count)
+        steps = validation.check_choice("steps", self.steps, ("auto", "growing", "equal"))
+        if is_auto(steps):
+            steps = "growing" if self.standardize or n_trees is None else "equal"
+        gentle = tuning.gentle_beta(sample.effective_units)
+        depth = tuning.auto_depth(effective_count(sample.mass))
+        chosen = tuning.Choices(
+            self._loss,
+            depth=read("max_depth", depth, check_count, at_most=16),
+            n_candidates=read("n_candidates", tuning.auto_candidates(p), check_count, at_most=1e6),
+            alpha=read("alpha", 2.0, check_number, above=0),
+            sharpness=gentle if beta is None else min(beta * beta_unit, 1e30),
+        )
+        trees_for = partial(tuning.auto_trees, n, sharpness=chosen.sharpness, steps=steps)
+        # What cannot fit is refused before the search, and again after it.
+        tuning.require_room(sample, chosen.depth, n_trees or trees_for(1), n_groups)
+        if time is None and beta is None:
+            time, chosen = tuning.choose_time_and_sharpness(sample, chosen, seed)
+        elif time is None:
+            time, _ = tuning.choose_time(sample, chosen.settings(sample), seed)
+        n_trees = n_trees or trees_for(time * self._loss.max_curvature, sharpness=chosen.sharpness)
+        tuning.require_room(sample, chosen.depth, n_trees, n_groups)
+
+        self.time_, self.n_trees_, self.steps_, self.alpha_ = time, n_trees, steps, chosen.alpha
+        self.max_depth_, self.n_candidates_ = chosen.depth, chosen.n_candidates
+        self.beta_ = chosen.sharpness / beta_unit if beta is None else beta
+        return chosen
+
+    def _in_cube(self, X: np.ndarray) -> np.ndarray:
+        return self._inputs(X).clip(0, 1).astype(np.float32, order="C")
+
+    def _rows(self, X: ArrayLike) -> np.ndarray:
+        """Valid queries in the unit cube. Beyond the data, a tree is constant."""
+        queries = validation.query_data(self, X)
+        z, (low, high) = self._inputs.z_scores(queries), self._near
+        report_far(
+            ((z < low) | (z > high)).any(axis=1),
+            "rows of X lie far outside the range of the training data; they get the value and the "
+            "band of the data's edge",
+        )
+        return self._in_cube(queries)
 
     def _flow(self, rows: np.ndarray) -> np.ndarray:
         return self._location + self._scale * self._forest(rows)
 
-    def _scores(self, X: Any) -> np.ndarray:
+    def _scores(self, X: ArrayLike) -> np.ndarray:
         return self._flow(self._rows(X))
 
-    def _staged(self, X: Any, times: Any) -> Iterator[np.ndarray]:
+    def _staged(self, X: ArrayLike, times: ArrayLike | None) -> Iterator[np.ndarray]:
         rows = self._rows(X)
         if times is None:
             times = self._forest.times[1:]
@@ -118,7 +164,9 @@ class _Boosting(BaseEstimator):
             raise ValueError(f"times must be a list that rises from 0 to time_ = {self.time_:g}")
         return (self._location + self._scale * F for F in self._forest.stages(rows, times))
 
-    def confidence_band(self, X: Any, level: float = 0.95, simultaneous: bool = False) -> Band:
+    def confidence_band(
+        self, X: ArrayLike, level: float = 0.95, simultaneous: bool = False
+    ) -> Band:
         """A band for the flow at ``time_`` on unlimited data; for a classifier, in log-odds.
 
         It covers each row of ``X`` (q, p) with probability ``level`` or, if ``simultaneous``, all
@@ -132,10 +180,9 @@ class _Boosting(BaseEstimator):
         rows, forest = self._rows(X), self._forest
         check_request(level, simultaneous, self._n_draws)
         groups = len(forest.start_effects)
-        dof = degrees_of_freedom(min(groups, self._units))
+        dof = self._size.degrees_of_freedom(simultaneous, groups)
         counts = None
         if simultaneous:
-            warn_of_small_sample(self._units, self._rarer)
             rng = np.random.default_rng(self._band_seed)
             counts = jackknife.resampling_counts(groups, level, rng)
         blocks = np.array_split(rows, math.ceil(len(rows) / _QUERY_BLOCK))
@@ -208,23 +255,11 @@ class InfinitesimalBoostingRegressor(HostScoreMixin, RegressorMixin, _Boosting):
 
     _loss = Squared()
 
-    @validation.all_or_nothing
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Fit to inputs X of shape (n, p) and a target y of shape (n,).
-
-        ``sample_weight`` (n,) gives the rows' shares in every mean; only its ratios matter. Rows
-        with the same label in ``groups`` (n,) are held out together, and count as one in the band.
-        """
-        X, y = validation.regression_data(self, X, y)
-        rows = training_rows(X, y, sample_weight, groups, merge=is_auto(self.time))
-        location, scale = map(float, validation.location_and_scale(rows.y, rows.mass))
-        return self._fit(replace(rows, y=rows.y / scale - location / scale), location, scale)
-
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: ArrayLike) -> Array:
         """The flow at ``time_``, of shape (q,)."""
         return like(self._scores(X), X)
 
-    def staged_predict(self, X: Any, times: Any = None) -> Iterator[Array]:
+    def staged_predict(self, X: ArrayLike, times: ArrayLike | None = None) -> Iterator[Array]:
         """Yield the flow at each of the rising ``times``; by default, after each tree."""
         return (like(F, X) for F in self._staged(X, times))
 
@@ -248,22 +283,16 @@ class InfinitesimalBoostingClassifier(TwoClassMixin, _Boosting):
 
     _loss = Logistic()
 
-    @validation.all_or_nothing
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Fit to inputs X (n, p) and labels y (n,) of two classes, weighted as the regressor is."""
-        X, y, self.classes_ = validation.binary_data(self, X, y)
-        rows = training_rows(X, y, sample_weight, groups, merge=is_auto(self.time))
-        self._rarer = rows.with_both_classes().in_rarer_class
-        return self._fit(rows, 0.0, 1.0)
-
-    def staged_decision_function(self, X: Any, times: Any = None) -> Iterator[Array]:
+    def staged_decision_function(
+        self, X: ArrayLike, times: ArrayLike | None = None
+    ) -> Iterator[Array]:
         """Yield the log-odds at each of the rising ``times``; by default, after each tree."""
         return (like(F, X) for F in self._staged(X, times))
 
-    def staged_predict_proba(self, X: Any, times: Any = None) -> Iterator[Array]:
+    def staged_predict_proba(self, X: ArrayLike, times: ArrayLike | None = None) -> Iterator[Array]:
         """Yield the probabilities at each of the rising ``times``; by default, after each tree."""
         return (self._probabilities(F, X) for F in self._staged(X, times))
 
-    def staged_predict(self, X: Any, times: Any = None) -> Iterator[Array]:
+    def staged_predict(self, X: ArrayLike, times: ArrayLike | None = None) -> Iterator[Array]:
         """Yield the classes at each of the rising ``times``; by default, after each tree."""
         return (self._labels(F, X) for F in self._staged(X, times))

@@ -5,11 +5,12 @@ Nodes are numbered as in a heap: node v has children 2v + 1 and 2v + 2, and a tr
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy import float32, uint32, uint64
 
+from reprolib._core.stored import record
 from reprolib.boosting.loops import LANES, Array, vectorised
 
 try:
@@ -20,6 +21,7 @@ except Exception:  # they did not compile
 ROUNDING = 1e-6  # a share of a node's mass that a difference of float32 sums cannot resolve
 
 
+@record
 class TreeTable(NamedTuple):
     """A run of trees: their splits, and the mean residual of every node (0 if it is empty)."""
 
@@ -75,9 +77,9 @@ def grow(
     alpha: float,
     beta: float,
     rng: np.random.Generator,
-    trees: Any,
-    trace: Any,
-    mass: Array | None = None,
+    trees: TreeTable,
+    trace: Trace,
+    mass: Array,
 ) -> None:
     """Fill ``trees``, one for each step λ, and move ``fitted`` along the chain F ← F + λT.
 
@@ -88,10 +90,9 @@ def grow(
     (p, n), K, splits = columns.shape, n_candidates, trees.feature.shape[1]
     # Node v is a box, and holds the rows order[first[v]:last[v]].
     order, spare = np.empty(n, uint32), np.empty(n, uint32)
-    pairs = np.ones((n, 2), float32)  # each row's mass, and that times its residual
-    if mass is not None:
-        for i in range(n):
-            pairs[i, 0] = mass[i]
+    pairs = np.empty((n, 2), float32)  # each row's mass, and that times its residual
+    for i in range(n):
+        pairs[i, 0] = mass[i]
     weighted = pairs[:, 0].min() < pairs[:, 0].max()
     first, last = np.zeros(2 * splits + 1, np.int64), np.full(2 * splits + 1, n)
     lower, upper = np.zeros((2 * splits + 1, p)), np.ones((2 * splits + 1, p))
@@ -146,7 +147,13 @@ def grow(
 
 @vectorised
 def _propose(
-    rng: Any, alpha: float, lower: Array, upper: Array, v: int, feature: Array, cut: Array
+    rng: np.random.Generator,
+    alpha: float,
+    lower: Array,
+    upper: Array,
+    v: int,
+    feature: Array,
+    cut: Array,
 ) -> None:
     """Equation (23). A Beta(2, 2) draw is the median of three uniforms, which is quicker."""
     for k in range(len(cut)):
@@ -207,7 +214,7 @@ def _mean(pairs: Array, rows: Array) -> float:
 
 
 @vectorised
-def _choose(rng: Any, beta: float, score: Array, chance: Array) -> int:
+def _choose(rng: np.random.Generator, beta: float, score: Array, chance: Array) -> int:
     """Draw a candidate with a ``chance`` proportional to exp(βΔ)."""
     best = mass = 0.0
     for k in range(len(score)):
@@ -243,7 +250,7 @@ def _scatter(pairs: Array, rows: Array, out: Array) -> None:
 
 
 @vectorised
-def _partition(rows: Array, x: Array, j: int, cut: Any, spare: Array) -> Any:
+def _partition(rows: Array, x: Array, j: int, cut: float, spare: Array) -> np.int64:
     """Put the rows left of the cut first, in order, and count them. No branch depends on a row."""
     n_left, n_right = uint64(0), uint64(0)
     for i in range(len(rows)):

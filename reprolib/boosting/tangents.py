@@ -21,11 +21,11 @@ Where rows have masses, every sum and count of rows above is weighted by them.
 """
 
 import math
-from typing import Any
 
 import numpy as np
 from numpy import float32, uint32, uint64
 
+from reprolib._core.sample import Sample
 from reprolib.boosting.growth import ROUNDING, Trace, TreeTable
 from reprolib.boosting.loops import LANES, LEVELS, Array, aligned_zeros, vectorised
 
@@ -50,18 +50,17 @@ class Tangents:
 
     def __init__(
         self,
-        y: Array,
+        sample: Sample,
         logistic: bool,
         depth: int,
         group: Array,
         start: Array,
         log_beta: Array,
         rng: np.random.Generator,
-        mass: Array | None = None,
     ) -> None:
-        n, self.draws = len(y), len(start)
-        self.mass = np.ones(n, float32) if mass is None else mass.astype(float32)
-        self.y, self.logistic, self.group, self.rng = y.astype(float32), logistic, group, rng
+        n, self.draws = len(sample.y), len(start)
+        self.y, self.mass = sample.y.astype(float32), sample.mass.astype(float32)
+        self.logistic, self.group, self.rng = logistic, group, rng
         # Scores are divided by n, so a group's share of the rows acts on them as 1/β does.
         self.log_beta = self._pad(log_beta - np.bincount(group, self.mass) / n).reshape(-1, LANES)
         self.state = aligned_zeros(padded(self.draws) // LANES, n, LANES)
@@ -99,12 +98,12 @@ class Tangents:
 
 
 @vectorised
-def _curvature(fitted: float, logistic: bool) -> Any:
+def _curvature(fitted: float32, logistic: bool) -> float32:
     return fitted * (float32(1) - fitted) if logistic else float32(1)
 
 
 @vectorised
-def _sort_by_leaf(logistic: bool, count: int, trace: Any, rows: Any) -> None:
+def _sort_by_leaf(logistic: bool, count: int, trace: Trace, rows: tuple[Array, ...]) -> None:
     """List each row's −h and −ha, and its leaf in the tree before, in each tree's own order."""
     mass, factors, before, leaf_of, sizes = rows
     depth, n = trace.slopes.shape[1:3]
@@ -136,9 +135,9 @@ def _advance(
     steps: Array,
     beta: float,
     mean: Array,
-    trace: Any,
-    rows: Any,
-    groups: Any,
+    trace: Trace,
+    rows: tuple[Array, ...],
+    groups: tuple[Array, ...],
     states: Array,
     table: Array,
 ) -> None:
@@ -191,7 +190,7 @@ def _advance(
 
 
 @vectorised
-def _ancestor(leaf: int, level: int, depth: int) -> Any:
+def _ancestor(leaf: int, level: int, depth: int) -> uint64:
     return uint64((((1 << depth) + leaf) >> (depth - level)) - 1)
 
 

@@ -6,13 +6,12 @@ losses: a unit is 1 for the squared loss and 4 for the logistic one.
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from reprolib._core.callers import warn_at_caller
 from reprolib._core.memory import require_memory
-from reprolib._core.rows import Rows, effective_count
+from reprolib._core.sample import Sample, effective_count
 from reprolib.boosting.ensemble import Chain, Settings, add_trees, numbers_needed
 from reprolib.boosting.growth import TreeTable
 from reprolib.losses import Loss
@@ -31,45 +30,25 @@ class UnstableTangentsWarning(UserWarning):
 
 @dataclass(frozen=True)
 class Choices:
-    """The tuning arguments, with β as the ``sharpness`` β Var(y). None stands for "auto"."""
+    """The settings of a fit, with β as the ``sharpness`` β Var(y)."""
 
-    time: Any
-    n_trees: Any
-    sharpness: Any
+    loss: Loss
     depth: int
     n_candidates: int
     alpha: float
-    steps: str
+    sharpness: float
 
-    def settings(self, loss: Loss, rows: Rows) -> Settings:
-        beta = self.sharpness / (rows.variance or 1.0)
-        return Settings(loss, self.depth, self.n_candidates, self.alpha, beta)
+    def settings(self, sample: Sample) -> Settings:
+        beta = self.sharpness / (sample.variance or 1.0)
+        return Settings(self.loss, self.depth, self.n_candidates, self.alpha, beta)
 
 
-def choose(given: Choices, rows: Rows, loss: Loss, groups: int, seed: int) -> Choices:
-    """Fill in what is left to the data. Work that would not fit in memory is refused."""
-    (n, p), time = rows.X.shape, given.time
-    sharpness = gentle_beta(rows.effective_units) if given.sharpness is None else given.sharpness
-
-    def count_trees(units: float) -> int:
-        count, depth = given.n_trees or auto_trees(n, units, sharpness, given.steps), given.depth
-        what = f"boosting {count:,} trees of depth {depth} on {n:,} rows with {groups:,} draws"
-        advice = "lower n_draws (0 fits without a band), n_trees, time or max_depth"
-        require_memory(numbers_needed(n, p, depth, count, groups), what, advice, host=True)
-        return count
-
-    count_trees(1)  # refuses before the search, not after it
-    settings = replace(given, sharpness=sharpness).settings(loss, rows)
-    search = rows.X, rows.y, settings, seed, rows.mass, rows.unit
-    if time is None and n == 1:
-        time = 0.0
-    elif time is None and given.sharpness is None:
-        time, factor = choose_time_and_sharpening(*search)
-        sharpness *= factor
-    elif time is None:
-        time, _ = choose_time(*search)
-    n_trees = count_trees(time * loss.max_curvature)
-    return replace(given, time=time, n_trees=n_trees, sharpness=sharpness)
+def require_room(sample: Sample, depth: int, n_trees: int, groups: int) -> None:
+    """Refuse a fit that would not fit in memory."""
+    n, p = sample.X.shape
+    what = f"boosting {n_trees:,} trees of depth {depth} on {n:,} rows with {groups:,} draws"
+    advice = "lower n_draws (0 fits without a band), n_trees, time or max_depth"
+    require_memory(numbers_needed(n, p, depth, n_trees, groups), what, advice, host=True)
 
 
 def auto_depth(n: float) -> int:
@@ -102,31 +81,22 @@ def time_grid(time: float, n_trees: int, steps: str) -> np.ndarray:
     return time * np.linspace(0, 1, n_trees + 1) ** (2 if steps == "growing" else 1)
 
 
-def choose_time(
-    X: np.ndarray,
-    y: np.ndarray,
-    settings: Settings,
-    seed: int,
-    mass: Any = None,
-    labels: Any = None,
-) -> tuple[float, float]:
+def choose_time(sample: Sample, settings: Settings, seed: int) -> tuple[float, float]:
     """The earliest time whose cross-validated loss is within ``TOLERANCE`` of the best; that loss.
 
     The folds advance together, through times 2^(1/3) apart, until that time lies a factor of two
     behind them. They stop once past n / 2 units, by when a flow has nearly fitted every row.
-    Rows with the same label share a fold.
+    The rows of a unit share a fold.
     """
-    rng, rows = np.random.default_rng(seed), Rows.of(X, y, mass, labels)
-    n, loss, mean = len(y), settings.loss, rows.mean
+    if (n := len(sample.y)) == 1:
+        return 0.0, math.inf
+    rng, loss, mean = np.random.default_rng(seed), settings.loss, sample.mean
     unit = 1 / loss.max_curvature
-    parts = np.array_split(rng.permutation(rows.n_units), min(FOLDS, rows.n_units))
-    parts = parts[
-        : math.ceil(HELD_OUT_ROWS / len(parts[0]) * (rows.n_units / rows.effective_units))
-    ]
-    folds = [np.flatnonzero(np.isin(rows.unit, part)) for part in parts]
-    trained = [rows[np.delete(np.arange(n), fold)] for fold in folds]
-    chains = [Chain(each.X, each.y, mean, settings, rng, each.mass) for each in trained]
-    held_out, tested = [X[fold] for fold in folds], rows[np.concatenate(folds)]
+    parts = np.array_split(rng.permutation(sample.n_units), min(FOLDS, sample.n_units))
+    enough = math.ceil(HELD_OUT_ROWS / len(parts[0]) * (sample.n_units / sample.effective_units))
+    folds = [np.flatnonzero(np.isin(sample.unit, part)) for part in parts[:enough]]
+    chains = [Chain(sample[np.delete(np.arange(n), fold)], mean, settings, rng) for fold in folds]
+    held_out, tested = [sample.X[fold] for fold in folds], sample[np.concatenate(folds)]
     values = [np.full(len(fold), loss.link(np.array(mean))) for fold in folds]
     times, risks = [0.0], [np.inf]
     while True:
@@ -145,31 +115,22 @@ def choose_time(
             return unit * times[best], risks[best]
 
 
-def choose_time_and_sharpening(
-    X: np.ndarray,
-    y: np.ndarray,
-    settings: Settings,
-    seed: int,
-    mass: Any = None,
-    labels: Any = None,
-) -> tuple[float, float]:
-    """A time, and a factor for β: 8 for each time that this cuts the held-out loss by a tenth.
+def choose_time_and_sharpness(sample: Sample, given: Choices, seed: int) -> tuple[float, Choices]:
+    """A time, and β raised eightfold for as long as that cuts the held-out loss by a tenth.
 
     A sharp softmax pays when few of many inputs matter, and costs the band some accuracy. It is
     tried only where the flow explains half of the loss, so that there is little noise to follow.
     """
-    loss, factor, rows = settings.loss, 1, Rows.of(X, y, mass)
-    constant_risk = (rows.mass * loss.value(loss.link(np.array(rows.mean)), y)).mean()
-    time, risk = choose_time(X, y, settings, seed, mass, labels)
-    while (
-        risk < constant_risk / 2 and 8 * factor * settings.beta * rows.variance <= SHARPEST + 1e-6
-    ):
-        sharper = replace(settings, beta=8 * factor * settings.beta)
-        new_time, new_risk = choose_time(X, y, sharper, seed, mass, labels)
+    start = given.loss.link(np.array(sample.mean))
+    constant_risk = (sample.mass * given.loss.value(start, sample.y)).mean()
+    time, risk = choose_time(sample, given.settings(sample), seed)
+    while risk < constant_risk / 2 and 8 * given.sharpness <= SHARPEST + 1e-6:
+        sharper = replace(given, sharpness=8 * given.sharpness)
+        new_time, new_risk = choose_time(sample, sharper.settings(sample), seed)
         if new_risk > 0.9 * risk:
             break
-        time, risk, factor = new_time, new_risk, 8 * factor
-    return time, factor
+        time, risk, given = new_time, new_risk, sharper
+    return time, given
 
 
 def warn_of_long_steps(units: np.ndarray, sharpness: float) -> None:
@@ -191,10 +152,9 @@ def warn_of_long_steps(units: np.ndarray, sharpness: float) -> None:
         warn_at_caller(message, UnstableTangentsWarning)
 
 
-def warn_of_sharp_softmax(beta: float, residuals: np.ndarray, mass: Any = None) -> None:
+def warn_of_sharp_softmax(beta: float, residuals: np.ndarray, mass: np.ndarray) -> None:
     """Warn if noise alone moves βΔ by more than 1, so that the flow is far from linear."""
-    count = len(residuals) if mass is None else effective_count(mass)
-    if (excess := beta * np.average(residuals**2, weights=mass) / count) > 1:
+    if (excess := beta * np.average(residuals**2, weights=mass) / effective_count(mass)) > 1:
         message = (
             f"beta is so large for {len(residuals):,} rows that noise decides the splits, and the "
             f"band's tangents are unreliable: divide beta by at least {2 * excess:.2g}, or leave "

@@ -4,13 +4,14 @@ With F(x) = φ(x) · w, the norm of F is that of w, and the gradient flow of F i
 """
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.linalg.lapack import dpstrf, dtrtri
 
 from reprolib._core.backend import Array, chunks, like, namespace, to_device, to_host
-from reprolib._core.rows import Rows
+from reprolib._core.sample import Sample
+from reprolib._core.stored import record
 from reprolib.kernels import Kernel
 
 # A centre is dropped when its squared distance from the span of the others, relative to
@@ -18,31 +19,7 @@ from reprolib.kernels import Kernel
 REDUNDANT = 1e-13
 
 
-class Sample(NamedTuple):
-    """Rows in their principal features, on the device, and the constant that the flow starts at."""
-
-    features: Array
-    spectrum: Array
-    y: Array
-    offset: float
-    rows: Rows | None = None
-
-    def least_squares(self) -> tuple[Array, Array, Array]:
-        """Features, spectrum and y − offset, with each row times the root of its mass.
-
-        That turns the weighted squared loss into a plain one.
-        """
-        if self.rows is None or not self.rows.weighted:
-            return self.features, self.spectrum, self.y - self.offset
-        root = masses(self.rows, self.y) ** 0.5
-        return root[:, None] * self.features, self.spectrum, root * (self.y - self.offset)
-
-
-def masses(rows: Rows | None, template: Array) -> Array:
-    """The masses of the rows, beside ``template`` (n,). None stands for rows that are all alike."""
-    return like(np.ones(len(template)) if rows is None else rows.mass, template)
-
-
+@record
 @dataclass(frozen=True)
 class FeatureMap:
     """φ(x) = k(x, centers) · projection, in an orthonormal basis of the centres' span."""
@@ -52,7 +29,7 @@ class FeatureMap:
     projection: np.ndarray
 
     @classmethod
-    def spanning(cls, kernel: Kernel, points: np.ndarray) -> "FeatureMap":
+    def spanning(cls, kernel: Kernel, points: np.ndarray) -> Self:
         """The span of k(x, ·) over host ``points`` (m, p), by pivoted Cholesky factorisation."""
         gram = _gram(kernel, points)
         factor, pivots, rank, _ = dpstrf(gram.T, tol=REDUNDANT * gram[0, 0], overwrite_a=True)
@@ -68,27 +45,44 @@ class FeatureMap:
         return features.reshape(*X.shape[:-1], -1)
 
 
-def principal_features(
-    kernel: Kernel, X: np.ndarray, count: int, mass: Any = None
-) -> tuple[FeatureMap, Array, Array]:
-    """A basis for the span of the first ``count`` host rows, in which Bₙ = Pₙ[φ φᵀ] is diagonal.
+class Design(NamedTuple):
+    """A sample in a basis where Bₙ = Pₙ[φ φᵀ] is diagonal, and the constant that F starts at.
 
-    Returns the map, and on the device the features (n, rank) of ``X`` and the eigenvalues of Bₙ.
+    The arrays are on the device: the features (n, rank), Bₙ's eigenvalues, the targets and masses.
     """
-    xp, n, points = namespace(), len(X), to_device(X)
-    basis = FeatureMap.spanning(kernel, X[:count])
-    # Without masses, Bₙ has the eigenvalues of K / n, and K's eigenvectors give φ.
-    if mass is None and len(basis.centers) == n:
-        spectrum, axes = _eigen(_gram(kernel, points) / n)
-        lengths = xp.sqrt(n * spectrum)
-        return FeatureMap(kernel, X, to_host(axes / lengths)), axes * lengths, spectrum
-    features = basis(points)
-    rooted = features if mass is None else to_device(mass)[:, None] ** 0.5 * features
-    spectrum, axes = _eigen(rooted.T @ rooted / n)
-    for rows in chunks(*features.shape):
-        features[rows] = features[rows] @ axes
-    projection = to_host(to_device(basis.projection) @ axes)
-    return FeatureMap(kernel, basis.centers, projection), features, spectrum
+
+    sample: Sample
+    basis: FeatureMap
+    features: Array
+    spectrum: Array
+    y: Array
+    mass: Array
+    offset: float
+
+    @classmethod
+    def of(cls, kernel: Kernel, sample: Sample, count: int, offset: float = 0.0) -> Self:
+        """In the span of the sample's first ``count`` rows."""
+        n, (points, y, mass) = len(sample.y), map(to_device, (sample.X, sample.y, sample.mass))
+        basis = FeatureMap.spanning(kernel, sample.X[:count])
+        # Without weights, Bₙ has the eigenvalues of K / n, and K's eigenvectors give φ.
+        if not sample.weighted and len(basis.centers) == n:
+            spectrum, axes = _eigen(_gram(kernel, points) / n)
+            lengths = namespace(y).sqrt(n * spectrum)
+            basis, features = FeatureMap(kernel, sample.X, to_host(axes / lengths)), axes * lengths
+        else:
+            features = basis(points)
+            rooted = mass[:, None] ** 0.5 * features if sample.weighted else features
+            spectrum, axes = _eigen(rooted.T @ rooted / n)
+            for rows in chunks(*features.shape):
+                features[rows] = features[rows] @ axes
+            basis = FeatureMap(kernel, basis.centers, to_host(to_device(basis.projection) @ axes))
+        return cls(sample, basis, features, spectrum, y, mass, offset)
+
+    def least_squares(self) -> Self:
+        """The features and y − offset times the root of each mass, whose squared loss is plain."""
+        root = self.mass**0.5
+        features = root[:, None] * self.features if self.sample.weighted else self.features
+        return self._replace(features=features, y=root * (self.y - self.offset), offset=0.0)
 
 
 def _gram(kernel: Kernel, points: Array) -> Array:

@@ -1,6 +1,7 @@
 """The flow under squared loss, in a basis where Bₙ is diagonal with eigenvalues λ."""
 
 from reprolib._core.backend import Array, namespace
+from reprolib.flow.basis import Design
 from reprolib.flow.uncertainty import Linearisation
 
 
@@ -11,29 +12,29 @@ def decay_integral(rate: Array, time: float) -> Array:
     return -time * (xp.expm1(-exponent) / exponent)
 
 
-def solve(features: Array, spectrum: Array, y: Array, time: float) -> Array:
-    """w = ∫₀ᵗ exp(−s Bₙ) Cₙ ds, with Cₙ = Pₙ[y φ]: equation (20) of the paper."""
+def least_squares_weights(features: Array, spectrum: Array, y: Array, time: float) -> Array:
+    """w = ∫₀ᵗ exp(−s Bₙ) Cₙ ds, with Cₙ = Pₙ[y φ]: equation (20) of the paper.
+
+    The ``features`` (n, rank) are in a basis where Bₙ = Pₙ[φ φᵀ] is diagonal, with this
+    ``spectrum``. A column of times gives a row of weights for each.
+    """
     return decay_integral(spectrum, time) * (y @ features) / len(y)
 
 
-def linearise(
-    features: Array, spectrum: Array, y: Array, time: float, shift: Array, root: Array = 1.0
-) -> Linearisation:
+def linearise(design: Design, time: float, shift: Array) -> Linearisation:
     """The influence ∫₀ᵗ exp(−(t − s) Bₙ) φᵢ rᵢ(s) ds of each row, in closed form.
 
     With the least-squares weights v = Cₙ / λ, the residual at time s, raised by ``shift``, is
     rᵢ(s) = yᵢ + shiftᵢ − φᵢ · v + Σₖ φᵢₖ vₖ exp(−s λₖ).
-    Weighted rows come multiplied by the ``root`` (n,) of their mass.
+    ``design`` is in its form for least squares.
     """
-    xp = namespace(features)
-    gain = decay_integral(spectrum, time)
+    features, spectrum, y, root = design.features, design.spectrum, design.y, design.mass**0.5
+    xp, gain = namespace(features), decay_integral(spectrum, time)
     limit = (y @ features) / (len(y) * spectrum)
     final = y + shift - features @ limit
     # transient[k, j] = vₖ ∫₀ᵗ exp(−s λₖ − (t − s) λⱼ) ds
     transient = decay_integral(abs(spectrum[:, None] - spectrum), time)
     transient *= xp.exp(-time * xp.minimum(spectrum[:, None], spectrum)) * limit[:, None]
-
-    root = root * xp.ones(len(y))
 
     def influence(rows: Array) -> Array:
         return features[rows] * (final[rows, None] * gain + features[rows] @ transient)

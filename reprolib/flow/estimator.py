@@ -2,56 +2,54 @@
 
 from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 
 from reprolib._core import bands, validation
 from reprolib._core.backend import Array, chunks, like, namespace, to_device, to_host
 from reprolib._core.bands import Band
 from reprolib._core.callers import HostScoreMixin, TwoClassMixin
-from reprolib._core.extrapolation import far_from, report_far, within
+from reprolib._core.inputs import InputMap, far_from, report_far
 from reprolib._core.memory import require_memory
-from reprolib._core.rows import Rows, training_rows
-from reprolib._core.scales import ColumnScales
+from reprolib._core.sample import Sample
+from reprolib._core.stored import Stored
 from reprolib._core.validation import check_choice, check_count, check_number, is_auto, query_data
 from reprolib.flow import tuning, uncertainty
+from reprolib.flow.basis import Design
 from reprolib.flow.solvers import solve_logistic, solve_squared
 from reprolib.kernels import Kernel
 from reprolib.losses import Logistic, Loss, Squared
 
 MAX_CENTERS = 20_000
 MAX_TIME = 1e15
-FARTHEST = 1e100  # a standardised input whose square is still in range
 EXACT_WHEN_EXPLICIT = 2_000  # rows up to which the paper's own settings get the exact solver
 UNRELATED = 1e-3  # a query is far if its kernel correlation with every centre is below this
 FAR_WIDTHS = 3  # or if it lies this many widths outside an input's range
 
 
 @dataclass(eq=False, repr=False)
-class KernelFlow(BaseEstimator):
+class KernelFlow(Stored, BaseEstimator):
     """The base of both estimators. A subclass names its loss."""
 
     _loss: ClassVar[Loss]
     _default_centers: ClassVar[int]
-    _columns = None  # the ColumnScales, unless the kernel is given on the raw inputs
-    _pooled = None  # a model stored without its pooled terms has the large-sample band
-    _rarer = np.inf  # the effective number of units in a classifier's rarer class
 
-    kernel: Any = "auto"
-    time: Any = "auto"
+    kernel: Kernel | str = "auto"
+    time: float | str = "auto"
     standardize: bool = True
-    random_state: Any = None
+    random_state: validation.Seed = None
     _: KW_ONLY
     n_draws: int = 500
     solver: str = "auto"
-    n_centers: Any = "auto"
+    n_centers: int | str = "auto"
 
-    def _count_centers(self, rows: Rows, n_draws: int) -> int:
+    def _count_centers(self, sample: Sample, n_draws: int) -> int:
         """How many rows span the fit: all for the exact solver. Refuses what would not fit."""
         solver = check_choice("solver", self.solver, ("auto", "exact", "nystrom"))
-        n, centers = len(rows.y), self._default_centers
+        n, centers = len(sample.y), self._default_centers
         if not is_auto(self.n_centers):
             centers = check_count("n_centers", self.n_centers)
         elif solver == "auto":
@@ -60,20 +58,30 @@ class KernelFlow(BaseEstimator):
         centers = n if solver == "exact" else min(centers, n)
         work = f"a fit to {n:,} rows with {centers:,} centres and {n_draws:,} draws"
         advice = "use solver='nystrom' with a smaller n_centers, or lower n_draws"
-        copies = n * (1 + rows.weighted) + 4 * np.bincount(rows.unit).max()  # of a row's features
+        # Each row's features are held once, or twice if weighted, and a unit's four times more.
+        copies = n * (1 + sample.weighted) + 4 * np.bincount(sample.unit).max()
         require_memory(300 * n + centers * (copies + 8 * centers + 3 * n_draws), work, advice)
         require_memory(centers * (3 * centers + n_draws), work, advice, host=True)
         if centers > MAX_CENTERS:
             raise ValueError(f"{work} is past the limit of {MAX_CENTERS:,} centres; {advice}")
         return centers
 
-    def _rows(self, X: np.ndarray, y: np.ndarray, sample_weight: Any, groups: Any) -> Rows:
-        tuned = is_auto(self.kernel) or is_auto(self.time)
-        return training_rows(X, y, sample_weight, groups, merge=tuned)
+    @validation.all_or_nothing
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Run the flow on inputs ``X`` (n, p) and ``y`` (n,): targets, or labels of two classes.
 
-    def _fit(self, rows: Rows, origin: float = 0.0, unit: float = 1.0) -> None:
-        """Fit to validated host data. Results are reported as origin + unit · score."""
-        standardize, loss = validation.check_flag("standardize", self.standardize), self._loss
+        ``sample_weight`` (n,) gives the rows' shares in every mean; only its ratios matter. Rows
+        with the same label in ``groups`` (n,) are held out together, and count as one in the band.
+        """
+        tuned, logistic = is_auto(self.kernel) or is_auto(self.time), self._loss == Logistic()
+        sample = Sample.read(self, X, y, sample_weight, groups, merge=tuned)
+        standardize = validation.check_flag("standardize", self.standardize)
         n_draws = check_count("n_draws", self.n_draws, at_least=0)
         rng = validation.make_rng(self.random_state)
         if not is_auto(self.time):
@@ -82,51 +90,57 @@ class KernelFlow(BaseEstimator):
             raise TypeError(
                 f"kernel must be 'auto', a Gaussian or a Matern kernel; got {self.kernel!r}"
             )
-        centers = self._count_centers(rows, n_draws)
+        centers, sample = self._count_centers(sample, n_draws), self._in_own_units(sample)
 
-        rows = rows[tuning.spread_order(rows.X, rows.y, rows.mass)]
-        X, y = rows.X, rows.y
-        columns = ColumnScales.of(X)
-        self._columns = columns if standardize or is_auto(self.kernel) else None
-        location, scale = (columns.centre, columns.scale) if standardize else (0.0, 1.0)
-        if standardize:
-            with np.errstate(over="ignore"):
-                X = np.clip((columns.hold_constants(X) - location) / scale, -FARTHEST, FARTHEST)
-        given = clone(self.kernel, safe=False), self.time
-        kernel, time, feature_map, sample = tuning.choose(
-            *given, replace(rows, X=X), loss, centers, standardize
-        )
-        solve = solve_logistic if isinstance(loss, Logistic) else solve_squared
-        rate, offset = loss.max_curvature * kernel.variance, sample.offset
-        weights, linearisation = solve(sample, time, rate, bands=n_draws > 0)
-        covariance = draws = pooled = np.empty((0, 0))
+        self.kernel_ = clone(self.kernel, safe=False)
+        if is_auto(self.kernel):  # labels say less about each input than measurements do
+            self.kernel_ = tuning.choose_kernel(sample, spread=0.5 if logistic else 1.0)
+        offset = float(self._loss.link(np.array(sample.mean))) if standardize else 0.0
+        design = Design.of(self.kernel_, sample, centers, offset)
+        choose_time = tuning.logistic_time if logistic else tuning.squared_time
+        self.time_ = choose_time(design) if is_auto(self.time) else float(self.time)
+        solve = solve_logistic if logistic else solve_squared
+        weights, linearisation = solve(design, self.time_, bands=n_draws > 0)
+
+        self.rank_, self.solver_ = len(weights), "exact" if centers == len(sample.y) else "nystrom"
+        self._feature_map, self._origin = design.basis, self._origin + self._unit * offset
+        self._coefficients = design.basis.projection @ to_host(weights)
+        self._size = bands.SampleSize.of(sample, logistic)
+        self._covariance = self._draws = self._pooled = np.empty((0, 0))
         if linearisation is not None:
-            slopes = to_device(standardize * rows.mass / loss.curvature(np.array(offset)))
-            on_offset = slopes * (sample.y - rows.mean)
-            covariance, draws = uncertainty.error_law(linearisation, on_offset, n_draws, rng, rows)
-            curvature = loss.curvature(offset + sample.features @ weights)
-            pooled = uncertainty.pooled_terms(linearisation, slopes, curvature, rng, rows)
+            slopes = standardize * design.mass / float(self._loss.curvature(np.array(offset)))
+            on_offset = slopes * (design.y - sample.mean)
+            law = uncertainty.error_law(linearisation, on_offset, sample, n_draws, rng)
+            curvature = self._loss.curvature(offset + design.features @ weights)
+            pooled = uncertainty.pooled_terms(linearisation, slopes, curvature, sample, rng)
+            self._covariance, self._draws, self._pooled = map(to_host, (*law, pooled))
+        return self
 
-        self.kernel_, self.time_, self.rank_ = kernel, time, len(weights)
-        self.solver_ = "exact" if centers == len(y) else "nystrom"
-        self._location, self._scale, self._range = location, scale, (X.min(axis=0), X.max(axis=0))
-        self._origin, self._unit = origin + unit * offset, unit
-        self._n_samples = rows.effective_units
-        self._feature_map = feature_map
-        self._coefficients = feature_map.projection @ to_host(weights)
-        self._covariance, self._draws, self._pooled = map(to_host, (covariance, draws, pooled))
+    def _in_own_units(self, sample: Sample) -> Sample:
+        """Fix the units, and put the sample in them. Results are origin + unit · score."""
+        self._origin, self._unit = 0.0, 1.0
+        if self._loss == Squared():  # the flow is linear in y
+            location, self._unit = map(float, validation.location_and_scale(sample.y, sample.mass))
+            self._origin = location if self.standardize else 0.0
+        sample = replace(sample, y=(sample.y - self._origin) / self._unit)
+        sample = sample[tuning.spread_order(sample)]
+        self._inputs = InputMap.standardising(sample.X)
+        if not self.standardize:
+            self._inputs = self._inputs.in_own_units(hold=is_auto(self.kernel))
+        X = self._inputs(sample.X)
+        self._range = X.min(axis=0), X.max(axis=0)
+        return replace(sample, X=X)
 
     def _similarities(self, X: np.ndarray, row_size: int = 0) -> Iterator[Array]:
         """Blocks of k(query, centre) on the device, and a warning for far queries."""
+        self._inputs.warn_if_moved(X)
         (low, high), reach = self._range, 1e6 * self.kernel_.scales(X.shape[1])
-        X = X if self._columns is None else self._columns.hold_constants(X)
-        with np.errstate(over="ignore"):  # the kernel is zero long before the clip
-            X = np.clip((X - self._location) / self._scale, low - reach, high + reach)
+        X = self._inputs(X).clip(low - reach, high + reach)  # the kernel is zero long before
         centers, least = self._feature_map.centers, UNRELATED * self.kernel_.variance
-        widths = np.where(high > low, (FAR_WIDTHS + 0.5) * (high - low), np.inf)
+        margin = np.where(high > low, FAR_WIDTHS * (high - low), np.inf)
         report_far(
             far_from(centers, X, lambda points, queries: self.kernel_(points, queries) >= least)
-            | far_from((low + high)[None] / 2, X, within(widths)),
+            | ((low - margin > X) | (high + margin < X)).any(axis=1),
             "query rows lie far from the training data, where the flow falls back to its starting "
             "value and a band says nothing of the truth",
         )
@@ -134,13 +148,15 @@ class KernelFlow(BaseEstimator):
         for rows in chunks(len(X), max(len(centers), row_size)):
             yield self.kernel_(queries[rows], centers)
 
-    def _scores(self, X: Any) -> Array:
+    def _scores(self, X: ArrayLike) -> Array:
         queries = query_data(self, X)
         coefficients = to_device(self._coefficients)
         blocks = [block @ coefficients for block in self._similarities(queries)]
         return self._origin + self._unit * namespace(coefficients).concatenate(blocks)
 
-    def confidence_band(self, X: Any, level: float = 0.95, simultaneous: bool = False) -> Band:
+    def confidence_band(
+        self, X: ArrayLike, level: float = 0.95, simultaneous: bool = False
+    ) -> Band:
         """A confidence band for the flow on unlimited data, with the fitted kernel and time.
 
         It covers each row of ``X`` (q, p) with probability ``level`` or, if ``simultaneous``, all
@@ -156,10 +172,9 @@ class KernelFlow(BaseEstimator):
         fitted = self._coefficients, self._feature_map.projection, self._covariance, self._draws
         coefficients, projection, covariance, draws = map(to_device, fitted)
         xp = namespace(coefficients)
-        dof, several = bands.degrees_of_freedom(self._n_samples), simultaneous and len(queries) > 1
-        if simultaneous:
-            bands.warn_of_small_sample(self._n_samples, self._rarer)
-        terms = to_device(self._pooled) if several and self._pooled is not None else None
+        dof = self._size.degrees_of_freedom(simultaneous)
+        several = simultaneous and len(queries) > 1
+        terms = to_device(self._pooled) if several and self._pooled.size else None
         scores, variances, pooled, maxima = [], [], [], xp.zeros(n_draws)
         for block in self._similarities(queries, max(n_draws, uncertainty.MOST_TERMS)):
             design = xp.concatenate([xp.ones((len(block), 1)), block @ projection], axis=1)
@@ -237,21 +252,7 @@ class KernelFlowRegressor(HostScoreMixin, RegressorMixin, KernelFlow):
     _loss = Squared()
     _default_centers = 800
 
-    @validation.all_or_nothing
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Run the flow on inputs ``X`` (n, p) and targets ``y`` (n,).
-
-        ``sample_weight`` (n,) gives the rows' shares in every mean; only its ratios matter. Rows
-        with the same label in ``groups`` (n,) are held out together, and count as one in the band.
-        """
-        X, y = validation.regression_data(self, X, y)
-        rows = self._rows(X, y, sample_weight, groups)
-        location, unit = map(float, validation.location_and_scale(rows.y, rows.mass))
-        origin = location if validation.check_flag("standardize", self.standardize) else 0.0
-        self._fit(replace(rows, y=(rows.y - origin) / unit), origin, unit)  # it is linear in y
-        return self
-
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: ArrayLike) -> Array:
         """The flow's values (q,) at the rows of ``X`` (q, p)."""
         return like(self._scores(X), X)
 
@@ -284,12 +285,3 @@ class KernelFlowClassifier(TwoClassMixin, KernelFlow):
 
     _loss = Logistic()
     _default_centers = 400
-
-    @validation.all_or_nothing
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Run the flow on ``X`` (n, p) and two classes ``y`` (n,), weighted as the regressor is."""
-        X, codes, self.classes_ = validation.binary_data(self, X, y)
-        rows = self._rows(X, codes, sample_weight, groups).with_both_classes()
-        self._fit(rows)
-        self._rarer = rows.in_rarer_class
-        return self

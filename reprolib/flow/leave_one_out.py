@@ -6,37 +6,37 @@ flow, with the penalty ρ = log 2 / t at which both fit one half along the same 
 """
 
 import math
+from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from reprolib._core.backend import Array, chunks, like, namespace
 from reprolib._core.linalg import cholesky, solve, solve_lower
-from reprolib._core.rows import Rows
-from reprolib.flow.basis import masses
+from reprolib.flow.basis import Design
 from reprolib.flow.ode import risk_gradient, risk_hessian
-from reprolib.losses import WeightedLogistic
+from reprolib.losses import Logistic, WeightedLogistic
 
 LOG_2 = math.log(2)
 ROUNDING = 1e-12  # the least that 1 − leverage, or a penalty relative to the Hessian, may be
 
 
 def unit_pulls(
-    features: Array, whiten: Any, curvature: Array, residuals: Array, rows: Rows
+    design: Design, whiten: Callable[[Array], Array], curvature: Array, residuals: Array
 ) -> Array:
     """How far each unit pulls its own scores: (I − Z Zᵀ C)⁻¹ Z Zᵀ r, or Z (I − Zᵀ C Z)⁻¹ Zᵀ r.
 
     Z = ``whiten``(its features), so that Z Zᵀ is its block of Φ (n · Hessian)⁻¹ Φᵀ. C holds its
     curvatures. The form with the smaller system is taken.
     """
+    features = design.features
     xp, rank = namespace(features), features.shape[1]
 
     def held_out(leverage: Array, right: Array) -> Array:
         return solve((1 + ROUNDING) * xp.eye(leverage.shape[-1]) - leverage, right)
 
     pulls = xp.zeros(len(features))
-    for members in (like(members, features) for members in rows.batches(rank)):
+    for members in (like(members, features) for members in design.sample.batches(rank)):
         Z, r, c = whiten(features[members]), residuals[members][..., None], curvature[members]
         Zt = Z.swapaxes(1, 2)
         if members.shape[1] <= rank:
@@ -47,44 +47,41 @@ def unit_pulls(
     return pulls
 
 
-def ridge_residuals(
-    features: Array, spectrum: Array, y: Array, times: np.ndarray, rows: Rows | None = None
-) -> tuple[Array, Array]:
+def ridge_residuals(design: Design, times: np.ndarray) -> tuple[Array, Array]:
     """Ridge's held-out residuals, and how far they exceed its own, both (n, times).
 
-    For a row on its own with leverage h, they are r / (1 − h) and h times that.
+    ``design`` is in its form for least squares. For a row on its own with leverage h, they are
+    r / (1 − h) and h times that.
     """
+    features, spectrum, y = design.features, design.spectrum, design.y
     xp, n = namespace(y), len(y)
     penalties = xp.maximum(like(LOG_2 / times, y), ROUNDING * spectrum[-1])
     inverse = 1 / (n * (spectrum[:, None] + penalties))
     residuals = y[:, None] - features @ ((y @ features)[:, None] * inverse)
-    if rows is not None and rows.grouped:
+    if design.sample.grouped:
         pulls = xp.zeros_like(residuals)
         for k in range(len(times)):
             whiten = partial(xp.multiply, inverse[:, k] ** 0.5)
-            pulls[:, k] = unit_pulls(features, whiten, xp.ones(n), residuals[:, k], rows)
+            pulls[:, k] = unit_pulls(design, whiten, xp.ones(n), residuals[:, k])
         return residuals + pulls, pulls
     leverage = xp.concatenate([features[part] ** 2 @ inverse for part in chunks(*features.shape)])
     residuals /= xp.maximum(1 - leverage, ROUNDING)
     return residuals, residuals * leverage
 
 
-def squared_shift(
-    features: Array, spectrum: Array, y: Array, time: float, rows: Rows | None = None
-) -> Array:
-    """How much each residual would grow if its unit were left out."""
-    return ridge_residuals(features, spectrum, y, np.array([time]), rows)[1][:, 0]
+def squared_shift(design: Design, time: float) -> Array:
+    """How much each residual of a least-squares design would grow if its unit were left out."""
+    return ridge_residuals(design, np.array([time]))[1][:, 0]
 
 
-def ridge_newton_step(
-    features: Array, y: Array, offset: float, weights: Array, time: float, rows: Rows | None = None
-) -> tuple[Array, Array]:
+def ridge_newton_step(design: Design, weights: Array, time: float) -> tuple[Array, Array]:
     """One Newton step of logistic ridge regression from ``weights``.
 
     Returns the new weights, and how far each unit pulls its own scores in that step.
     """
-    xp, loss, (n, rank) = namespace(y), WeightedLogistic(masses(rows, y)), features.shape
-    scores = offset + features @ weights
+    features, y, loss = design.features, design.y, WeightedLogistic(design.mass)
+    xp, (n, rank) = namespace(y), features.shape
+    scores = design.offset + features @ weights
     hessian = risk_hessian(features, loss, scores)
     penalty = xp.maximum(ROUNDING * xp.trace(hessian), LOG_2 / time)
     whiten = solve_lower(cholesky(hessian + penalty * xp.eye(rank)), xp.eye(rank))
@@ -97,18 +94,16 @@ def ridge_newton_step(
     def whitened(block: Array) -> Array:
         return (block.reshape(-1, rank) @ whiten).reshape(block.shape)
 
-    if rows is not None and rows.grouped:
-        return weights + move, unit_pulls(features, whitened, curvature, residuals, rows)
+    if design.sample.grouped:
+        return weights + move, unit_pulls(design, whitened, curvature, residuals)
     variance = xp.concatenate(
         [(whitened(features[part]) ** 2).sum(axis=1) for part in chunks(n, rank)]
     )
     return weights + move, variance * residuals / xp.maximum(1 - curvature * variance, ROUNDING)
 
 
-def logistic_shift(
-    features: Array, y: Array, offset: float, weights: Array, time: float, rows: Rows | None = None
-) -> Array:
+def logistic_shift(design: Design, weights: Array, time: float) -> Array:
     """How much each residual y − p, times its mass, would grow if its unit were left out."""
-    loss, scores = WeightedLogistic(masses(rows, y)), offset + features @ weights
-    _, pull = ridge_newton_step(features, y, offset, weights, time, rows)
-    return loss.mass * (loss.mean(scores) - loss.mean(scores - pull))
+    scores, probability = design.offset + design.features @ weights, Logistic().mean
+    _, pull = ridge_newton_step(design, weights, time)
+    return design.mass * (probability(scores) - probability(scores - pull))

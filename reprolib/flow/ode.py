@@ -12,9 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from reprolib._core.backend import Array, chunks, namespace
+from reprolib.flow.basis import Design
 from reprolib.flow.closed_form import decay_integral
 from reprolib.flow.uncertainty import Linearisation
-from reprolib.losses import Loss
+from reprolib.losses import Loss, WeightedLogistic
 
 STEP_GROWTH = 0.25  # of log(1 + rate · t), in one step
 FEWEST_STEPS = 12
@@ -66,12 +67,13 @@ def _phi3(x: Array) -> Array:
     return xp.where(x < 0.02, series, (0.5 - (1 + xp.expm1(-large) / large) / large) / large)
 
 
-def path(
+def flow_path(
     features: Array, y: Array, loss: Loss, times: Sequence[float] | np.ndarray, offset: float = 0.0
 ) -> Iterator[State]:
     """The states at ``times``, from w = 0 at the first, with one step between each two.
 
-    The step is the two-stage exponential Rosenbrock method of order four, exprb42.
+    The step is the two-stage exponential Rosenbrock method of order four, exprb42. A state has
+    the ``weights`` w, their ``velocity``, and the ``scores`` at the rows.
     """
     xp = namespace(features)
 
@@ -97,20 +99,15 @@ def path(
 
 
 def linearise(
-    features: Array,
-    y: Array,
-    loss: Loss,
-    times: np.ndarray,
-    states: list[State],
-    shift: Array,
-    mass: Array = 1.0,
+    design: Design, times: np.ndarray, states: list[State], shift: Array
 ) -> Linearisation:
     """The influence ∫₀ᵗ R(t, s) φᵢ (rᵢ(s) + shiftᵢ) ds of each row, with r = −∂ℓ.
 
     R(t, s) carries a disturbance from time s to t under w′ = −∇²Lₙ w. It is built backwards,
     with each state's Hessian and residuals held from half a step before it to half a step after.
-    For weighted rows, the loss and the shift already hold the ``mass`` (n,).
+    The loss is the logistic one, and the shift already holds the rows' masses.
     """
+    features, y, loss = design.features, design.y, WeightedLogistic(design.mass)
     xp, (n, rank) = namespace(features), features.shape
     durations = np.diff(np.concatenate([times[:1], (times[1:] + times[:-1]) / 2, times[-1:]]))
     residuals = xp.stack([shift - loss.gradient(state.scores, y) for state in states], axis=1)
@@ -135,6 +132,6 @@ def linearise(
         )
 
     def sensitivity(rows: Array) -> Array:
-        return (mass * xp.ones(n))[rows, None] * (features[rows] @ steady.T)
+        return design.mass[rows, None] * (features[rows] @ steady.T)
 
     return Linearisation(influence, offset_response, sensitivity, residuals[:, -1])

@@ -6,13 +6,13 @@ Where rows belong together, the independent terms are the sums over units.
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
 from reprolib._core.backend import Array, like, namespace, to_host
-from reprolib._core.rows import Rows
+from reprolib._core.sample import Sample
 
 MOST_TERMS = 1000  # more units than this share the columns of pooled_terms
 POOLED_WEIGHT = 20  # the pooled variance counts for this many rows near a query
@@ -30,10 +30,10 @@ class Linearisation(NamedTuple):
 
     influence: Callable[[Array], Array]
     offset_response: Array
-    sensitivity: Any = None
-    residuals: Array = None
+    sensitivity: Callable[[Array], Array]
+    residuals: Array
 
-    def by_unit(self, direct: Callable[[Array], Array], on_offset: Array, members: Any) -> Array:
+    def by_unit(self, direct: Callable[[Array], Array], on_offset: Array, members: Array) -> Array:
         """The effects (units, 1 + rank) of ``members`` (units, rows) on the offset and weights."""
         xp, members = namespace(on_offset), like(members, on_offset)
         on_weights = direct(members.ravel()).reshape(*members.shape, -1).sum(axis=1)
@@ -44,25 +44,24 @@ class Linearisation(NamedTuple):
 
 def error_law(
     linearisation: Linearisation,
-    offset_influence: Array,
+    on_offset: Array,
+    sample: Sample,
     n_draws: int,
     rng: np.random.Generator,
-    rows: Rows | None = None,
 ) -> tuple[Array, Array]:
     """The covariance (1 + rank, 1 + rank) of (offset, weights), and draws (1 + rank, n_draws).
 
-    ``offset_influence`` (n,) is each row's influence on the starting constant. A unit's term is
+    ``on_offset`` (n,) is each row's influence on the starting constant. A unit's term is
     centred by its share of the mass times the total of all terms.
     """
-    xp = namespace(offset_influence)
-    n, size = len(offset_influence), 1 + len(linearisation.offset_response)
-    rows = Rows.of(np.empty((n, 0)), np.zeros(n)) if rows is None else rows
+    xp = namespace(on_offset)
+    n, size = len(on_offset), 1 + len(linearisation.offset_response)
     products, draws = xp.zeros((size + 1, size + 1)), xp.zeros((size + 1, n_draws))
     total = xp.zeros((size, 1))
-    for members in rows.batches(max(size, n_draws)):
-        terms = linearisation.by_unit(linearisation.influence, offset_influence, members)
+    for members in sample.batches(max(size, n_draws)):
+        terms = linearisation.by_unit(linearisation.influence, on_offset, members)
         total += terms.sum(axis=0)[:, None]
-        shares = like(rows.mass[members].sum(axis=1, keepdims=True) / n, terms)
+        shares = like(sample.mass[members].sum(axis=1, keepdims=True) / n, terms)
         terms = xp.concatenate([terms, shares], axis=1)
         products += terms.T @ terms
         draws += terms.T @ like(rng.standard_normal((len(terms), n_draws)), terms)
@@ -75,34 +74,35 @@ def error_law(
 
 def pooled_terms(
     linearisation: Linearisation,
-    offset_sensitivity: Array,
+    slopes: Array,
     curvature: Array,
+    sample: Sample,
     rng: np.random.Generator,
-    rows: Rows,
 ) -> Array:
     """Each unit's term (1 + rank, units) if its residuals were of the pooled size.
 
     That size goes as the fourth root of the loss's ``curvature`` (n,): half way to a label's
     standard deviation √(p (1 − p)), since a fitted p near 0 or 1 is often too sure.
+    ``slopes`` (n,) are the offset's sensitivities to the rows' residuals.
     Past ``MOST_TERMS`` units, several share a column, with random signs.
     """
-    xp, size = namespace(offset_sensitivity), 1 + len(linearisation.offset_response)
+    xp, size = namespace(slopes), 1 + len(linearisation.offset_response)
     spread = curvature**0.25
     found, assumed = (
-        np.linalg.norm(np.bincount(rows.unit, each))
-        for each in (to_host(linearisation.residuals), rows.mass * to_host(spread))
+        np.linalg.norm(np.bincount(sample.unit, each))
+        for each in (to_host(linearisation.residuals), sample.mass * to_host(spread))
     )
-    factors = found / assumed * rng.choice([-1.0, 1.0], rows.n_units)
+    factors = found / assumed * rng.choice([-1.0, 1.0], sample.n_units)
 
     def direct(index: Array) -> Array:
         return spread[index, None] * linearisation.sensitivity(index)
 
-    pooled, done = xp.zeros((min(rows.n_units, MOST_TERMS), size)), 0
-    for batch in rows.batches(size):
+    pooled, done = xp.zeros((min(sample.n_units, MOST_TERMS), size)), 0
+    for batch in sample.batches(size):
         for members in np.split(batch, range(MOST_TERMS, len(batch), MOST_TERMS)):
-            terms = linearisation.by_unit(direct, spread * offset_sensitivity, members)
+            terms = linearisation.by_unit(direct, spread * slopes, members)
             places = (done + np.arange(len(members))) % MOST_TERMS
-            pooled[like(places, terms)] += like(factors[rows.unit[members[:, :1]]], terms) * terms
+            pooled[like(places, terms)] += like(factors[sample.unit[members[:, :1]]], terms) * terms
             done += len(members)
     return pooled.T
 

@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 from reprolib import InfinitesimalBoostingRegressor
+from reprolib._core.sample import Sample
 from reprolib.boosting import jackknife
 from reprolib.boosting.ensemble import Chain, Settings, boost
 from reprolib.boosting.growth import Trace, TreeTable
@@ -50,7 +51,7 @@ def no_chain_noise(monkeypatch):
 def test_chain_matches_a_numpy_replay(loss, depth):
     X, y = sample(loss)
     settings = Settings(loss, depth, 5, 1.5, 50.0)
-    forest = boost(X, y, settings, np.linspace(0, 3, 41) ** 2, np.random.default_rng(0))
+    forest = boost(Sample.of(X, y), settings, np.linspace(0, 3, 41) ** 2, np.random.default_rng(0))
     np.testing.assert_allclose(forest(X), replay(X, y, loss, forest, np.ones(150, bool)), atol=1e-5)
 
 
@@ -59,7 +60,7 @@ def test_totally_random_splits_follow_the_beta_law_in_their_cell(alpha):
     X, y = sample(Squared())
     times = np.linspace(0, 1, 5001)
     trees = boost(
-        X, y, Settings(Squared(), 2, 3, alpha, 0.0), times, np.random.default_rng(0)
+        Sample.of(X, y), Settings(Squared(), 2, 3, alpha, 0.0), times, np.random.default_rng(0)
     ).trees
     again = trees.feature[:, 0] == trees.feature[:, 1]
     positions = [
@@ -74,7 +75,9 @@ def test_totally_random_splits_follow_the_beta_law_in_their_cell(alpha):
 def test_tangents_of_random_trees_are_the_exact_jackknife(depth, no_chain_noise):
     X, y = sample(Squared(), n=40)
     settings = Settings(Squared(), depth, 1, 2.0, 0.0)
-    forest = boost(X, y, settings, np.linspace(0, 4, 22), np.random.default_rng(0), n_groups=40)
+    forest = boost(
+        Sample.of(X, y), settings, np.linspace(0, 4, 22), np.random.default_rng(0), n_groups=40
+    )
     effects = np.array(
         [forest(X) - replay(X, y, Squared(), forest, np.arange(40) != i) for i in range(40)]
     )
@@ -87,9 +90,11 @@ def test_tangents_match_their_formula_in_numpy(loss, depth, no_chain_noise):
     (X, y), rng, beta, groups = sample(loss), np.random.default_rng(0), 30.0, 37
     group, (start, log_beta) = np.arange(150) % groups, 0.01 * rng.normal(size=(2, groups))
     steps, trees, trace = np.full(8, 0.2), TreeTable.empty(8, depth), Trace.empty(8, depth, 150)
-    Chain(X, y, y.mean(), Settings(loss, depth, 4, 2.0, beta), rng).extend(steps, trees, trace)
+    Chain(Sample.of(X, y), y.mean(), Settings(loss, depth, 4, 2.0, beta), rng).extend(
+        steps, trees, trace
+    )
     table = np.zeros((8, 2**depth, 64), np.float32)
-    tangents = Tangents(y, loss == Logistic(), depth, group, start, log_beta, rng)
+    tangents = Tangents(Sample.of(X, y), loss == Logistic(), depth, group, start, log_beta, rng)
     tangents.advance(steps, beta, trees, trace, table)
 
     own, D = np.eye(groups)[group], np.tile(start, (150, 1))

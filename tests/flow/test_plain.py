@@ -32,7 +32,7 @@ def problem(seed, loss):
 @pytest.mark.parametrize("solver", ["exact", "nystrom"])
 def test_the_fit_and_its_error(seed, kind, loss, solver, each_backend, monkeypatch):
     for name in ("squared_shift", "logistic_shift"):  # a small-sample correction, and ours
-        monkeypatch.setattr(leave_one_out, name, lambda features, *_: 0 * features[:, 0])
+        monkeypatch.setattr(leave_one_out, name, lambda design, *_: 0 * design.y)
     kernel, X, y, Z, time = problem(seed, loss)
     model = kind(kernel, time, standardize=False, solver=solver, n_centers=5).fit(X, y)
     band, C = model.confidence_band(Z), model._feature_map.centers

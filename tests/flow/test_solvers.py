@@ -8,8 +8,9 @@ from scipy.optimize import approx_fprime
 from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression, Ridge
 
+from reprolib._core.sample import Sample
 from reprolib.flow import KernelFlowClassifier, KernelFlowRegressor, leave_one_out, ode
-from reprolib.flow.basis import FeatureMap, principal_features
+from reprolib.flow.basis import Design, FeatureMap
 from reprolib.flow.theory import Population, population_flow
 from reprolib.flow.tuning import negative_log_posterior, spread_order
 from reprolib.kernels import Gaussian, Matern
@@ -52,7 +53,7 @@ def test_the_ode_solver_has_order_four_and_takes_batches():
     batch = np.stack([features, features]), np.stack([y, 1 - y])
     errors = []
     for steps in (8, 16):
-        *_, last = ode.path(*batch, Logistic(), np.linspace(0, 20, steps + 1))
+        *_, last = ode.flow_path(*batch, Logistic(), np.linspace(0, 20, steps + 1))
         assert_allclose(last.weights[1], -last.weights[0], atol=1e-12)
         errors.append(np.linalg.norm(last.weights[0] - exact))
     assert errors[0] / errors[1] == pytest.approx(16, rel=0.2)
@@ -61,8 +62,8 @@ def test_the_ode_solver_has_order_four_and_takes_batches():
 @pytest.mark.parametrize(("estimator", "mean"), CASES)
 @pytest.mark.parametrize("centred", [False, True])
 def test_standard_errors_match_the_infinitesimal_jackknife(estimator, mean, centred, monkeypatch):
-    monkeypatch.setattr(leave_one_out, "squared_shift", lambda features, *_: 0 * features[:, 0])
-    monkeypatch.setattr(leave_one_out, "logistic_shift", lambda features, *_: 0 * features[:, 0])
+    monkeypatch.setattr(leave_one_out, "squared_shift", lambda design, *_: 0 * design.y)
+    monkeypatch.setattr(leave_one_out, "logistic_shift", lambda design, *_: 0 * design.y)
     n, time, kernel = 25, 60, Matern(2.5, 1.0)
     X, y = sample(n)
     X = (X - X.mean(axis=0)) / X.std(axis=0)
@@ -96,37 +97,41 @@ def test_low_rank_standard_errors_tend_to_the_limit_law(estimator, mean):
 
 def test_squared_shift_matches_ridge_refits():
     X, y = sample(30)
-    _, features, spectrum = principal_features(Matern(2.5, 0.5), X, 12)
+    design = Design.of(Matern(2.5, 0.5), Sample.of(X, y), 12)
+    features = design.features
     ridge = Ridge(alpha=30 * np.log(2) / 200, fit_intercept=False)
     left_out = [
         ridge.fit(np.delete(features, i, 0), np.delete(y, i)).predict(features[[i]])[0]
         for i in range(30)
     ]
     expected = ridge.fit(features, y).predict(features) - left_out
-    assert_allclose(leave_one_out.squared_shift(features, spectrum, y, 200), expected, atol=1e-10)
+    assert_allclose(leave_one_out.squared_shift(design, 200), expected, atol=1e-10)
 
 
 def test_logistic_shift_is_close_to_logistic_ridge_refits():
     X, y = sample(60)
-    _, features, _ = principal_features(Matern(2.5, 0.5), X, 12)
+    design = Design.of(Matern(2.5, 0.5), Sample.of(X, y), 12)
+    features = design.features
     ridge = LogisticRegression(C=100 / (60 * np.log(2)), fit_intercept=False, tol=1e-8)
     left_out = [
         ridge.fit(np.delete(features, i, 0), np.delete(y, i)).predict_proba(features[[i]])[0, 1]
         for i in range(10)
     ]
     expected = ridge.fit(features, y).predict_proba(features[:10])[:, 1] - left_out
-    shift = leave_one_out.logistic_shift(features, y, 0.0, ridge.coef_[0], 100)
+    shift = leave_one_out.logistic_shift(design, ridge.coef_[0], 100)
     assert_allclose(shift[:10], expected, rtol=0.03)
 
 
 def test_the_kernel_searchs_gradient_matches_differences():
     X, y = sample(30, 3)
     point = np.array([-1.0, 0.5, 2.0, -2.0])
-    expected = approx_fprime(point, lambda p: negative_log_posterior(p, X, y, 0.7)[0], 1e-7)
-    assert_allclose(negative_log_posterior(point, X, y, 0.7)[1], expected, atol=1e-6)
+    expected = approx_fprime(
+        point, lambda p: negative_log_posterior(p, Sample.of(X, y), 0.7)[0], 1e-7
+    )
+    assert_allclose(negative_log_posterior(point, Sample.of(X, y), 0.7)[1], expected, atol=1e-6)
 
 
 def test_the_first_rows_of_a_grid_take_every_level_of_every_input():
     X = np.indices((20, 10, 10)).reshape(3, -1).T.astype(float)
-    first = X[spread_order(X, np.zeros(2000))[:200]]
+    first = X[spread_order(Sample.of(X, np.zeros(2000)))[:200]]
     assert [len(set(column)) for column in first.T] == [20, 10, 10]

@@ -16,9 +16,9 @@ from reprolib import (
     use_backend,
 )
 from reprolib._core.integrate import rk4
-from reprolib._core.rows import Rows
+from reprolib._core.sample import Sample
 from reprolib.flow import SmallSampleWarning, leave_one_out
-from reprolib.flow.basis import Sample, principal_features
+from reprolib.flow.basis import Design
 from reprolib.flow.tuning import negative_log_posterior
 from reprolib.kernels import Matern
 
@@ -99,7 +99,7 @@ def test_groups_keep_the_tuning_from_learning_each_subject(kind):
 @pytest.mark.parametrize("kind", FLOWS)
 def test_the_flows_error_is_the_spread_of_its_derivatives_in_each_groups_mass(kind, monkeypatch):
     for name in ("squared_shift", "logistic_shift"):
-        monkeypatch.setattr(leave_one_out, name, lambda features, *_: 0 * features[:, 0])
+        monkeypatch.setattr(leave_one_out, name, lambda design, *_: 0 * design.y)
     X, y, rng = sample(kind, 30)
     weights, groups, kernel = rng.random(30), rng.integers(9, size=30), Matern(2.5, 0.3)
     mean, link = (expit, logit) if is_classifier(kind()) else (np.asarray, np.asarray)
@@ -121,8 +121,9 @@ def test_the_flows_error_is_the_spread_of_its_derivatives_in_each_groups_mass(ki
 def test_held_out_shifts_match_weighted_ridge_refits(groups):
     """The groups run from 3 rows to 20, on either side of the rank."""
     X, y, rng = sample(KernelFlowClassifier)
-    rows = Rows.of(X, y, 0.2 + rng.random(60), groups)
-    _, features, spectrum = principal_features(Matern(2.5, 0.3), X, 6, rows.mass)
+    rows = Sample.of(X, y, 0.2 + rng.random(60), groups)
+    design = Design.of(Matern(2.5, 0.3), rows, 6)
+    features = design.features
 
     def pull(ridge, predict):
         held = np.zeros(60)
@@ -131,18 +132,17 @@ def test_held_out_shifts_match_weighted_ridge_refits(groups):
         return predict(ridge.fit(features, y, rows.mass)) - held
 
     ridge = Ridge(60 * np.log(2) / 10, fit_intercept=False)
-    problem = Sample(features, spectrum, y, 0.0, rows).least_squares()
-    shift = leave_one_out.squared_shift(*problem, 10, rows) / rows.mass**0.5
+    shift = leave_one_out.squared_shift(design.least_squares(), 10) / rows.mass**0.5
     assert_allclose(shift, pull(ridge, lambda fit: fit.predict(features)), atol=1e-9)
     ridge = LogisticRegression(C=1 / ridge.alpha, fit_intercept=False, tol=1e-8)
     expected = pull(ridge, lambda fit: fit.predict_proba(features)[:, 1])
-    shift = leave_one_out.logistic_shift(features, y, 0.0, ridge.coef_[0], 10, rows) / rows.mass
+    shift = leave_one_out.logistic_shift(design, ridge.coef_[0], 10) / rows.mass
     assert_allclose(shift, expected, atol=0.03 * abs(expected).max())  # one Newton step
 
 
 def test_the_kernel_searchs_gradient_holds_with_weights_and_groups():
     X, y, rng = sample(KernelFlowRegressor, 30)
-    given = X, y, 0.7, Rows.of(X, y, rng.random(30), rng.integers(9, size=30))
+    given = Sample.of(X, y, rng.random(30), rng.integers(9, size=30)), 0.7
     point = np.array([-1.0, -2.0, 0.3, -1.5])
     expected = approx_fprime(point, lambda p: negative_log_posterior(p, *given)[0], 1e-7)
     assert_allclose(negative_log_posterior(point, *given)[1], expected, atol=1e-6)
