@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator
 from reprolib._core.backend import Array, fused, like, namespace
 from reprolib._core.memory import require_memory
 from reprolib._core.validation import check_count, check_flag, check_number, finite_array
-from reprolib.operators import Components, identity
+from reprolib.operators import ConstantComponents, identity
 
 
 class Kernel(BaseEstimator):
@@ -166,7 +166,7 @@ class PeriodicMatern(BaseEstimator):
         pairs = len(self.spectrum(dimension)[0]) - 1
         return 1 + (2 if check_flag("sines", self.sines) else 1) * pairs
 
-    def features(self, X: Array, components: Components | None = None) -> Array:
+    def features(self, X: Array, components: ConstantComponents | None = None) -> Array:
         """Dφ(X), of shape (components, ..., n, rank), where k(x, x′) = φ(x)·φ(x′).
 
         The features are the constant, the cosines and then the sines. ``components`` comes from
@@ -174,7 +174,9 @@ class PeriodicMatern(BaseEstimator):
         """
         return self.feature_map(X, components)(X)
 
-    def feature_map(self, X: Array, components: Components | None) -> Callable[[Array], Array]:
+    def feature_map(
+        self, X: Array, components: ConstantComponents | None
+    ) -> Callable[[Array], Array]:
         """:meth:`features` as a function of points like X, with its constants placed once."""
         xp, dimension = namespace(X), X.shape[-1]
         k, mu = self.spectrum(dimension)

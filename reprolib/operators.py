@@ -1,18 +1,21 @@
 """Linear differential operators D = Σₐ cₐ ∂ᵃ, where cₐ is a number or a function of the points."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
 from reprolib._core.validation import check_count, check_number, finite_array
 
 Index: TypeAlias = tuple[int, ...]  # how often each input is differentiated
-Component: TypeAlias = tuple[tuple[Index, Any], ...]  # the pairs (a, cₐ) of a scalar operator
-Components: TypeAlias = tuple[Component, ...]
+Coefficient: TypeAlias = float | Callable[[np.ndarray], ArrayLike]
+Terms: TypeAlias = Mapping[Index, Coefficient] | Sequence[Mapping[Index, Coefficient]]
+Components: TypeAlias = tuple[tuple[tuple[Index, Coefficient], ...], ...]  # each one's (a, cₐ)
+ConstantComponents: TypeAlias = tuple[tuple[tuple[Index, float], ...], ...]
 
 WIDEST = 2000**2  # entries in all the multi-indices of a gradient or a Laplacian
 
@@ -30,19 +33,19 @@ class Operator(BaseEstimator):
 
     __array_ufunc__ = None  # so that a NumPy number on the left reaches __rmul__
 
-    def __init__(self, terms: Any) -> None:
+    def __init__(self, terms: Terms) -> None:
         self.terms = terms
 
-    def __add__(self, other: Any) -> "Operator":
+    def __add__(self, other: object) -> "Operator":
         return _Sum([(1.0, self), (1.0, other)]) if isinstance(other, Operator) else NotImplemented
 
-    def __sub__(self, other: Any) -> "Operator":
+    def __sub__(self, other: object) -> "Operator":
         return self + -other if isinstance(other, Operator) else NotImplemented
 
     def __neg__(self) -> "Operator":
         return self.__rmul__(-1.0)
 
-    def __rmul__(self, factor: Any) -> "Operator":
+    def __rmul__(self, factor: Coefficient) -> "Operator":
         return _Sum([(_coefficient(factor), self)])
 
     def __mul__(self, factor: float) -> "Operator":
@@ -51,7 +54,7 @@ class Operator(BaseEstimator):
     def __truediv__(self, divisor: float) -> "Operator":
         return self.__rmul__(1 / check_number("an operator's divisor", divisor))
 
-    def _terms(self, dimension: int) -> Any:
+    def _terms(self, dimension: int) -> Terms:
         return self.terms
 
     def components(self, dimension: int) -> Components:
@@ -73,33 +76,33 @@ class Operator(BaseEstimator):
 class _Sum(Operator):
     """Σ factor · operator over the pairs in ``parts``, component by component."""
 
-    parts: list[tuple[Any, Operator]]
+    parts: list[tuple[Coefficient, Operator]]
 
-    def _terms(self, dimension: int) -> Any:
+    def _terms(self, dimension: int) -> Terms:
         operands = [operator.components(dimension) for _, operator in self.parts]
         if len(widths := {len(components) for components in operands}) > 1:
             raise ValueError(f"operators with {sorted(widths)} components cannot be added")
-        sums: list[dict[Index, list[tuple[Any, Any]]]] = [{} for _ in operands[0]]
+        sums: list[dict[Index, list[tuple[Coefficient, Coefficient]]]] = [{} for _ in operands[0]]
         for (factor, _), components in zip(self.parts, operands, strict=True):
             for total, component in zip(sums, components, strict=True):
                 for index, coefficient in component:
                     total.setdefault(index, []).append((factor, coefficient))
-        return [{index: _Products.of(pairs) for index, pairs in total.items()} for total in sums]
+        return [{index: _summed(pairs) for index, pairs in total.items()} for total in sums]
 
 
 @dataclass(eq=False)
 class _Products:
     """The coefficient Σ f · g over ``pairs`` of coefficients. Unlike a closure, it pickles."""
 
-    pairs: list[tuple[Any, Any]]
+    pairs: list[tuple[Coefficient, Coefficient]]
 
-    @classmethod
-    def of(cls, pairs: list[tuple[Any, Any]]) -> Any:
-        varies = any(callable(f) or callable(g) for f, g in pairs)
-        return cls(pairs) if varies else math.fsum(f * g for f, g in pairs)
-
-    def __call__(self, points: np.ndarray) -> Any:
+    def __call__(self, points: np.ndarray) -> ArrayLike:
         return sum(coefficient_at(f, points) * coefficient_at(g, points) for f, g in self.pairs)
+
+
+def _summed(pairs: list[tuple[Coefficient, Coefficient]]) -> Coefficient:
+    products = [f * g for f, g in pairs if not callable(f) and not callable(g)]
+    return math.fsum(products) if len(products) == len(pairs) else _Products(pairs)
 
 
 class Identity(Operator):
@@ -108,7 +111,7 @@ class Identity(Operator):
     def __init__(self) -> None:
         pass
 
-    def _terms(self, dimension: int) -> Any:
+    def _terms(self, dimension: int) -> Terms:
         return {(0,) * dimension: 1.0}
 
 
@@ -118,7 +121,7 @@ class Gradient(Operator):
 
     axes: Sequence[int] | None = None
 
-    def _terms(self, dimension: int) -> Any:
+    def _terms(self, dimension: int) -> Terms:
         return [{_along(axis, 1, dimension): 1.0} for axis in _axes(self.axes, dimension)]
 
 
@@ -128,7 +131,7 @@ class Laplacian(Operator):
 
     axes: Sequence[int] | None = None
 
-    def _terms(self, dimension: int) -> Any:
+    def _terms(self, dimension: int) -> Terms:
         return {_along(axis, 2, dimension): 1.0 for axis in _axes(self.axes, dimension)}
 
 
@@ -139,7 +142,7 @@ class Heat(Operator):
     diffusivity: float = 1.0
     time_axis: int = 0
 
-    def _terms(self, dimension: int) -> Any:
+    def _terms(self, dimension: int) -> Terms:
         diffusivity = check_number("diffusivity", self.diffusivity, at_least=0)
         time = _axis("time_axis", self.time_axis, dimension)
         space = {_along(i, 2, dimension): -diffusivity for i in range(dimension) if i != time}
@@ -153,12 +156,13 @@ class Helmholtz(Operator):
     wavenumber: float = 1.0
     axes: Sequence[int] | None = None
 
-    def _terms(self, dimension: int) -> Any:
+    def _terms(self, dimension: int) -> Terms:
         wavenumber = check_number("wavenumber", self.wavenumber)
-        return {**Laplacian(self.axes)._terms(dimension), (0,) * dimension: wavenumber**2}
+        laplacian = {_along(axis, 2, dimension): 1.0 for axis in _axes(self.axes, dimension)}
+        return {**laplacian, (0,) * dimension: wavenumber**2}
 
 
-def identity(dimension: int) -> Components:
+def identity(dimension: int) -> ConstantComponents:
     """The components of Du = u."""
     return ((((0,) * dimension, 1.0),),)
 
@@ -168,7 +172,7 @@ def order(components: Components) -> int:
     return max(sum(index) for component in components for index, _ in component)
 
 
-def coefficient_at(coefficient: Any, points: np.ndarray) -> np.ndarray:
+def coefficient_at(coefficient: Coefficient, points: np.ndarray) -> np.ndarray:
     """A coefficient's finite values (m,) at host points (m, p)."""
     values = coefficient(points.copy()) if callable(coefficient) else coefficient
     if np.shape(values) not in ((), (len(points),), (len(points), 1)):
@@ -184,11 +188,11 @@ def coefficient_at(coefficient: Any, points: np.ndarray) -> np.ndarray:
     return np.broadcast_to(values, len(points))
 
 
-def _coefficient(value: Any) -> Any:
+def _coefficient(value: object) -> Coefficient:
     return value if callable(value) else check_number("a coefficient of the operator", value)
 
 
-def _component(terms: Mapping[Any, Any], dimension: int) -> Component:
+def _component(terms: Mapping, dimension: int) -> tuple[tuple[Index, Coefficient], ...]:
     pairs = []
     for index, coefficient in terms.items():
         if not isinstance(index, tuple) or len(index) != dimension:
@@ -207,11 +211,11 @@ def _along(axis: int, count: int, dimension: int) -> Index:
     return (0,) * axis + (count,) + (0,) * (dimension - axis - 1)
 
 
-def _axis(name: str, axis: Any, dimension: int) -> int:
+def _axis(name: str, axis: object, dimension: int) -> int:
     return check_count(name, axis, at_least=-dimension, at_most=dimension - 1) % dimension
 
 
-def _axes(axes: Any, dimension: int) -> list[int]:
+def _axes(axes: Sequence[int] | None, dimension: int) -> list[int]:
     listed = range(dimension) if axes is None else np.ravel(axes).tolist()
     if len(listed) * dimension > WIDEST:
         raise ValueError(

@@ -20,7 +20,7 @@ import numpy as np
 from reprolib._core.memory import require_memory
 from reprolib._core.validation import check_number
 from reprolib.kernels import Gaussian, Kernel, Matern
-from reprolib.operators import Components, order
+from reprolib.operators import Components, ConstantComponents, order
 
 # A Matérn Fⱼ with j > ν has a pole at r = 0, but always multiplies a monomial of higher degree.
 # Holding r² in this range makes such a product exactly 0 there, as it is at any far distance.
@@ -58,7 +58,7 @@ def require_smoothness(kernel: object, components: Components) -> None:
         )
 
 
-def kernel_terms(kernel: Kernel, left: Components, right: Components) -> Terms:
+def kernel_terms(kernel: Kernel, left: ConstantComponents, right: ConstantComponents) -> Terms:
     """The terms of (left ⊗ right) k, with the kernel's variance and length scales."""
     require_smoothness(kernel, left + right)
     terms = _unit_terms(left, right)
@@ -69,7 +69,7 @@ def kernel_terms(kernel: Kernel, left: Components, right: Components) -> Terms:
 
 
 @functools.lru_cache(maxsize=64)
-def _unit_terms(left: Components, right: Components) -> Terms:
+def _unit_terms(left: ConstantComponents, right: ConstantComponents) -> Terms:
     what = f"a table of {len(left):,} by {len(right):,} components"
     require_memory(60 * len(left) * len(right), what, "use an operator with fewer", host=True)
     rows, width = [], max(2, order(left) + order(right))
@@ -84,7 +84,7 @@ def _unit_terms(left: Components, right: Components) -> Terms:
     return Terms(*map(np.array, zip(*rows, strict=True)))
 
 
-def _listed(components: Components) -> list[list[tuple[list[int], float]]]:
+def _listed(components: ConstantComponents) -> list[list[tuple[list[int], float]]]:
     """Each multi-index as a list of inputs with repeats, which is short however many there are."""
     inputs = np.arange(len(components[0][0][0]))
     return [[(inputs.repeat(a).tolist(), c) for a, c in component] for component in components]

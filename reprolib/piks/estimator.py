@@ -123,7 +123,7 @@ class PIKSRegressor(Stored, HostScoreMixin, RegressorMixin, BaseEstimator):
         named = given.listed(observations)
         names, problem = self._problem(X, y, derivatives, derivative_points, named)
         self._solve(names, problem)
-        tuned, inputs = _kept(self._posterior), self._scaling.inputs
+        tuned, inputs = self._posterior, self._scaling.inputs
         weights = dict(zip(names, tuned.problem.weights.tolist(), strict=True))
         self.kernel_, self.ridge_ = tuned.kernel, tuned.problem.ridge
         self.derivative_weight_ = weights.get("derivatives", 0.0)
@@ -262,12 +262,13 @@ class PIKSRegressor(Stored, HostScoreMixin, RegressorMixin, BaseEstimator):
         kernels = tuning.candidate_kernels(self.kernel, problem)
         count = tuning.count_centers(self.solver, self.n_centers, self.kernel, problem)
         rng, standard = validation.make_rng(self.random_state), standard_inputs(problem)
+        scale = np.asarray(standard.scale)
         self._scaling = scaling = self._units(problem, standard)
         self._log_unit = sum(scaling.log_unit(group) for group in problem.groups if not group.known)
-        probes = {i: scaling.group(g) for i, g in probe_equations(problem, standard.scale).items()}
+        probes = {i: scaling.group(g) for i, g in probe_equations(problem, scale).items()}
         problem = problem.over(map(scaling.group, problem.groups))
 
-        tuned = tuning.search(kernels, problem, standard.scale / scaling.inputs.scale, probes, rng)
+        tuned = tuning.search(kernels, problem, scale / scaling.inputs.scale, probes, rng)
         if count:
             tuned = [tuning.with_centers(each, problem, count, rng) for each in tuned]
         self._posterior, self._for_likelihood, self._solution = tuned[0], tuned[-1], tuned[0].mean()

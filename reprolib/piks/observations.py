@@ -19,7 +19,7 @@ from reprolib._core.backend import to_host
 from reprolib._core.callers import warn_at_caller
 from reprolib._core.validation import check_number, finite_array, is_auto, only_numbers
 from reprolib.operators import Components, Operator
-from reprolib.piks.problem import TUNED, Functionals, Group
+from reprolib.piks.problem import TUNED, Functionals, Group, values_at
 
 Values: TypeAlias = ArrayLike | Callable[[np.ndarray], ArrayLike]
 Names: TypeAlias = Sequence[str] | None
@@ -93,9 +93,9 @@ def operator_components(operator: object, dimension: int) -> Components:
 
 def listed(observations: object) -> dict[str, Observations]:
     """The groups, by the names that messages give them."""
-    if not isinstance(observations, list | tuple):
-        observations = [] if observations is None else [observations]
-    named = {f"observations[{i}]": each for i, each in enumerate(observations)}
+    alone = [] if observations is None else [observations]
+    groups: Sequence = observations if isinstance(observations, list | tuple) else alone
+    named = {f"observations[{i}]": each for i, each in enumerate(groups)}
     for name, each in named.items():
         if not isinstance(each, Observations):
             raise TypeError(f"{name} must be an Observations; got a {type(each).__name__}")
@@ -141,7 +141,7 @@ def make_group(
         if set(labels) == set(names) and labels != list(names):
             raise ValueError(f"{what} has the columns of X in another order: {labels}")
 
-    rule = values if callable(values) or isinstance(values, numbers.Real) else None
+    rule: object = values if callable(values) or isinstance(values, numbers.Real) else None
     weight, shape = TUNED if rule is None else math.inf, (len(Z), len(components))
     values = only_numbers(what, values(Z.copy()) if callable(values) else values)
     if np.ndim(values) == 0:
@@ -154,7 +154,7 @@ def make_group(
             f"{what} must have shape {shape}, a row for each row of {where} and a "
             f"column for each component of the operator; got {d.shape}"
         )
-    functionals = Functionals.of(Z, components) if len(Z) else Functionals(Z, components)
+    functionals = Functionals.of(Z, components) if len(Z) else values_at(Z)
     if functionals.mixing is not None and not functionals.mixing.any(axis=(1, 2)).all():
         raise ValueError("a component of the operator is zero at every point")
     if rule is None and len(d) > 2 and (d == d[0, 0]).all():  # no noise does that

@@ -8,13 +8,12 @@ of components, each a list of pairs (multi-index a, coefficient) that stands for
 import math
 from collections.abc import Callable, Sequence
 from itertools import product
-from typing import Any
 
 import numpy as np
 from scipy.special import kv
 
 Array = np.ndarray
-Derivative = Callable[[Any, Array], Array]  # a kernel, as (a, h) ↦ ∂ᵃk at x − x′ = h
+Derivative = Callable[[Array, Array], Array]  # a kernel, as (a, h) ↦ ∂ᵃk at x − x′ = h
 
 
 def risk(
@@ -49,7 +48,7 @@ def gram(k: Derivative, left: Sequence, X: Array, right: Sequence, Z: Array) -> 
     Each derivative in z adds a factor −1.
     """
 
-    def block(first: Sequence, second: Sequence) -> Any:
+    def block(first: Sequence, second: Sequence) -> Array | float:
         terms = product(first, second)
         return sum(
             c * e * (-1) ** sum(b) * k(np.add(a, b), X[:, None] - Z) for (a, c), (b, e) in terms
@@ -80,7 +79,7 @@ def kernel_form(
     )
 
 
-def radial_kernel(nu: float, length_scale: Any) -> Derivative:
+def radial_kernel(nu: float, length_scale: Array | float) -> Derivative:
     """Not in the paper: the Matérn kernel, or the Gaussian for ν = ∞, with all its derivatives.
 
     With h = (x − x′) / ℓ, r = ‖h‖ and Fⱼ = (r⁻¹ d/dr)ʲ k,
@@ -93,7 +92,7 @@ def radial_kernel(nu: float, length_scale: Any) -> Derivative:
         t = np.maximum(math.sqrt(2 * nu) * r, 1e-20)  # a pole at 0 only multiplies a zero
         return (-2 * nu) ** j * 2 ** (1 - nu) / math.gamma(nu) * t ** (nu - j) * kv(nu - j, t)
 
-    def derivative(a: Any, h: Array) -> Array:
+    def derivative(a: Array, h: Array) -> Array:
         h, total = h / length_scale, np.zeros(h.shape[:-1])
         for b in map(np.array, product(*(range(count // 2 + 1) for count in a))):
             ways = math.prod(map(math.perm, a, 2 * b)) / math.prod(map(math.factorial, b))

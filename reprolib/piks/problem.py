@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from reprolib._core.backend import Array, namespace, to_device
 from reprolib._core.stored import record
-from reprolib.operators import Components, coefficient_at, identity
+from reprolib.operators import Components, ConstantComponents, coefficient_at, identity
 
 TUNED = math.nan  # in place of a ridge or a weight that is left to the data
 
@@ -22,14 +22,14 @@ class Functionals(NamedTuple):
     """
 
     points: Array
-    components: Components
+    components: ConstantComponents
     mixing: Array = None
 
     @classmethod
     def of(cls, points: np.ndarray, components: Components) -> "Functionals":
         """Any operator at host points. Terms with equal functions as coefficients stay together."""
         if not any(callable(c) for component in components for _, c in component):
-            return cls(points, components)
+            return cls(points, cast(ConstantComponents, components))
         parts: dict[tuple[int, bytes], list] = {}
         for i, component in enumerate(components):
             for index, c in component:

@@ -156,9 +156,8 @@ def _respect_equations(
     solved = before.training + before.between <= 1e-5 * before.size
 
     now_exact = np.isnan(sample.weights) & [group.known for group in sample.groups]
-    problem = criterion.problem.regularised(
-        sample.ridge, np.where(now_exact, math.inf, sample.weights)
-    )
+    weights = np.where(now_exact, math.inf, sample.weights)
+    problem = criterion.problem.regularised(sample.ridge, weights)
     rival = Residual(kernel, problem, criterion.spread, probes, lengths)
     if solved or not rival.bounds:
         return [first]
@@ -192,12 +191,12 @@ def with_centers(
         return Posterior(kernel, problem, centers)
 
     with use_backend("numpy"):
-        space, sample = FeatureSpace(kernel, len(centers), centers), []
-        for group in _subsample(problem, SEARCH_SIZE, rng).groups:
+        space, missed = FeatureSpace(kernel, len(centers), centers), np.zeros(len(free))
+        for number, group in enumerate(_subsample(problem, SEARCH_SIZE, rng).groups):
             (features,) = space.blocks(group.functionals)
             kept = float((features**2).sum()) / group.values.size
-            sample.append(max(0.0, prior_variance(kernel, group.functionals) - kept))
-    missed, raised = np.array(sample), ridge
+            missed[number] = max(0.0, prior_variance(kernel, group.functionals) - kept)
+    raised = ridge
     if math.isnan(given.ridge) and not free.all():  # the first group with a fixed weight sets λ
         raised += float((missed * weights / problem.counts)[free.argmin()])
     lowered = raised / (ridge / weights + missed / np.minimum(problem.counts, len(centers)))

@@ -1,12 +1,13 @@
 """The random terms of the error decomposition (Lemma A.4), and the bounds on them."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from reprolib._core import linalg
 from reprolib._core.backend import Array, namespace, to_device
 from reprolib.piks.theory.features import Moments
+from reprolib.piks.theory.spectrum import Numbers
 from reprolib.piks.theory.torus import TorusModel
 
 
@@ -43,12 +44,12 @@ def deviations(
     )
 
 
-def least_ridge(size: Any, kappa: float, delta: float) -> Any:
+def least_ridge(size: Numbers, kappa: float, delta: float) -> Numbers:
     """36 κ² log(size/δ) / size: the least λ, or λ/γ, for Lemma A.5. The paper has no κ²."""
     return 36 * kappa**2 * np.log(size / delta) / size
 
 
-def capacities(model: TorusModel, ridge: Any, weight: Any) -> tuple[np.ndarray, ...]:
+def capacities(model: TorusModel, ridge: Numbers, weight: Numbers) -> tuple[np.ndarray, ...]:
     """N_V, N_D and B from the model's matrices, which need not commute."""
     ridge, weight = (np.asarray(x, float)[..., None, None] for x in (ridge, weight))
     Sigma, Sigma_D, w = model.values.covariance, model.derivatives.covariance, model.target
@@ -58,7 +59,7 @@ def capacities(model: TorusModel, ridge: Any, weight: Any) -> tuple[np.ndarray, 
     )
 
 
-def bernstein(size: Any, largest: Any, spread: Any, delta: float) -> Any:
+def bernstein(size: Numbers, largest: Numbers, spread: Numbers, delta: float) -> Numbers:
     """With probability 1 − δ, a mean of centred vectors has at most this norm.
 
     ``largest`` bounds each vector's norm (β), and ``spread`` its root mean square (σ).
@@ -68,8 +69,14 @@ def bernstein(size: Any, largest: Any, spread: Any, delta: float) -> Any:
 
 
 def response_bound(
-    model: TorusModel, n: Any, m: Any, ridge: Any, weight: Any, delta: float, printed: bool = False
-) -> Any:
+    model: TorusModel,
+    n: Numbers,
+    m: Numbers,
+    ridge: Numbers,
+    weight: Numbers,
+    delta: float,
+    printed: bool = False,
+) -> Numbers:
     """Lemma A.7's bound on Δ_V, with β = 2Lκ/√λ and σ = LN. As ``printed``, σ = LκN."""
     channels, parts = (model.values, model.derivatives), []
     for channel, size, N in zip(channels, (n, m), capacities(model, ridge, weight), strict=False):
@@ -80,8 +87,8 @@ def response_bound(
 
 
 def covariance_bound(
-    model: TorusModel, n: Any, m: Any, ridge: Any, weight: Any, delta: float
-) -> Any:
+    model: TorusModel, n: Numbers, m: Numbers, ridge: Numbers, weight: Numbers, delta: float
+) -> Numbers:
     """Lemma A.8's bound on Δ_Σ,2, with β = 2κ²/√λ and σ = 2κN."""
     kappas = model.values.kappa, model.derivatives.kappa
     parts = [

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from reprolib._core import linalg
 from reprolib._core.backend import Array, namespace, to_device, to_host
@@ -20,7 +21,7 @@ class Moments(NamedTuple):
     response: Array
 
 
-def empirical_moments(features: Any, observed: Any) -> Moments:
+def empirical_moments(features: Array, observed: Array) -> Moments:
     """Average over n points, and sum over c components.
 
     ``features`` has shape (..., n, c, p) and ``observed`` (..., n, c). For values, c is 1.
@@ -32,7 +33,7 @@ def empirical_moments(features: Any, observed: Any) -> Moments:
     return Moments(rows.swapaxes(-1, -2) @ rows / n, response[..., 0, :] / n)
 
 
-def solve(values: Moments, derivatives: Moments, ridge: Any, weight: Any) -> Array:
+def solve(values: Moments, derivatives: Moments, ridge: Array, weight: Array) -> Array:
     """w = (Σ + γΣ_D + λ)⁻¹(V + γV_D), of shape (..., p).
 
     Empirical moments give the estimator (Lemma A.1) and exact ones its population version
@@ -146,7 +147,12 @@ def large_sample_law(
 
 
 def fit_both_ways(
-    estimator: Any, values: Channel, derivatives: Channel, rng: np.random.Generator, n: int, m: int
+    estimator: BaseEstimator,
+    values: Channel,
+    derivatives: Channel,
+    rng: np.random.Generator,
+    n: int,
+    m: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Predictions at the nodes from one sample: by ``estimator``, and by the fast simulation.
 

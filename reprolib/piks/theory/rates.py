@@ -1,14 +1,15 @@
 """Bound (10), minimised numerically: an oracle for the exponents of Corollary 3.1."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
+
+from reprolib.piks.theory.spectrum import Numbers
 
 _GOLDEN = (np.sqrt(5) - 1) / 2
 
 
-def _least_value(convex: Callable[[Any], np.ndarray], reach: np.ndarray) -> np.ndarray:
+def _least_value(convex: Callable[[np.ndarray], np.ndarray], reach: np.ndarray) -> np.ndarray:
     """The minima of an array of convex functions on [−reach, reach], by golden section."""
     near, far = -reach, reach  # the best point so far lies nearer to ``near``
     point = far + _GOLDEN * (near - far)
@@ -22,7 +23,7 @@ def _least_value(convex: Callable[[Any], np.ndarray], reach: np.ndarray) -> np.n
     return least
 
 
-def least_log_bound(log_n: Any, log_m: Any, alpha: Any, r: Any) -> np.ndarray:
+def least_log_bound(log_n: Numbers, log_m: Numbers, alpha: Numbers, r: Numbers) -> np.ndarray:
     """The logarithm of bound (10) at its best λ and γ. The arguments broadcast together.
 
     The bound is √(λ^(−α)/n) + √(γ^(r−1) λ^(−r)/n) + γ/√(λm) + √λ. Its logarithm is convex in

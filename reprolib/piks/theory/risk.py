@@ -1,14 +1,12 @@
 """The expected squared error at finite n and m, and the saturation threshold that it implies."""
 
-from typing import Any
-
 import numpy as np
 from scipy.optimize import brentq, minimize
 
-from reprolib.piks.theory.spectrum import Spectrum
+from reprolib.piks.theory.spectrum import Numbers, Spectrum
 
 
-def _solve(J: list[list[Any]], right: list[Any]) -> tuple[np.ndarray, np.ndarray]:
+def _solve(J: list[list[np.ndarray]], right: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """Solve (I − J) x = right, for arrays of 2 × 2 systems."""
     determinant = (1 - J[0][0]) * (1 - J[1][1]) - J[0][1] * J[1][0]
     first = (1 - J[1][1]) * right[0] + J[0][1] * right[1]
@@ -17,7 +15,12 @@ def _solve(J: list[list[Any]], right: list[Any]) -> tuple[np.ndarray, np.ndarray
 
 
 def expected_errors(
-    spectrum: Spectrum, n: Any, m: Any, ridge: Any, weight: Any, noise: tuple[float, float]
+    spectrum: Spectrum,
+    n: Numbers,
+    m: Numbers,
+    ridge: Numbers,
+    weight: Numbers,
+    noise: tuple[float, float],
 ) -> tuple[np.ndarray, np.ndarray]:
     """The mean squared errors of û and of Dû, by a deterministic equivalent, for scalar D.
 
@@ -58,7 +61,9 @@ def expected_errors(
     return R[..., 0], R_D[..., 0]
 
 
-def crowding(spectrum: Spectrum, n: Any, m: Any, ridge: Any, weight: Any) -> np.ndarray:
+def crowding(
+    spectrum: Spectrum, n: Numbers, m: Numbers, ridge: Numbers, weight: Numbers
+) -> np.ndarray:
     """The effective dimension for each observation, N_V²/n + γN_D²/m.
 
     :func:`expected_errors` is exact as this tends to zero, so it sets the allowance for its error.

@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 
 from reprolib._core.validation import check_count, check_number
 
+Numbers: TypeAlias = float | np.ndarray
 _SHELL_WIDTH = 0.15  # in log radius
 
 
@@ -23,10 +24,10 @@ class Spectrum:
     tau: np.ndarray  #: the eigenvalues of Σ_D
     energy: np.ndarray  #: the square of the target's coordinate along each eigenvector
 
-    def _resolvent(self, ridge: Any, weight: Any) -> np.ndarray:
+    def _resolvent(self, ridge: Numbers, weight: Numbers) -> np.ndarray:
         return 1 / (self.mu + np.multiply.outer(weight, self.tau) + np.expand_dims(ridge, -1))
 
-    def capacities(self, ridge: Any, weight: Any) -> tuple[np.ndarray, ...]:
+    def capacities(self, ridge: Numbers, weight: Numbers) -> tuple[np.ndarray, ...]:
         """N_V, N_D and B of Theorem 3.1.
 
         With G = (Σ + γΣ_D + λ)⁻¹, their squares are Tr GΣ, Tr GΣ_D and ⟨w, Gw⟩.
@@ -34,11 +35,11 @@ class Spectrum:
         G = self._resolvent(ridge, weight)
         return tuple(np.sqrt(G @ (self.count * x)) for x in (self.mu, self.tau, self.energy))
 
-    def invisible_trace(self, ridge: Any) -> np.ndarray:
+    def invisible_trace(self, ridge: Numbers) -> np.ndarray:
         """Tr Σ₁(Σ₁ + λ)⁻¹, where Σ₁ is the part of Σ in the null space of D."""
         return self._resolvent(ridge, 0.0) @ (self.count * self.mu * (self.tau == 0))
 
-    def visible_trace(self, ridge: Any) -> np.ndarray:
+    def visible_trace(self, ridge: Numbers) -> np.ndarray:
         """Tr (Σ_D + λ)⁻¹Σ₂, where Σ₂ = Σ − Σ₁."""
         return (1 / np.add.outer(ridge, self.tau)) @ (self.count * self.mu * (self.tau > 0))
 
