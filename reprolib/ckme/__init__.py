@@ -5,6 +5,7 @@ from reprolib.ckme.estimator import RecursiveEmbedding
 from reprolib.ckme.metrics import (
     CurveL2,
     Euclidean,
+    FunctionMetric,
     GreatCircle,
     Hyperbolic,
     LogEuclidean,
@@ -24,8 +25,9 @@ from reprolib.ckme.smoothers import SMOOTHERS, Smoother
 from reprolib.ckme.stream import EmbeddingStream
 
 __all__ = [
-    "SMOOTHERS", "CurveL2", "EmbeddingStream", "Euclidean", "GreatCircle", "Hyperbolic",
-    "LogEuclidean", "Metric", "PaperSchedule", "Poincare", "PowerSchedule", "RecursiveEmbedding",
-    "Smoother", "TunedSchedule", "advance", "averaging_weights", "broken_conditions",
-    "recursive_weights", "unconditional_embedding", "unconditional_weights", "update_weights",
+    "SMOOTHERS", "CurveL2", "EmbeddingStream", "Euclidean", "FunctionMetric", "GreatCircle",
+    "Hyperbolic", "LogEuclidean", "Metric", "PaperSchedule", "Poincare", "PowerSchedule",
+    "RecursiveEmbedding", "Smoother", "TunedSchedule", "advance", "averaging_weights",
+    "broken_conditions", "recursive_weights", "unconditional_embedding", "unconditional_weights",
+    "update_weights",
 ]  # fmt: skip

@@ -1,49 +1,48 @@
 """Taking data in batches: from several threads, and with the outputs' columns in any order."""
 
 import functools
-import threading
-from collections.abc import Sequence
-from typing import Any, cast
+import math
+from threading import RLock
+from typing import NamedTuple, Self, cast
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from reprolib._core.validation import Fit
+from reprolib._core.stored import record
+from reprolib._core.validation import Fit, all_or_nothing
 
-_locks: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()  # outside the objects, which must pickle
+_locks: WeakKeyDictionary[object, RLock] = WeakKeyDictionary()  # outside the models, which pickle
 
 
 def in_turn(method: Fit) -> Fit:
-    """Decorate a method that changes its object, so that threads take turns."""
+    """:func:`all_or_nothing`, for one thread at a time. A reader sees the old state or the new."""
 
     @functools.wraps(method)
-    def locked(self: Any, *args: Any, **kwargs: Any) -> Any:
-        with _locks.setdefault(self, threading.RLock()):
-            return method(self, *args, **kwargs)
+    def locked(self: object, *args: object, **kwargs: object) -> object:
+        with _locks.setdefault(self, RLock()):
+            return all_or_nothing(method)(self, *args, **kwargs)
 
     return cast(Fit, locked)
 
 
-def from_one_state(method: Fit) -> Fit:
-    """Decorate a method that only reads, so that another thread's update cannot land within it."""
-
-    @functools.wraps(method)
-    def read(self: Any, *args: Any, **kwargs: Any) -> Any:
-        snapshot = object.__new__(type(self))
-        vars(snapshot).update(vars(self))
-        return method(snapshot, *args, **kwargs)
-
-    return cast(Fit, read)
-
-
-def column_names(table: Any) -> list[Any]:
+def column_names(table: object) -> list[object]:
     return list(getattr(table, "columns", []))
 
 
-def aligned(name: str, values: np.ndarray, names: list[Any], first: Sequence[Any]) -> np.ndarray:
-    """The columns of ``values``, which had these ``names``, in the order of the ``first``."""
-    if not names or not first or names == first:
-        return values
-    if set(names) != set(first) or len(set(first)) < len(first):
-        raise ValueError(f"{name} has the columns {names}, but had {first} before")
-    return values[:, [names.index(column) for column in first]]
+@record
+class Layout(NamedTuple):
+    """The shape of one output in the first batch, and the first column names that a batch had."""
+
+    shape: tuple[int, ...]
+    names: list[object]
+
+    def match(self, name: str, values: np.ndarray, names: list[object]) -> tuple[Self, np.ndarray]:
+        """The layout after a batch with these column ``names``, and its values (n, k) in order."""
+        values, k, first = values.reshape(len(values), -1), math.prod(self.shape), self.names
+        if values.shape[1] != k:
+            raise ValueError(f"{name} has {values.shape[1]} columns, but had {k} before")
+        if not names or not first or names == first:
+            return self._replace(names=first or names), values
+        if set(names) != set(first) or len(set(first)) < len(first):
+            raise ValueError(f"{name} has the columns {names}, but had {first} before")
+        return self, values[:, [names.index(column) for column in first]]

@@ -1,11 +1,9 @@
 """Theorem 11's conditions, so far as they can be read from a smoother and a schedule."""
 
-from typing import Any
-
 import numpy as np
 
 from reprolib.ckme.schedules import Schedule, evaluate
-from reprolib.ckme.smoothers import Smoother
+from reprolib.ckme.smoothers import Smoother, SmootherLike
 
 _FAR = np.array([1e20, 1e30, 1e40])
 _COUNTS = np.r_[2:1000, np.geomspace(1e3, 1e20, 200).round()]  # the first step is never used
@@ -13,7 +11,7 @@ _ROUNDING = 1e-9
 _LOGARITHMS = 0.03  # more than two factors of log n add to an exponent at _FAR
 
 
-def broken_conditions(smoother: Any, schedule: Schedule) -> dict[str, str]:
+def broken_conditions(smoother: SmootherLike, schedule: Schedule) -> dict[str, str]:
     """The conditions of Theorem 11 that fail, each with its reason.
 
     Limits are judged from the exponents of the sequences between n = 10³⁰ and 10⁴⁰. That is exact
@@ -49,7 +47,7 @@ def broken_conditions(smoother: Any, schedule: Schedule) -> dict[str, str]:
     return broken
 
 
-def require_conditions(smoother: Any, schedule: Schedule) -> None:
+def require_conditions(smoother: SmootherLike, schedule: Schedule) -> None:
     """Raise ``ValueError`` if the smoother and the schedule break a condition of Theorem 11."""
     if broken := broken_conditions(smoother, schedule):
         reasons = "; ".join(f"({name}) {reason}" for name, reason in broken.items())

@@ -7,6 +7,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from reprolib._core.stored import record
+
 PILOT = 2048
 _KEYS = 0x5EED_0F_57BEA4  # not a seed that a user would draw the data from
 _STRAYS = 18  # of a sample: about 1%, where random order would leave a few at most
@@ -20,6 +22,11 @@ def milestone(n: int, digits: int = 4) -> int:
 
 def next_milestone(n: int) -> int:
     return milestone(n) + (1 << max(0, n.bit_length() - 4))
+
+
+def pilot_size(n: int) -> int:
+    """How many of n observations fix the rule. It changes under a hundred times."""
+    return min(PILOT, milestone(n))
 
 
 def table(X: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -60,6 +67,7 @@ def out_of_order(X: np.ndarray, values: np.ndarray) -> bool:
     return any(unlike(whole, stretch(0, m)) or unlike(whole, stretch(n - m, n)) for m in lengths)
 
 
+@record
 class Reservoir(NamedTuple):
     """A uniform sample of at most ``PILOT`` of the rows so far, in random order.
 

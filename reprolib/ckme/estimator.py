@@ -1,39 +1,27 @@
 """The recursive conditional mean embedding as a scikit-learn estimator."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, Self, cast
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 
-from reprolib._core.backend import (
-    Array,
-    active_backend,
-    chunks,
-    like,
-    namespace,
-    to_device,
-    to_host,
-)
+from reprolib._core import validation
+from reprolib._core.backend import Array, active_backend, chunks, like, namespace, to_device
 from reprolib._core.callers import HostScoreMixin
-from reprolib._core.extrapolation import report_far
+from reprolib._core.inputs import InputMap, report_far
 from reprolib._core.memory import require_memory
-from reprolib._core.scales import ColumnScales
-from reprolib._core.validation import (
-    all_or_nothing,
-    check_flag,
-    finite_array,
-    is_auto,
-    make_rng,
-    only_numbers,
-    query_data,
-    regression_data,
-)
-from reprolib.ckme.batches import aligned, column_names, from_one_state, in_turn
-from reprolib.ckme.drift import PILOT, milestone, out_of_order
-from reprolib.ckme.tuning import check_options, fix_rule, pilot_size
-from reprolib.ckme.update import warn_if_far
+from reprolib._core.sample import Sample
+from reprolib._core.stored import Stored
+from reprolib._core.validation import check_flag, finite_array, is_auto, make_rng, only_numbers
+from reprolib.ckme.batches import Layout, column_names, in_turn
+from reprolib.ckme.drift import PILOT, milestone, out_of_order, pilot_size
+from reprolib.ckme.metrics import MetricLike, make_metric
+from reprolib.ckme.schedules import ScheduleLike
+from reprolib.ckme.smoothers import SmootherLike
+from reprolib.ckme.tuning import Options, fix_rule
 from reprolib.kernels import Gaussian, Kernel
 
 MAX_DISTANCE_ROWS = 200_000
@@ -41,7 +29,7 @@ _FEWER = "pass fewer rows at once"
 
 
 @dataclass(eq=False, repr=False)
-class RecursiveEmbedding(HostScoreMixin, MultiOutputMixin, RegressorMixin, BaseEstimator):
+class RecursiveEmbedding(Stored, HostScoreMixin, MultiOutputMixin, RegressorMixin, BaseEstimator):
     """The conditional law of Y given x, as the embedding μₙ(x) = Σ Wᵢ(x) ℓ(·, Yᵢ).
 
     Observation n moves the estimate towards its own feature, by recursion (43)::
@@ -102,38 +90,33 @@ class RecursiveEmbedding(HostScoreMixin, MultiOutputMixin, RegressorMixin, BaseE
     [[4.0, 6.0]]
     """
 
-    metric: Any = "euclidean"
-    smoother: Any = "auto"
-    schedule: Any = "auto"
-    output_kernel: Any = "auto"
+    metric: MetricLike = "euclidean"
+    smoother: SmootherLike = "auto"
+    schedule: ScheduleLike = "auto"
+    output_kernel: Callable[[Array, Array], Array] | Literal["auto"] = "auto"
     standardize: bool = True
     shuffle: bool = True
-    random_state: Any = 0
+    random_state: int | np.random.Generator | None = 0
     check_conditions: bool = True
 
-    _output_names = cast(Sequence[Any], ())  # with no annotation, which would make it an argument
-    _drifted = False  # whether the rule comes from a sample of all the rows, and not the first
-
     @in_turn
-    @all_or_nothing
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Start afresh from inputs (n, p) and outputs (n,) or (n, k)."""
         return self._start(X, y, check_flag("shuffle", self.shuffle))
 
-    def _start(self, X: Any, y: Any, shuffle: bool) -> Self:
-        self._output_names, self._drifted = column_names(y), False
-        X, y = regression_data(self, X, y, multi_output=True)
+    def _start(self, X: ArrayLike, y: ArrayLike, shuffle: bool) -> Self:
+        sample = Sample.read(self, X, y)
         if not (is_auto(self.output_kernel) or callable(self.output_kernel)):
             raise TypeError(f"output_kernel must be 'auto' or a kernel; got {self.output_kernel!r}")
-        order = make_rng(self.random_state).permutation(len(X)) if shuffle else np.arange(len(X))
-        self.X_fit_, self.y_fit_, self.order_ = X[order], y[order], order
-        if shuffle or not self._follow_drift():
-            self._fix_rule()
-        return self
+        self.X_fit_, self.y_fit_, self.order_ = sample.X, sample.y, np.arange(len(sample.X))
+        self._layout, self._drifted = Layout(sample.y.shape[1:], column_names(y)), False
+        if not shuffle:
+            return self._review(before=0)
+        self._reorder(make_rng(self.random_state).permutation(len(sample.X)))
+        return self._fix_rule()
 
     @in_turn
-    @all_or_nothing
-    def partial_fit(self, X: Any, y: Any) -> Self:
+    def partial_fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Add observations. How they are cut into batches has no effect.
 
         They are taken in the order given, unless the schedule is automatic and that order is
@@ -141,198 +124,181 @@ class RecursiveEmbedding(HostScoreMixin, MultiOutputMixin, RegressorMixin, BaseE
         """
         if not hasattr(self, "rule_"):
             return self._start(X, y, shuffle=False)
-        names, before = column_names(y), len(self.order_)
-        X, y = regression_data(self, X, y, multi_output=True, reset=False)
-        self.rule_.metric.check(X, "X")
-        if y[0].size != self.y_fit_[0].size:
-            raise ValueError(f"y has {y[0].size} columns, but had {self.y_fit_[0].size} before")
-        y = aligned("y", y, names, self._output_names).reshape(-1, *self.y_fit_.shape[1:])
-        n, self._output_names = before + len(X), self._output_names or names
-        self.X_fit_, self.y_fit_ = (
-            np.concatenate([self.X_fit_, X]),
-            np.concatenate([self.y_fit_, y]),
-        )
-        self.order_ = np.r_[self.order_, before:n]
-        refixed = _reviewed_rows(n) > before and self._follow_drift()
-        if not refixed and pilot_size(n) > self.rule_.pilot:
-            self._fix_rule()
-        return self
+        sample, before = Sample.read(self, X, y, reset=False), len(self.order_)
+        self.rule_.metric.check(sample.X, "X")
+        self._layout, outputs = self._layout.match("y", sample.y, column_names(y))
+        self.X_fit_ = np.concatenate([self.X_fit_, sample.X])
+        self.y_fit_ = np.concatenate([self.y_fit_, outputs.reshape(-1, *self._layout.shape)])
+        self.order_ = np.r_[self.order_, before : len(self.X_fit_)]
+        return self._review(before)
 
-    def _follow_drift(self) -> bool:
-        """Fix the rule anew if the rows are out of random order, or were. Say if it did."""
-        if not is_auto(self.schedule):
-            return False
-        n, m, was_drifted = len(self.order_), _reviewed_rows(len(self.order_)), self._drifted
+    def _review(self, before: int) -> Self:
+        """Settle the order and the rule, now that more rows follow the first ``before``.
+
+        Only the first m rows are examined: past the pilot, all but 2% at most. If they are out of
+        random order, the model has ``_drifted``, and its pilot is a sample of them all.
+        """
+        n, was_drifted = len(self.order_), self._drifted
+        m = pilot_size(n) if n < PILOT else milestone(n, digits=7)
+        if m <= before:
+            return self
         if was_drifted:
             self._reorder(np.argsort(self.order_))
-        self._drifted = out_of_order(self.X_fit_[:m], self.y_fit_[:m])
-        if not self._drifted:
-            if was_drifted:
-                self._fix_rule()
-            return was_drifted
-        mixed = np.r_[make_rng(self.random_state).permutation(m), m:n]
-        self._fix_rule(mixed[:m])
-        if check_flag("shuffle", self.shuffle):
-            self._reorder(mixed)
-        return True
+        self._drifted = is_auto(self.schedule) and out_of_order(self.X_fit_[:m], self.y_fit_[:m])
+        if self._drifted:
+            mixed = make_rng(self.random_state).permutation(m)
+            self._fix_rule(mixed)
+            if check_flag("shuffle", self.shuffle):
+                self._reorder(np.r_[mixed, m:n])
+        elif was_drifted or pilot_size(n) > before:
+            self._fix_rule()
+        return self
 
     def _reorder(self, rows: np.ndarray) -> None:
         self.X_fit_, self.y_fit_ = self.X_fit_[rows], self.y_fit_[rows]
         self.order_ = self.order_[rows]
 
-    def _fix_rule(self, rows: np.ndarray | slice = slice(None)) -> None:
+    def _fix_rule(self, rows: np.ndarray | slice = slice(None)) -> Self:
         """From the first of these rows."""
-        metric, smoother = check_options(self, self.X_fit_[0])
-        metric.check(self.X_fit_, "X")
-        X, y = self.X_fit_[rows], self.y_fit_[rows]
-        self.rule_ = fix_rule(self, metric, smoother, X, y.reshape(len(y), -1))
-        self.smoother_, self.schedule_ = smoother, self.rule_.schedule
+        choices = self.smoother, self.schedule, self.standardize, self.check_conditions
+        options = Options.of(make_metric(self.metric, self.X_fit_[0]), *choices)
+        options.metric.check(self.X_fit_, "X")
+        self.rule_ = fix_rule(options, self.X_fit_[rows], _table(self.y_fit_[rows]))
+        self.smoother_, self.schedule_ = options.smoother, self.rule_.schedule
+        return self
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "rule_")
-
-    def _queries(self, X: Any, name: str = "X") -> np.ndarray:
-        queries = query_data(self, X)
-        self.rule_.metric.check(queries, name)
-        self.rule_.warn_if_moved(queries)
-        far = self.rule_.unreached(queries, self.X_fit_)
-        warn_if_far(far)
-        if is_auto(self.schedule):
+    def _asked(self, X: ArrayLike, name: str = "X") -> tuple[Self, np.ndarray]:
+        """The model as it is now, out of reach of another thread's update, and valid queries."""
+        model = object.__new__(type(self))
+        vars(model).update(vars(self))
+        queries = validation.query_data(model, X)
+        model.rule_.metric.check(queries, name)
+        far = model.rule_.unreached(queries, model.X_fit_)
+        model.rule_.warn(queries, far)
+        if model.rule_.inputs.bends:
             report_far(
-                self.rule_.stalled(queries, self.X_fit_) & ~far,
+                model._stalled(queries) & ~far,
                 "queries have a rare value in some column, and too few rows share it for the "
                 "recursion to leave its earliest observations; use EmbeddingStream for them",
             )
-        return queries
+        return model, queries
+
+    def _stalled(self, queries: np.ndarray) -> np.ndarray:
+        """Whether each query has a rare value, and owes much of its estimate to the first rows.
+
+        All queries share one step size, so one with few neighbours takes few steps.
+        """
+        n = len(self.X_fit_)
+        low, high = np.quantile(self.X_fit_[: pilot_size(n)], [0.1, 0.9], axis=0, method="nearest")
+        rare = ((queries != low) & (low == high) & self.rule_.inputs.varies).any(axis=1)
+        if rare.any():
+            earliest = 1.0 * (np.arange(n) < np.sqrt(n))
+            rare[rare] = self._average(queries[rare], earliest) > 0.25 + earliest.mean()
+        return rare
 
     def _average(self, queries: np.ndarray, values: np.ndarray) -> np.ndarray:
         require_memory(3 * len(queries) * values[0].size, "the result", _FEWER, host=True)
-        state = self.rule_.advance(None, queries, self.X_fit_, values.reshape(len(values), -1))
-        return np.ascontiguousarray(state.T).reshape(len(queries), *values.shape[1:])
+        means = self.rule_.means(queries, self.X_fit_, _table(values))
+        return np.ascontiguousarray(means.T).reshape(len(queries), *values.shape[1:])
 
-    @from_one_state
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: ArrayLike) -> Array:
         """Conditional means, of shape (q,) or (q, k) as the outputs were."""
-        return like(self._average(self._queries(X), self.y_fit_), X)
+        model, queries = self._asked(X)
+        return like(model._average(queries, model.y_fit_), X)
 
-    @from_one_state
-    def expect(self, g: Callable[[np.ndarray], Any], X: Any) -> Array:
+    def expect(self, g: Callable[[np.ndarray], ArrayLike], X: ArrayLike) -> Array:
         """E[g(Y) | x]. ``g`` maps all n outputs at once to (n, ...); the result is (q, ...)."""
-        queries, points = self._queries(X), self.X_fit_
+        model, queries = self._asked(X)
         if not callable(g):
             raise TypeError(f"g must be a function of the outputs; got {type(g).__name__}")
-        values = np.asarray(only_numbers("g(Y)", g(self.y_fit_.copy())))
-        if values.shape[:1] != (len(points),):
-            raise ValueError(
-                f"g must return one row for each of the {len(points)} outputs it is given; "
-                f"got shape {values.shape}"
-            )
+        values, n = np.asarray(only_numbers("g(Y)", g(model.y_fit_.copy()))), len(model.y_fit_)
+        if values.shape[:1] != (n,):
+            raise ValueError(f"g must return one row for each of {n} outputs; got {values.shape}")
         values = finite_array("g(Y)", values, ensure_2d=False, allow_nd=True)
-        return like(self._average(queries, values), X)
+        return like(model._average(queries, values), X)
 
-    @from_one_state
-    def weights(self, X: Any) -> Array:
+    def weights(self, X: ArrayLike) -> Array:
         """The weights W, of shape (q, n), with columns in the order the data were given."""
-        queries, points = self._queries(X), self.X_fit_
-        shape = len(queries), len(points)
+        model, queries = self._asked(X)
+        q, n = len(queries), len(model.X_fit_)
         advice = "use predict, expect or predict_quantiles, or pass fewer rows at once"
-        require_memory(shape[0] * shape[1], "the weight matrix", advice, host=namespace(X) is np)
-        result, blocks = namespace(X).empty(shape), chunks(*shape)
-        as_given = to_device(np.argsort(self.order_), dtype=np.intp)
-        for rows, W in zip(blocks, self.rule_.weights(queries, points, blocks), strict=True):
+        require_memory(q * n, "the weight matrix", advice, host=namespace(X) is np)
+        result, blocks = namespace(X).empty((q, n)), chunks(q, n)
+        as_given = to_device(np.argsort(model.order_), dtype=np.intp)
+        for rows, W in zip(blocks, model.rule_.weights(queries, model.X_fit_, blocks), strict=True):
             result[rows] = like(W[:, as_given], X)
         return result
 
-    @from_one_state
-    def predict_quantiles(self, X: Any, quantiles: Any) -> Array:
+    def predict_quantiles(self, X: ArrayLike, quantiles: ArrayLike) -> Array:
         """For each level, the least output at which the weighted distribution function reaches it.
 
         The shape is (q, levels), or (q, levels, k) with each output taken on its own.
         """
-        queries, points = self._queries(X), self.X_fit_
-        levels = np.atleast_1d(only_numbers("quantiles", quantiles))
-        levels = finite_array("quantiles", levels, ensure_2d=False)
+        model, queries = self._asked(X)
+        asked = only_numbers("quantiles", quantiles)
+        levels = finite_array("quantiles", np.atleast_1d(asked), ensure_2d=False)
         if levels.ndim != 1 or levels.min() < 0 or levels.max() > 1:
             raise ValueError(f"quantiles must be a list of levels from 0 to 1; got {quantiles!r}")
-        size = len(queries) * len(levels) * self.y_fit_[0].size
-        require_memory(2 * size, "the result", _FEWER)
-        xp, outputs = namespace(), to_device(self.y_fit_.reshape(len(points), -1).T)
-        ranks, blocks = xp.argsort(outputs, axis=1), chunks(len(queries), len(points))
+        xp, outputs = namespace(), to_device(_table(model.y_fit_).T)
+        require_memory(2 * len(queries) * len(levels) * len(outputs), "the result", _FEWER)
+        ranks, blocks = xp.argsort(outputs, axis=1), chunks(len(queries), len(model.X_fit_))
         result = xp.empty((len(queries), len(levels), len(outputs)))
         # Rounding must not carry a level past an output at which it is met exactly.
         targets = np.maximum(levels * (1 - 1e-12), 1e-300).tolist()
-        for rows, W in zip(blocks, self.rule_.weights(queries, points, blocks), strict=True):
+        for rows, W in zip(blocks, model.rule_.weights(queries, model.X_fit_, blocks), strict=True):
             for column, rank in enumerate(ranks):
                 cdf, ordered = xp.cumsum(W[:, rank], axis=1), outputs[column][rank]
                 for i, target in enumerate(targets):
                     result[rows, i, column] = ordered[(cdf >= target * cdf[:, -1:]).argmax(axis=1)]
-        shape = len(queries), *np.shape(to_host(quantiles)), *self.y_fit_.shape[1:]
-        return like(result.reshape(shape), X)
+        return like(result.reshape(len(queries), *np.shape(asked), *model._layout.shape), X)
 
-    def _output_space(self, *outputs: np.ndarray) -> tuple[Any, ...]:
-        """The kernel ℓ on device arrays, and each array of outputs as it sees them."""
-        centre, scale, _ = ColumnScales.of(self.y_fit_.reshape(len(self.y_fit_), -1))
-        kernel = Gaussian() if is_auto(self.output_kernel) else self.output_kernel
-        if not (self.standardize or is_auto(self.output_kernel)):
-            centre, scale = np.zeros_like(centre), np.ones_like(scale)
-
-        def on_host(A: Array, B: Array) -> Array:
-            return to_device(kernel(to_host(A), to_host(B)))
-
-        scaled = (to_device((y.reshape(len(y), -1) - centre) / scale) for y in outputs)
-        return kernel if isinstance(kernel, Kernel) else on_host, *scaled
-
-    @from_one_state
-    def embed(self, X: Any, outputs: Any) -> Array:
+    def embed(self, X: ArrayLike, outputs: ArrayLike) -> Array:
         """The function μₙ(x) at each of m ``outputs``, of shape (q, m)."""
-        queries, points = self._queries(X), self.X_fit_
+        model, queries = self._asked(X)
         outputs = finite_array("outputs", outputs, ensure_2d=False)
-        if outputs[0].size != self.y_fit_[0].size:
-            raise ValueError(f"outputs must have {self.y_fit_[0].size} columns, as y had")
+        if outputs[0].size != model.y_fit_[0].size:
+            raise ValueError(f"outputs must have {model.y_fit_[0].size} columns, as y had")
         require_memory(2 * len(queries) * len(outputs), "the result", _FEWER)
-        kernel, Y, outputs = self._output_space(self.y_fit_, outputs)
-        blocks = _tall_blocks(len(queries), len(points))
-        parts = [
-            _times_gram(W, kernel, Y, outputs) for W in self.rule_.weights(queries, points, blocks)
-        ]
-        return like(namespace().concatenate(parts), X)
+        parts = map(model._times_gram(outputs), model._tall_weights(queries))
+        return like(namespace().concatenate(list(parts)), X)
 
-    @from_one_state
-    def embedding_distance(self, X: Any, Z: Any) -> Array:
+    def embedding_distance(self, X: ArrayLike, Z: ArrayLike) -> Array:
         """‖μₙ(x) − μₙ(z)‖ in the RKHS, the maximum mean discrepancy, of shape (q,).
 
         Rows of X and Z are paired in order. A single row is paired with every row of the other.
         """
         finite_array("Z", Z)
-        first, second, points = self._queries(X), self._queries(Z, "Z"), self.X_fit_
+        model, first = self._asked(X)
+        second, n = model._asked(Z, "Z")[1], len(model.X_fit_)
         if len(first) != len(second) and min(len(first), len(second)) > 1:
             raise ValueError(f"X has {len(first)} rows and Z has {len(second)}; they must pair up")
-        if len(points) > MAX_DISTANCE_ROWS:
+        if n > MAX_DISTANCE_ROWS:
             raise ValueError(
                 f"embedding_distance sums over all pairs of at most {MAX_DISTANCE_ROWS:,} "
-                f"observations, and there are {len(points):,}; compare the results of embed instead"
+                f"observations, and there are {n:,}; compare the results of embed instead"
             )
-        xp, sides = namespace(), np.broadcast_arrays(first, second)
-        kernel, Y = self._output_space(self.y_fit_)
-        blocks = _tall_blocks(len(sides[0]), len(points))
-        squares = []
-        for U, V in zip(*(self.rule_.weights(x, points, blocks) for x in sides), strict=True):
-            U -= V
-            squares.append((_times_gram(U, kernel, Y, Y) * U).sum(axis=1))
-        return like(xp.sqrt(xp.maximum(xp.concatenate(squares), 0.0)), X)
+        xp, times_gram = namespace(), model._times_gram(model.y_fit_)
+        sides = map(model._tall_weights, np.broadcast_arrays(first, second))
+        squares = xp.concatenate([(times_gram(D) * D).sum(1) for D in map(xp.subtract, *sides)])
+        return like(xp.sqrt(xp.maximum(squares, 0.0)), X)
+
+    def _tall_weights(self, queries: np.ndarray) -> Iterator[Array]:
+        """Each block of weights evaluates ℓ anew, so on the CPU these take 32 MB and not 2."""
+        row_size = len(self.X_fit_) // (16 if active_backend() == "numpy" else 1)
+        return self.rule_.weights(queries, self.X_fit_, chunks(len(queries), row_size))
+
+    def _times_gram(self, outputs: np.ndarray) -> Callable[[Array], Array]:
+        """The function W ↦ W ℓ(Y, outputs), which takes a few columns at a time."""
+        kernel = self.output_kernel if callable(self.output_kernel) else Gaussian()
+        Y, Z = _table(self.y_fit_), _table(outputs)
+        if self.standardize or is_auto(self.output_kernel):
+            z_scores = replace(InputMap.standardising(Y), holds=False, farthest=np.inf)
+            Y, Z = z_scores(Y), z_scores(Z)
+        if isinstance(kernel, Kernel):  # a user's function stays on the host
+            Y, Z = to_device(Y), to_device(Z)
+        xp, blocks = namespace(), chunks(len(Z), len(Y))
+        return lambda W: xp.concatenate([W @ to_device(kernel(Y, Z[j])) for j in blocks], axis=1)
 
 
-def _reviewed_rows(n: int) -> int:
-    """How many of n rows have had their order examined: past the pilot, all but 2% at most."""
-    return pilot_size(n) if n < PILOT else milestone(n, digits=7)
-
-
-def _tall_blocks(queries: int, n: int) -> list[slice]:
-    """Each block of queries evaluates ℓ anew, so on the CPU they take 32 MB and not 2."""
-    return chunks(queries, n // 16 if active_backend() == "numpy" else n)
-
-
-def _times_gram(W: Array, kernel: Callable[..., Array], Y: Array, outputs: Array) -> Array:
-    """W ℓ(Y, outputs), a few columns at a time."""
-    parts = [W @ kernel(Y, outputs[some]) for some in chunks(len(outputs), len(Y))]
-    return namespace(W).concatenate(parts, axis=1)
+def _table(values: np.ndarray) -> np.ndarray:
+    return values.reshape(len(values), -1)

@@ -8,11 +8,12 @@ Queries lie along the last axis, so that neighbouring vector lanes or GPU thread
 neighbouring queries: ``state`` is (k, q), ``w`` is (n, q) and ``values`` is (n, k).
 """
 
-from typing import Any
+from collections.abc import Iterator
+from types import ModuleType
 
 import numpy as np
 
-from reprolib._core.backend import Array, fused, on_gpu
+from reprolib._core.backend import Array, chunks, fused, on_gpu
 from reprolib._core.compiled import compiled
 from reprolib.ckme.recursion import advance
 
@@ -38,15 +39,29 @@ def _take(
             state[column, j] = _step(state[column, j], w[j], value, forget)
 
 
-def fold(state: Array, w: Array, values: Array) -> None:
-    """Take a block of observations into ``state``, on whichever backend it lives."""
-    if len(state) > _FEW_COLUMNS or (on_gpu(state) and len(w) % RADIX):
-        state[...] = advance(state.T, w.T, values).T
-    elif on_gpu(state):
+def dense_blocks(queries: int, n: int) -> Iterator[tuple[slice, slice]]:
+    """Blocks of queries and of rows. Each has m · 8ᵏ rows with m < 8, which merge evenly."""
+    for some in chunks(queries, RADIX**3):
+        start, longest = 0, chunks(n, some.stop - some.start)[0].stop
+        while start < n:
+            length = min(longest, n - start)
+            length -= length % RADIX ** ((length.bit_length() - 1) // 3)
+            yield some, slice(start, start + length)
+            start += length
+
+
+def fold(state: Array, w: Array, values: Array, forget: float) -> Array:
+    """The state after one of the :func:`dense_blocks`, on either backend. It may be overwritten."""
+    if not forget:
+        return state + values.T @ w
+    if len(state) > _FEW_COLUMNS:
+        return advance(state.T, w.T, values).T
+    if on_gpu(state):
         for column in range(len(state)):
             state[column] = _fold_by_merging(state[column], w, values[:, column, None])
     else:
         _fold_in_order(state, w, values)
+    return state
 
 
 @_compiled
@@ -63,12 +78,7 @@ def _fold_by_merging(state: Array, w: Array, values: Array) -> Array:
     """
     kept, added = _merge_updates(*_runs(w, values))
     while len(kept) > 1:
-        if len(kept) % RADIX == 0 or len(kept) < RADIX:
-            kept, added = _merge_maps(*_runs(kept, added))
-        else:  # apply the oldest few, to leave a multiple of eight
-            odd = len(kept) % RADIX
-            first_kept, first_added = _merge_maps(*_runs(kept[:odd], added[:odd]))
-            state, kept, added = first_kept[0] * state + first_added[0], kept[odd:], added[odd:]
+        kept, added = _merge_maps(*_runs(kept, added))
     return kept[0] * state + added[0]
 
 
@@ -78,7 +88,7 @@ def _runs(first: Array, second: Array) -> list[Array]:
 
 
 @fused
-def _merge_updates(xp: Any, *terms: Array) -> tuple[Array, Array]:
+def _merge_updates(xp: ModuleType, *terms: Array) -> tuple[Array, Array]:
     kept, added = 1.0 - terms[0], terms[0] * terms[1]
     for w, value in zip(terms[2::2], terms[3::2], strict=True):
         kept, added = kept * (1.0 - w), added + w * (value - added)
@@ -86,7 +96,7 @@ def _merge_updates(xp: Any, *terms: Array) -> tuple[Array, Array]:
 
 
 @fused
-def _merge_maps(xp: Any, *terms: Array) -> tuple[Array, Array]:
+def _merge_maps(xp: ModuleType, *terms: Array) -> tuple[Array, Array]:
     kept, added = 1.0 * terms[0], 1.0 * terms[1]
     for next_kept, next_added in zip(terms[2::2], terms[3::2], strict=True):
         kept, added = next_kept * kept, next_kept * added + next_added
@@ -100,7 +110,7 @@ def sweep(
     values: Array,
     height: Array,
     h: Array,
-    forget: float = 1.0,
+    forget: float,
 ) -> None:
     """Take in observations with w = height · (1 − ‖x − X‖² / h²)₊, on the CPU.
 
@@ -109,10 +119,7 @@ def sweep(
     """
     axis = int(np.argmax(np.ptp(queries, axis=0)))
     order = np.argsort(queries[:, axis], kind="stable")
-    points, values = np.ascontiguousarray(points), np.ascontiguousarray(values)
-    for block in np.array_split(order, 1 + queries.size // 2**13):  # blocks that stay in cache
-        if block.size == 0:
-            continue
+    for block in np.array_split(order, min(len(order), 1 + queries.size // 2**13)):  # for the cache
         along = queries[block, axis]
         edges = np.linspace(along[0], along[-1], 4 * len(block) + 1)
         before = np.r_[np.searchsorted(along, edges), len(block), len(block)].astype(np.uint64)
@@ -141,12 +148,6 @@ def _sweep_sorted(
         low = before[int(min(max((offset - h[i]) * density - 1, 0.0), last))]
         high = before[int(min(max((offset + h[i]) * density + 2, 0.0), last))]
         top, slope, x = height[i], height[i] / (h[i] * h[i]), points[i, 0]
-        if len(queries) == len(state) == 1:  # one pass is enough
-            value = values[i, 0]
-            for j in range(low, high):
-                weight = _positive(top - slope * (queries[0, j] - x) ** 2)
-                state[0, j] = _step(state[0, j], weight, value, forget)
-            continue
         for j in range(low, high):
             w[j] = _positive(top - slope * (queries[0, j] - x) ** 2)
         for column in range(1, len(queries)):

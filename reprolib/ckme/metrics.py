@@ -3,9 +3,11 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from types import ModuleType
+from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator
 
@@ -65,7 +67,7 @@ class GreatCircle(Metric):
 
 
 @fused
-def _squared_arc(xp: Any, squared_chord: Array) -> Array:
+def _squared_arc(xp: ModuleType, squared_chord: Array) -> Array:
     return 4.0 * xp.square(xp.arcsin(xp.sqrt(xp.minimum(0.25 * squared_chord, 1.0))))
 
 
@@ -94,7 +96,7 @@ class Hyperbolic(Metric):
 
 
 @fused
-def _squared_geodesic(xp: Any, flat: Array, s: Array, t: Array) -> Array:
+def _squared_geodesic(xp: ModuleType, flat: Array, s: Array, t: Array) -> Array:
     return 4.0 * xp.square(xp.arcsinh(xp.sqrt(0.25 * flat / s / t)))
 
 
@@ -139,7 +141,7 @@ class CurveL2(Metric):
     ``grid`` holds the increasing sample points. By default they are evenly spaced on [0, 1].
     """
 
-    grid: Any = None
+    grid: ArrayLike | None = None
 
     def coordinates(self, X: Array) -> Array:
         grid = np.linspace(0, 1, X.shape[-1]) if self.grid is None else self.grid
@@ -162,7 +164,7 @@ class FunctionMetric(Metric):
 
     flat = False
 
-    function: Callable[..., Any]
+    function: Callable[[np.ndarray, np.ndarray], ArrayLike]
     pairwise: bool = False
 
     def squared(self, A: Array, B: Array) -> Array:
@@ -176,6 +178,7 @@ class FunctionMetric(Metric):
         return like(d * d, A)
 
 
+MetricLike: TypeAlias = str | Callable[[np.ndarray, np.ndarray], ArrayLike]
 METRICS = {
     "euclidean": Euclidean,
     "great_circle": GreatCircle,
@@ -186,7 +189,7 @@ METRICS = {
 }
 
 
-def make_metric(metric: Any, point: np.ndarray) -> Metric:
+def make_metric(metric: MetricLike, point: np.ndarray) -> Metric:
     """A metric from a name or a function. A function is tried on copies of ``point``."""
     if isinstance(metric, Metric):
         return metric

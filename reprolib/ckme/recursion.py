@@ -4,16 +4,17 @@ These functions run on the backend of their first argument and do not check Theo
 """
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from reprolib._core.backend import Array, like, namespace
 from reprolib.ckme.schedules import Schedule, evaluate
-from reprolib.ckme.smoothers import Smoother
+from reprolib.ckme.smoothers import Smoother, SmootherLike
 
 
-def update_weights(distances: Array, smoother: Any, schedule: Schedule, start: int = 0) -> Array:
+def update_weights(
+    distances: Array, smoother: SmootherLike, schedule: Schedule, start: int = 0
+) -> Array:
     """wₙ = aₙ kₙ(x, Xₙ), the fraction by which each observation moves the estimate.
 
     ``distances`` (..., n) run from a query to the observations after the first ``start``. The
@@ -36,7 +37,7 @@ def averaging_weights(w: Array) -> Array:
     return W
 
 
-def recursive_weights(distances: Array, smoother: Any, schedule: Schedule) -> Array:
+def recursive_weights(distances: Array, smoother: SmootherLike, schedule: Schedule) -> Array:
     """The weights of μₙ(x) = Σ Wᵢ ℓ(·, Yᵢ), from distances (..., n) to the observations.
 
     This is (49) with the first observation's factor a₁k₁ replaced by 1, so that they sum to one.

@@ -4,17 +4,19 @@ Observation n moves the estimate at x by the fraction (aₙ / rₙ) K(d(x, Xₙ)
 size, h the bandwidth, and r stands for the probability of a ball of radius h.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
 from reprolib._core.validation import check_number
 
 Sequences: TypeAlias = tuple[np.ndarray, np.ndarray, np.ndarray]
-Schedule: TypeAlias = Callable[[np.ndarray], Any]
+Schedule: TypeAlias = Callable[[np.ndarray], Iterable[ArrayLike]]
+ScheduleLike: TypeAlias = Schedule | Literal["auto"]
 
 
 @dataclass(eq=False, repr=False)
@@ -28,7 +30,7 @@ class PaperSchedule(BaseEstimator):
     epsilon: float = 0.5
     dim: float = 1
 
-    def __call__(self, n: Any) -> Sequences:
+    def __call__(self, n: ArrayLike) -> Sequences:
         epsilon = check_number("epsilon", self.epsilon, above=0, below=1)
         n = np.asarray(n, dtype=float)
         r = n ** (-(1 - epsilon) / 2)
@@ -49,7 +51,7 @@ class PowerSchedule(BaseEstimator):
     r0: float = 1.0
     h0: float = 1.0
 
-    def __call__(self, n: Any) -> Sequences:
+    def __call__(self, n: ArrayLike) -> Sequences:
         n = np.asarray(n, dtype=float)
         return (
             check_number("a0", self.a0, above=0) * n ** -check_number("a", self.a),
@@ -83,7 +85,7 @@ class TunedSchedule:
         """γ, between the best inside the data, p/(p + 4), and the best at an edge, p/(p + 3)."""
         return min(self.dim / (self.dim + 3.5), 0.45)
 
-    def __call__(self, n: Any) -> Sequences:
+    def __call__(self, n: ArrayLike) -> Sequences:
         n = np.asarray(n, dtype=float)
         r = np.minimum(self.start_up / n + self.share * n**-self.exponent, 1.0)
         h = np.exp(np.interp(np.log(r), self.log_shares, self.log_bandwidths))

@@ -1,33 +1,37 @@
 """Mother kernels K, which turn a distance d and a bandwidth h into K(d / h)."""
 
 from collections.abc import Callable
-from typing import Any
+from types import ModuleType
+from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from reprolib._core.backend import Array, fused, like, to_host
 from reprolib._core.validation import check_choice
+
+SmootherLike: TypeAlias = str | Callable[[np.ndarray], ArrayLike]
 
 # The four of Remark 13. Each gives gain · K(d / h) from d² and h², in one pass over memory.
 
 
 @fused
-def _gaussian(xp: Any, d2: Array, h2: Array, gain: Array) -> Array:
+def _gaussian(xp: ModuleType, d2: Array, h2: Array, gain: Array) -> Array:
     return gain * xp.exp(d2 / -h2)
 
 
 @fused
-def _laplace(xp: Any, d2: Array, h2: Array, gain: Array) -> Array:
+def _laplace(xp: ModuleType, d2: Array, h2: Array, gain: Array) -> Array:
     return gain * xp.exp(-xp.sqrt(d2 / h2))
 
 
 @fused
-def _box(xp: Any, d2: Array, h2: Array, gain: Array) -> Array:
+def _box(xp: ModuleType, d2: Array, h2: Array, gain: Array) -> Array:
     return gain * (d2 < h2)
 
 
 @fused
-def _epanechnikov(xp: Any, d2: Array, h2: Array, gain: Array) -> Array:
+def _epanechnikov(xp: ModuleType, d2: Array, h2: Array, gain: Array) -> Array:
     return 0.75 * gain * xp.maximum(1.0 - d2 / h2, 0.0)
 
 
@@ -42,10 +46,9 @@ class Smoother:
     ``"epanechnikov"`` is ¾(1 − t²) for t < 1.
     """
 
-    def __init__(self, kernel: str | Callable[[np.ndarray], Any]) -> None:
-        if isinstance(kernel, Smoother):
-            kernel = kernel.kernel
-        self.kernel: Any = kernel
+    def __init__(self, kernel: SmootherLike) -> None:
+        kernel = kernel.kernel if isinstance(kernel, Smoother) else kernel
+        self.kernel: SmootherLike = kernel
         self.name = None if callable(kernel) else check_choice("smoother", kernel, SMOOTHERS)
 
     def __repr__(self) -> str:
@@ -56,8 +59,8 @@ class Smoother:
 
     def weigh(self, d2: Array, h2: Array, gain: Array) -> Array:
         """gain · K(d / h), from the squares of d and h."""
-        if self.name is not None:
-            return _FORMULAS[self.name](d2, h2, gain)
+        if isinstance(self.kernel, str):
+            return _FORMULAS[self.kernel](d2, h2, gain)
         t = np.sqrt(to_host(d2 / h2))
         try:
             values = np.asarray(self.kernel(t), dtype=float)

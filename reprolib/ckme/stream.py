@@ -1,31 +1,49 @@
 """Recursion (44): conditional means at fixed queries, in constant memory."""
 
-import math
-from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from importlib import import_module
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.exceptions import NotFittedError
 
 from reprolib._core.backend import Array, on_gpu
 from reprolib._core.memory import require_memory
-from reprolib._core.validation import (
-    all_or_nothing,
-    finite_array,
-    input_columns,
-    is_auto,
-    only_numbers,
-    unmasked,
-)
-from reprolib.ckme.batches import aligned, column_names, from_one_state, in_turn
-from reprolib.ckme.drift import PILOT, Reservoir
+from reprolib._core.stored import Stored, record
+from reprolib._core.validation import finite_array, input_columns, only_numbers, unmasked
+from reprolib.ckme.batches import Layout, column_names, in_turn
+from reprolib.ckme.drift import PILOT, Reservoir, pilot_size
+from reprolib.ckme.metrics import MetricLike, make_metric
+from reprolib.ckme.schedules import ScheduleLike
+from reprolib.ckme.smoothers import SmootherLike
 from reprolib.ckme.sums import Sums
-from reprolib.ckme.tuning import check_options, fix_rule, pilot_size
-from reprolib.ckme.update import Rule, warn_if_far
+from reprolib.ckme.tuning import Options, fix_rule
+from reprolib.ckme.update import Rule
 
 
-class EmbeddingStream:
+@record
+@dataclass(frozen=True, eq=False)
+class Steps:
+    """What a stream holds under a schedule of the user's. It is used as :class:`Sums` is."""
+
+    queries: np.ndarray
+    n: int
+    rule: Rule
+    means: np.ndarray  # (k, q)
+    far: np.ndarray  # whether no row has come near each query
+
+    def after(self, X: np.ndarray, values: np.ndarray) -> Self:
+        means, far = self.rule.advance(self.means, self.queries, X, values, self.n), self.far.copy()
+        far[far] = self.rule.unreached(self.queries[far], X)
+        return replace(self, n=self.n + len(X), means=means, far=far)
+
+    def read(self) -> tuple[Rule, np.ndarray, np.ndarray]:
+        return self.rule, self.means, self.far
+
+
+@dataclass(eq=False, repr=False)
+class EmbeddingStream(Stored):
     """Running estimates of E[values | x] at queries that are known in advance.
 
     With the automatic schedule the rows may come in any order: each query counts its own steps,
@@ -50,8 +68,8 @@ class EmbeddingStream:
     Notes
     -----
     For any number of observations, the stream holds the queries and a few arrays of q × k numbers.
-    With the automatic schedule it also holds two samples of 2,048 rows. With any other it holds
-    rows only until the first 2,048 have fixed the scaling.
+    It holds its first 2,048 rows until they have fixed the scaling. With the automatic schedule it
+    also holds two samples of that size.
 
     Examples
     --------
@@ -64,119 +82,85 @@ class EmbeddingStream:
     [2.0, 7.0]
     """
 
-    _adapts = False  # these two are also what a stored stream without them means
-    _value_names: Sequence[Any] = ()
+    queries: Array
+    metric: MetricLike = "euclidean"
+    smoother: SmootherLike = "auto"
+    schedule: ScheduleLike = "auto"
+    standardize: bool = True
+    check_conditions: bool = True
 
-    def __init__(
-        self,
-        queries: Any,
-        metric: Any = "euclidean",
-        smoother: Any = "auto",
-        schedule: Any = "auto",
-        standardize: bool = True,
-        check_conditions: bool = True,
-    ) -> None:
-        self.queries = self._rows("queries", queries, copy=True)
-        self.metric = metric
-        self.smoother = smoother
-        self.schedule = schedule
-        self.standardize = standardize
-        self.check_conditions = check_conditions
+    def __post_init__(self) -> None:
+        self._columns, self._on_gpu = column_names(self.queries), on_gpu(self.queries)
+        self.queries = self._rows("queries", self.queries, fewest=1).copy()
+        choices = self.smoother, self.schedule, self.standardize, self.check_conditions
+        options = Options.of(make_metric(self.metric, self.queries[0]), *choices)
+        options.metric.check(self.queries, "queries")
+        self._options = replace(options, summed=options.schedule is None)
         self.n_seen = 0
         self.rule: Rule | None = None
-
-        self._metric, self._smoother = check_options(self, self.queries[0])
-        self._metric.check(self.queries, "queries")
-        self._columns, self._on_gpu = column_names(queries), on_gpu(queries)
-        self._adapts = is_auto(schedule)
-        self._sums: Sums | None = None  # if it adapts; else the next three hold the recursion
-        self._held: tuple[np.ndarray, np.ndarray] | None = None  # until the pilot is complete
-        self._state: np.ndarray | None = None
-        self._far = np.ones(len(self.queries), dtype=bool)
-        self._value_shape: tuple[int, ...] = ()
+        self._state: Sums | Steps | None = None
+        self._layout: Layout | None = None  # of the values
+        self._held: np.ndarray | None = None  # inputs beside values, until the pilot is complete
 
     @in_turn
-    @all_or_nothing
-    def update(self, X: Any, values: Any) -> Self:
+    def update(self, X: ArrayLike, values: ArrayLike) -> Self:
         """Take in inputs (n, p) and values (n,) or (n, k). A refused batch changes nothing."""
         columns, names = column_names(X), column_names(values)
         X, values = self._checked(X, values, columns)
         if len(X) == 0:
             return self
-        values = aligned("values", values, names, self._value_names)
-        self._columns, self._value_names = self._columns or columns, self._value_names or names
-        self._value_shape = self._value_shape if self.n_seen else values.shape[1:]
-        (self._add if self._adapts else self._recur)(X, values.reshape(len(X), -1))
-        self.n_seen += len(X)
+        layout = self._layout or Layout(values.shape[1:], names)
+        self._layout, values = layout.match("values", values, names)
+        size = 5 * len(self.queries) * values.shape[1]
+        require_memory(size, "the stream", "split the queries between streams")
+        state, before, self.n_seen = self._state, self.n_seen, self.n_seen + len(X)
+        if before < PILOT:
+            held = np.hstack([X, values])
+            held = held if self._held is None else np.vstack([self._held, held])
+            self._held = held if self.n_seen < PILOT else None
+        if state is None or pilot_size(self.n_seen) > before:  # a larger pilot starts afresh
+            (X, values), m = np.hsplit(held, [X.shape[1]]), pilot_size(self.n_seen)
+            state, X, values = self._started(X[:m], values[:m]), X[m:], values[m:]
+        self._state = state.after(X, values)
+        self._columns, self.rule = self._columns or columns, self._state.rule
         return self
 
-    def _fix_rule(self, X: np.ndarray, values: np.ndarray) -> Rule:
-        return fix_rule(self, self._metric, self._smoother, X, values, summed=self._adapts)
+    def _started(self, X: np.ndarray, values: np.ndarray) -> Sums | Steps:
+        """The state after a pilot."""
+        queries, n = self.queries, len(X)
+        if self._options.summed:
+            sample = Reservoir(np.empty(0), X[:0], values[:0]).after(X, values, 0)
+            return Sums.of(self._options, queries, sample, n)
+        rule = fix_rule(self._options, X, values)
+        return Steps(queries, n, rule, rule.means(queries, X, values), rule.unreached(queries, X))
 
-    def _add(self, X: np.ndarray, values: np.ndarray) -> None:
-        if self._sums is None:
-            m = pilot_size(len(X))
-            sample = Reservoir(np.empty(0), X[:0], values[:0]).after(X[:m], values[:m], 0)
-            self._sums = Sums.of(self.queries, sample, m, self._fix_rule)
-            X, values = X[m:], values[m:]
-        self._sums = self._sums.after(X, values, self._fix_rule)
-        self.rule = self._sums.rule
-
-    def _recur(self, X: np.ndarray, values: np.ndarray) -> None:
-        total, start, held = self.n_seen + len(X), self.n_seen, None
-        state, far = self._state, self._far.copy()
-        if start < PILOT:
-            held = X, values
-            if self._held is not None:
-                held = np.concatenate([self._held[0], X]), np.concatenate([self._held[1], values])
-        if self.rule is None or pilot_size(total) > self.rule.pilot:  # a new rule starts afresh
-            assert held is not None
-            (X, values), start, state, far[:] = held, 0, None, True
-            self.rule = self._fix_rule(X, values)
-        self._state = self.rule.advance(state, self.queries, X, values, start)
-        far[far] = self.rule.unreached(self.queries[far], X)
-        self._far = far
-        self._held = (held[0].copy(), held[1].copy()) if held and total < PILOT else None
-
-    def _rows(self, name: str, X: Any, **options: Any) -> np.ndarray:
+    def _rows(self, name: str, X: Array, fewest: int) -> np.ndarray:
         """A finite matrix. A flat array is one column."""
         if np.ndim(X := unmasked(name, X)) == 0:
             raise ValueError(f"{name} must be an array with one row for each point; got {X!r}")
         if np.ndim(X) == 1:
             X = X.to_frame() if hasattr(X, "to_frame") else np.asarray(X)[:, None]
-        return finite_array(name, input_columns(self, X, reset=name == "queries"), **options)
+        X = input_columns(self, X, reset=name == "queries")
+        return finite_array(name, X, ensure_min_samples=fewest)
 
-    def _checked(self, X: Any, values: Any, columns: list[Any]) -> tuple[np.ndarray, np.ndarray]:
-        if columns and self._columns and columns != self._columns:
-            raise ValueError(
-                f"X has the columns {columns}; expected {self._columns}, in that order"
-            )
-        X = self._rows("X", X, ensure_min_samples=0)
-        values = np.atleast_1d(only_numbers("values", values))
+    def _checked(self, X: Array, values: Array, columns: list[object]) -> tuple[np.ndarray, ...]:
+        if columns and (first := self._columns) and columns != first:
+            raise ValueError(f"X has the columns {columns}; expected {first}, in that order")
+        X, values = self._rows("X", X, fewest=0), np.atleast_1d(only_numbers("values", values))
         values = finite_array("values", values, ensure_2d=False, ensure_min_samples=0)
         if X.shape[1] != self.queries.shape[1]:
             raise ValueError(f"X has {X.shape[1]} columns; queries has {self.queries.shape[1]}")
         if len(values) != len(X):
             raise ValueError(f"values has {len(values)} rows; X has {len(X)}")
-        k, before = math.prod(values.shape[1:]), math.prod(self._value_shape)
-        if self.n_seen and len(X) and k != before:
-            raise ValueError(f"values has {k} columns, but had {before} before")
-        require_memory(5 * len(self.queries) * k, "the stream", "split the queries between streams")
-        self._metric.check(X, "X")
+        self._options.metric.check(X, "X")
         return X, values
 
     @property
-    @from_one_state
     def estimate(self) -> Array:
         """The current estimates, (q,) or (q, k). They are on the GPU if the queries were."""
-        rule, state, far = self.rule, self._state, self._far
-        if self._adapts and self._sums is not None:
-            # A gross change cannot wait for the next milestone. Reading leaves no trace of this.
-            sums = self._sums.reviewed(self._fix_rule, margin=6)
-            rule, state, far = sums.rule, sums.estimates(), sums.far()
-        if rule is None or state is None:
+        if self._state is None or self._layout is None:
             raise NotFittedError("the stream has no estimate until update has been given data")
-        rule.warn_if_moved(self.queries)
-        warn_if_far(far)
-        estimate = state.T.reshape(len(self.queries), *self._value_shape).copy()
+        rule, means, far = self._state.read()
+        rule.warn(self.queries, far)
+        estimate = means.T.reshape(len(self.queries), *self._layout.shape).copy()
         return import_module("cupy").asarray(estimate) if self._on_gpu else estimate

@@ -1,23 +1,24 @@
 """The rules behind ``"auto"``: the scaling and the schedule, from a pilot sample on the host."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import product
-from typing import Any
+from typing import Self
 
 import numpy as np
 from scipy.special import softmax
 
-from reprolib._core.copies import originals
-from reprolib._core.scales import ColumnScales
+from reprolib._core.inputs import InputMap
+from reprolib._core.sample import Sample
+from reprolib._core.stored import record
 from reprolib._core.validation import check_flag, is_auto, location_and_scale
 from reprolib.ckme.conditions import require_conditions
-from reprolib.ckme.drift import PILOT, milestone
+from reprolib.ckme.drift import pilot_size
 from reprolib.ckme.loops import fold_candidates
-from reprolib.ckme.metrics import Euclidean, FunctionMetric, Metric, make_metric
-from reprolib.ckme.schedules import TunedSchedule, evaluate
-from reprolib.ckme.smoothers import Smoother
+from reprolib.ckme.metrics import Euclidean, FunctionMetric, Metric
+from reprolib.ckme.schedules import Schedule, ScheduleLike, TunedSchedule, evaluate
+from reprolib.ckme.smoothers import Smoother, SmootherLike
 from reprolib.ckme.update import Rule
-from reprolib.ckme.warp import Warp
+from reprolib.ckme.warp import evened
 
 _FADE_IN = 6  # the first sixth of a pilot has the widest windows, and counts less in a stream
 _CENTRES = 128  # of the pilot's points, from which distances are surveyed
@@ -29,12 +30,31 @@ _COMPONENTS = 4  # of a vector output, that take part in the tuning
 _SLOW_HOLDOUTS = 256  # for a metric that costs a Python call for each pair
 
 
-def pilot_size(n: int) -> int:
-    """How many of n observations fix the rule: n cut to four binary digits, at most ``PILOT``.
+@record
+@dataclass(frozen=True, eq=False)
+class Options:
+    """The checked arguments that decide a rule."""
 
-    It depends on n alone, so batches do not matter, and it changes under a hundred times.
-    """
-    return min(PILOT, milestone(n))
+    metric: Metric
+    smoother: Smoother
+    schedule: Schedule | None  # None if it is left to the data
+    standardize: bool
+    check_conditions: bool
+    summed: bool = False  # whether to tune for a stream's sums, and not for the recursion's steps
+
+    @classmethod
+    def of(
+        cls, metric: Metric, K: SmootherLike, schedule: ScheduleLike, standardize: bool, check: bool
+    ) -> Self:
+        """From the user's arguments, where the smoother K and the schedule may be ``"auto"``."""
+        flags = check_flag("standardize", standardize), check_flag("check_conditions", check)
+        if isinstance(schedule, str) and schedule == "auto":
+            return cls(metric, Smoother("epanechnikov" if is_auto(K) else K), None, *flags)
+        smoother = Smoother("gaussian" if is_auto(K) else K)
+        evaluate(schedule, np.ones(1))
+        if check:
+            require_conditions(smoother, schedule)
+        return cls(metric, smoother, schedule, *flags)
 
 
 def pilot_weights(r: np.ndarray) -> np.ndarray:
@@ -43,61 +63,31 @@ def pilot_weights(r: np.ndarray) -> np.ndarray:
     return np.minimum(_FADE_IN * np.arange(1, m + 1) / m, 1) ** 2 / r
 
 
-def check_options(owner: Any, point: np.ndarray) -> tuple[Metric, Smoother]:
-    """The metric and the smoother of an estimator or a stream, after checking its arguments."""
-    check_flag("standardize", owner.standardize)
-    tuned = is_auto(owner.schedule)
-    usual = "epanechnikov" if tuned else "gaussian"
-    smoother = Smoother(usual if is_auto(owner.smoother) else owner.smoother)
-    if not tuned:
-        evaluate(owner.schedule, np.ones(1))
-    if check_flag("check_conditions", owner.check_conditions) and not tuned:
-        require_conditions(smoother, owner.schedule)
-    return make_metric(owner.metric, point), smoother
-
-
-def fix_rule(
-    owner: Any,
-    metric: Metric,
-    smoother: Smoother,
-    X: np.ndarray,
-    values: np.ndarray,
-    summed: bool = False,
-) -> Rule:
-    """The rule for an estimator or a stream, from the first rows of X and of ``values`` (n, k).
-
-    ``summed`` tunes it for a stream's sums, and not for the recursion's own steps.
-    """
-    m = pilot_size(len(X))
-    X, values, schedule, unit, warp = X[:m], values[:m], owner.schedule, 1.0, None
-    by_column = owner.standardize and type(metric) is Euclidean
-    scaling, constant = None, []
-    if by_column:
-        centre, scale, varies = ColumnScales.of(X)
+def fix_rule(options: Options, X: np.ndarray, values: np.ndarray) -> Rule:
+    """The rule from the first rows of X and of ``values`` (n, k)."""
+    metric, schedule, m = options.metric, options.schedule, pilot_size(len(X))
+    X, values, inputs, unit = X[:m], values[:m], InputMap(farthest=np.inf), 1.0
+    if by_column := options.standardize and type(metric) is Euclidean:
         # An automatic rule is fixed anew if a constant column starts to vary, so it can drop it.
-        scaling = centre, np.where(varies, scale, np.inf if is_auto(schedule) else 1.0)
-        constant = np.flatnonzero(~varies).tolist()
-    points = Rule(metric, smoother, schedule, m, scaling).coordinates(X)
+        inputs = replace(InputMap.standardising(X), holds=schedule is None)
     # A repeated point counts as one centre, so that an atom does not set everyone's bandwidth.
     firsts = {row.tobytes(): i for i, row in reversed(list(enumerate(X)))}
-    centres = sorted(firsts.values())[:_CENTRES]
+    centres, points = sorted(firsts.values())[:_CENTRES], metric.coordinates(inputs(X))
     d2 = metric.squared(points[centres], points)
     spread, widest_gap = _spread_and_widest_gap(d2)
 
-    if is_auto(schedule):
+    if schedule is None:
         if by_column:
-            warp = Warp.evening(points, open_ended=summed)
-            points = warp(points)
+            inputs = evened(inputs, X, open_ended=options.summed)
+            points = inputs(X)
             d2 = metric.squared(points[centres], points)
         profile = np.sqrt(np.median(np.sort(d2, axis=1)[:, 1:], axis=0))
-        dimension = metric.dimension(X.shape[1])
-        schedule = tune(metric, points, values, profile, smoother, dimension, summed)
-        if owner.check_conditions and smoother.name is None:
-            require_conditions(smoother, schedule)
-    elif owner.standardize and not by_column and spread > 0:
+        schedule = tune(options, Sample.of(points, values), profile, metric.dimension(X.shape[1]))
+        if options.check_conditions and options.smoother.name is None:
+            require_conditions(options.smoother, schedule)
+    elif options.standardize and not by_column and spread > 0:
         unit = spread / np.sqrt(2)
-    reach = max(spread, 2 * widest_gap)
-    return Rule(metric, smoother, schedule, m, scaling, warp, unit, reach, tuple(constant))
+    return Rule(metric, options.smoother, schedule, inputs, unit, max(spread, 2 * widest_gap))
 
 
 def _spread_and_widest_gap(d2: np.ndarray) -> tuple[float, float]:
@@ -115,42 +105,33 @@ def _spread_and_widest_gap(d2: np.ndarray) -> tuple[float, float]:
     return float(np.sqrt(squares[0])), float(np.sqrt(squares[1]))
 
 
-def tune(
-    metric: Metric,
-    points: np.ndarray,
-    values: np.ndarray,
-    profile: np.ndarray,
-    smoother: Smoother,
-    dimension: int,
-    summed: bool = False,
-) -> TunedSchedule:
+def tune(options: Options, pilot: Sample, profile: np.ndarray, dimension: int) -> TunedSchedule:
     """Choose a schedule's share and memory by leave-one-out error on the pilot.
 
     ``profile`` holds the distances from a typical point to all the others, in increasing order,
-    and ``dimension`` is the full dimension of the space. A stream's sums forget nothing, so with
-    ``summed`` the memory is 1.
+    and ``dimension`` is the full dimension of the space. A stream's sums forget nothing, so their
+    memory is 1.
     """
-    m = len(points)
+    m, metric = len(pilot.X), options.metric
     dim = intrinsic_dimension(profile, dimension)
     # The search uses the cheapest smoother. A share of the inputs means the same for any other.
     search = _schedule(profile, Smoother("epanechnikov"), dim, dimension)
     unit = m ** (search.exponent - 1)  # the share that leaves one neighbour in reach at the end
     slow = isinstance(metric, FunctionMetric) and not metric.pairwise
     most = min(m, _SLOW_HOLDOUTS) if slow else m
-    source = originals(points, values)
 
     def average(neighbours: np.ndarray, holdouts: int) -> np.ndarray:
         """The mean of (neighbours, memory) by likelihood. Unlike the best, it is continuous."""
-        grid = np.array(list(product(neighbours, [1.0] if summed else MEMORIES)))
+        grid = np.array(list(product(neighbours, [1.0] if options.summed else MEMORIES)))
         score = -0.5 * (np.log(grid[:, 0] / np.sqrt(m)) / 2) ** 2  # a prior, for small pilots
         if m > 2:
             candidates = [replace(search, share=unit * k, memory=memory) for k, memory in grid]
-            score += _log_likelihoods(metric, points, values, source, candidates, holdouts, summed)
+            score += _log_likelihoods(options, pilot, candidates, holdouts)
         return np.exp(softmax(score) @ np.log(grid))
 
     rough, _ = average(np.geomspace(0.5, m, 9), min(most, max(most // 4, 128)))
     neighbours, memory = average(rough * 1.5 ** np.arange(-3, 4), most).tolist()
-    schedule = _schedule(profile, smoother, dim, dimension)
+    schedule = _schedule(profile, options.smoother, dim, dimension)
     return replace(schedule, share=unit * neighbours, memory=memory)
 
 
@@ -197,19 +178,10 @@ def _targets(values: np.ndarray) -> np.ndarray:
 
 
 def _log_likelihoods(
-    metric: Metric,
-    points: np.ndarray,
-    values: np.ndarray,
-    source: np.ndarray,
-    candidates: list[TunedSchedule],
-    count: int,
-    summed: bool,
+    options: Options, pilot: Sample, candidates: list[TunedSchedule], count: int
 ) -> np.ndarray:
-    """Gaussian scores of the errors made at each of the first points by a pass that skips it.
-
-    The pass also skips the point's copies, which have the same ``source``.
-    """
-    m, targets = len(points), _targets(values)
+    """Gaussian scores of the errors at the first points, each left out with its copies."""
+    m, targets, source, summed = len(pilot.X), _targets(pilot.y), pilot.originals, options.summed
     a, r, h = np.stack([schedule(np.arange(1, m + 1)) for schedule in candidates], axis=1)
     height = pilot_weights(r) if summed else candidates[0].peak * a / r
     slope = height / (h * h)
@@ -219,7 +191,7 @@ def _log_likelihoods(
     first = 1e-12 * targets.mean(axis=0) if summed else targets[0]
     errors = np.zeros((len(candidates), targets.shape[1]))
     for block in np.split(holdouts, range(64, len(holdouts), 64)):
-        d2 = metric.squared(points, points[block])
+        d2 = options.metric.squared(pilot.X, pilot.X[block])
         d2[source[:, None] == source[block]] = np.inf
         estimates = np.tile(first[:, None], (len(candidates), 1, len(block)))
         fold_candidates(estimates, d2, targets, height, slope, float(not summed))

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from reprolib import EmbeddingStream, RecursiveEmbedding, ckme, use_backend
-from reprolib.ckme import update as rule
+from reprolib.ckme import loops
 from reprolib.kernels import Gaussian
 
 pytestmark = pytest.mark.filterwarnings("ignore::reprolib._core.validation.ExtrapolationWarning")
@@ -95,7 +95,7 @@ def test_transfers_do_not_grow_with_the_number_of_blocks(standin, monkeypatch):
         step = max(1, 2**17 // row_size)
         return [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
 
-    monkeypatch.setattr(rule, "chunks", small_chunks)
+    monkeypatch.setattr(loops, "chunks", small_chunks)
     counts = []
     for n, q in (2100, 10), (20_000, 300):
         with use_backend("cupy"):

@@ -4,15 +4,15 @@ Each gives probability weights (queries, n). A query with no neighbour weighs al
 because the theorem asks for weights that sum to one everywhere.
 """
 
-from functools import partial
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 from scipy.stats import beta
 
+from reprolib._core.backend import Array
 from reprolib._core.integrate import gauss_legendre
 from reprolib._core.validation import check_count
-from reprolib.ckme.theory.gaussian import embedding, noise_variance
+from reprolib.ckme.theory.gaussian import output_space
 from reprolib.ckme.theory.inputs import Function
 
 
@@ -43,8 +43,8 @@ def partition_weights(query_cells: np.ndarray, cells: np.ndarray) -> np.ndarray:
 def window_error(
     regression: Function,
     queries: np.ndarray,
-    low: Any,
-    high: Any,
+    low: Array,
+    high: Array,
     n: int,
     *,
     noise: float,
@@ -61,7 +61,7 @@ def window_error(
     With ``linear``, the output kernel is yy′. ``jumps`` are where the regression is discontinuous.
     """
     low, high, _ = np.broadcast_arrays(low, high, queries)
-    integrals = partial(_integrals, regression, queries, noise, linear, jumps)
+    integrals, scatter = _moments(regression, queries, noise, linear, jumps)
     width = (high - low)[:, None]
     empty = (1 - width) ** n
     # E[1/N; N > 0] = ∫ (uⁿ − qⁿ) / (u − q) du from q = 1 − width to 1. Below 1 − 40/n, uⁿ < e⁻⁴⁰.
@@ -71,7 +71,7 @@ def window_error(
     outside = (integrals(0, low) + integrals(high, 1)) / np.where(width < 1, 1 - width, 1)
     empty = empty[:, 0]
     bias = _bias_term(inside, 1 - empty, inverse) + _bias_term(outside, empty, empty / n)
-    return bias, (noise**2 if linear else noise_variance(noise)) * (inverse + empty / n)
+    return bias, scatter * (inverse + empty / n)
 
 
 def neighbour_error(
@@ -90,35 +90,30 @@ def neighbour_error(
     """
     law = beta(check_count("k", k, at_most=n - 1) + 1, n - k)
     widths, weights = gauss_legendre(32, law.ppf(1e-12), law.isf(1e-12))
+    integrals, scatter = _moments(regression, queries, noise, linear, jumps)
     bias = np.zeros(len(queries))
     for width, chance in zip(widths, weights * law.pdf(widths), strict=True):
         low = np.clip(queries - width / 2, 0, 1 - width)
-        averages = _integrals(regression, queries, noise, linear, jumps, low, low + width) / width
-        bias += _bias_term(averages, chance, chance / k)
-    return bias, np.full_like(bias, (noise**2 if linear else noise_variance(noise)) / k)
+        bias += _bias_term(integrals(low, low + width) / width, chance, chance / k)
+    return bias, np.full_like(bias, scatter / k)
 
 
-def _integrals(
-    regression: Function,
-    queries: np.ndarray,
-    noise: float,
-    linear: bool,
-    jumps: tuple[float, ...],
-    start: Any,
-    stop: Any,
-) -> np.ndarray:
-    """∫ g and, in the last column, ∫ ‖g‖², over each query's [start, stop]."""
-    edges = np.clip(np.sort([0, *jumps, 1])[:, None], start, stop)
-    points, weights = gauss_legendre(32, edges[:-1], edges[1:])
-    there, here = (
-        means[..., None] if linear else embedding(means, noise)
-        for means in (regression(points), regression(queries[:, None]))
-    )
-    g = there - here
-    squares = np.square(g).sum(axis=-1, keepdims=True)
-    return np.einsum("pqj,pqjk->qk", weights, np.concatenate([g, squares], axis=-1))
+def _moments(
+    regression: Function, queries: np.ndarray, noise: float, linear: bool, jumps: tuple[float, ...]
+) -> tuple[Callable[[Array, Array], np.ndarray], float]:
+    """A function that gives ∫ g and last ∫ ‖g‖² over each query's [start, stop], and σ²."""
+    embed, scatter = output_space(noise, linear)
+
+    def integrals(start: Array, stop: Array) -> np.ndarray:
+        edges = np.clip(np.sort([0, *jumps, 1])[:, None], start, stop)
+        points, weights = gauss_legendre(32, edges[:-1], edges[1:])
+        g = embed(regression(points)) - embed(regression(queries[:, None]))
+        squares = np.square(g).sum(axis=-1, keepdims=True)
+        return np.einsum("pqj,pqjk->qk", weights, np.concatenate([g, squares], axis=-1))
+
+    return integrals, scatter
 
 
-def _bias_term(averages: np.ndarray, chance: Any, inverse: Any) -> np.ndarray:
+def _bias_term(averages: np.ndarray, chance: Array, inverse: Array) -> np.ndarray:
     squared_mean = np.square(averages[:, :-1]).sum(axis=-1)
     return chance * squared_mean + inverse * (averages[:, -1] - squared_mean)

@@ -1,16 +1,18 @@
 """Laws embedded by the output kernel ℓ(y, y′) = exp(−(y − y′)² / 2); normal ones in closed form."""
 
 from collections.abc import Iterable
-from typing import Any
+from functools import partial
+from typing import Protocol
 
 import numpy as np
 
-from reprolib._core.backend import to_host
+from reprolib._core.backend import Array, to_host
 from reprolib._core.integrate import gauss_legendre
+from reprolib.ckme.theory.inputs import Function
 from reprolib.models import Law
 
 
-def inner_product(mean: Any, sd: Any, other_mean: Any, other_sd: Any) -> np.ndarray:
+def inner_product(mean: Array, sd: Array, other_mean: Array, other_sd: Array) -> np.ndarray:
     """The RKHS inner product of the embeddings of two normal laws. Arguments broadcast.
 
     It is exp(−(m − m′)² / 2v) / √v, with v = 1 + s² + s′². A law with ``sd`` 0 is a point, whose
@@ -20,12 +22,12 @@ def inner_product(mean: Any, sd: Any, other_mean: Any, other_sd: Any) -> np.ndar
     return np.exp(-np.square(np.subtract(mean, other_mean)) / (2 * v)) / np.sqrt(v)
 
 
-def noise_variance(sd: Any) -> np.ndarray:
+def noise_variance(sd: Array) -> np.ndarray:
     """E‖ℓ(·, Y) − μ‖² = 1 − ‖μ‖², for a normal Y with embedding μ. The mean does not matter."""
     return 1 - inner_product(0, sd, 0, sd)
 
 
-def embedding(mean: Any, sd: Any = 0.0, terms: int = 16) -> np.ndarray:
+def embedding(mean: Array, sd: Array = 0.0, terms: int = 16) -> np.ndarray:
     """The embedding of a normal law, as coordinates in an orthonormal basis of the RKHS.
 
     The basis is eₖ(y) = exp(−y² / 2) yᵏ / √k!, and coordinate k is E eₖ(Y). With ``sd`` 0 these
@@ -72,22 +74,37 @@ class Outputs:
         self._damping = mass @ (waves * np.sinc(np.outer(width, self._omega) / (2 * np.pi)))
         self.scatter = max(float(self._root**2 @ (1 - np.abs(self._damping) ** 2)), 0.0)
 
-    def feature(self, y: Any) -> np.ndarray:
+    def feature(self, y: Array) -> np.ndarray:
         """The coordinates (..., terms) of ℓ(·, y)."""
         return (self._root * np.exp(1j * np.multiply.outer(y, self._omega))).view(float)
 
-    def embedding(self, mean: Any) -> np.ndarray:
+    def embedding(self, mean: Array) -> np.ndarray:
         """The coordinates (..., terms) of E ℓ(·, mean + noise)."""
         return (self.feature(mean).view(complex) * self._damping).view(float)
 
 
+def output_space(noise: float | Outputs, linear: bool, terms: int = 16) -> tuple[Function, float]:
+    """The map from conditional means to their embeddings, and E‖ℓ(·, Y) − μ*(X)‖²."""
+    if isinstance(noise, Outputs):
+        return noise.embedding, noise.scatter
+    if linear:
+        return partial(np.expand_dims, axis=-1), noise**2
+    return partial(embedding, sd=noise, terms=terms), float(noise_variance(noise))
+
+
+class Stream(Protocol):
+    @property
+    def estimate(self) -> Array: ...
+    def update(self, X: np.ndarray, values: np.ndarray) -> object: ...
+
+
 def path_errors(
-    stream: Any,
+    stream: Stream,
     X: np.ndarray,
     Y: np.ndarray,
     target: np.ndarray,
     sizes: Iterable[int],
-    masses: Any = None,
+    masses: np.ndarray | None = None,
     *,
     linear: bool = False,
 ) -> np.ndarray:

@@ -8,22 +8,21 @@ mean, as arrays that broadcast to (blocks, nodes).
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from scipy.special import roots_gegenbauer
 from scipy.stats import qmc
 
+from reprolib._core.backend import Array
 from reprolib._core.integrate import gauss_legendre
 from reprolib.models import Law
 
-Function: TypeAlias = Callable[[Any], Any]
-Quadrature: TypeAlias = tuple[np.ndarray, np.ndarray, np.ndarray]
+Function: TypeAlias = Callable[[Array], Array]
+Quadrature: TypeAlias = tuple[np.ndarray, ...]  # distances, probabilities and conditional means
 
 
-def _rays(
-    h: np.ndarray, reach: np.ndarray, nodes: int, cuts: Any = ()
-) -> tuple[np.ndarray, np.ndarray]:
+def _rays(h: np.ndarray, reach: np.ndarray, nodes: int, cuts: Array = ()) -> tuple[np.ndarray, ...]:
     """Nodes and weights (blocks, rays, nodes) on [0, reach] for each ray.
 
     Panels end at h, 2h, …, 16h, where a smoother bends or jumps; then grow geometrically, for a
@@ -40,7 +39,7 @@ def _rays(
     return radii.reshape(*h.shape[:2], -1), weights.reshape(*h.shape[:2], -1)
 
 
-def _flat(*arrays: np.ndarray) -> Any:
+def _flat(*arrays: np.ndarray) -> Quadrature:
     return tuple(array.reshape(len(array), -1) for array in arrays)
 
 
@@ -118,7 +117,7 @@ class Bump:
     regression: Function
     nodes: int = 20
 
-    def around(self, query: Any, h: np.ndarray) -> Quadrature:
+    def around(self, query: np.ndarray, h: np.ndarray) -> Quadrature:
         # With ρ = exp(−(s − s′)² / 4), d² / √π = (λ′ − λρ)² + λ² (1 − ρ²).
         (height, shift), reach = query, 4 * h / np.pi**0.25
         with np.errstate(divide="ignore"):
@@ -144,9 +143,9 @@ class Atoms:
     regression: Function
     points: np.ndarray
     masses: np.ndarray
-    distance: Callable[[Any, Any], np.ndarray] = lambda query, points: np.abs(points - query)
+    distance: Callable[[Array, Array], np.ndarray] = lambda query, points: np.abs(points - query)
 
-    def around(self, query: Any, h: np.ndarray) -> Quadrature:
+    def around(self, query: Array, h: np.ndarray) -> Quadrature:
         return self.distance(query, self.points), self.masses, self.regression(self.points)
 
 
@@ -176,6 +175,6 @@ class Product:
         masses = np.repeat(-np.diff(volume) / kept[used].sum(axis=1), kept[used].sum(axis=1))
         return self.law.quantile(u[kept]), masses
 
-    def around(self, query: Any, h: np.ndarray) -> Quadrature:
+    def around(self, query: np.ndarray, h: np.ndarray) -> Quadrature:
         points, masses = self._atoms or self._shells(query)
         return np.linalg.norm(points - query, axis=1), masses, self.regression(points)

@@ -8,16 +8,18 @@ The new pair is independent of the past, so the mean error b and the mean square
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import digamma
 
-from reprolib.ckme.theory.gaussian import Outputs, embedding, noise_variance
+from reprolib._core.backend import Array
+from reprolib.ckme.theory.gaussian import Outputs, output_space
 from reprolib.ckme.theory.inputs import Atoms, Bump, Function, Interval, Isotropic, Product
 
 Inputs: TypeAlias = Interval | Isotropic | Bump | Atoms | Product
-Schedule: TypeAlias = Callable[[np.ndarray], tuple[Any, Any, Any]]
+Schedule: TypeAlias = Callable[[np.ndarray], tuple[Array, Array, Array]]
 
 NUMBERS_AT_ONCE = 2**16  # of (block, node) pairs, each with its RKHS coordinates
 
@@ -27,7 +29,7 @@ def corollary_schedule(epsilon: float, dim: float) -> Schedule:
     return lambda n: (1 / n, n ** ((epsilon - 1) / 2), n ** ((epsilon - 1) / (2 * dim)))
 
 
-def rate_exponents(epsilon: Any, dim: Any, mass: Any) -> np.ndarray:
+def rate_exponents(epsilon: Array, dim: Array, mass: Array) -> np.ndarray:
     """The decay exponents (3, ...) of start-up, variance and squared bias. The least one rules.
 
     They are 2c, (1 + ε)/2 and 2(1 − ε)/p, under Corollary 12's schedule, at an interior point of
@@ -38,10 +40,10 @@ def rate_exponents(epsilon: Any, dim: Any, mass: Any) -> np.ndarray:
 
 def expected_error(
     inputs: Inputs,
-    queries: Any,
+    queries: Array,
     smoother: Function,
     schedule: Schedule,
-    sizes: Any,
+    sizes: ArrayLike,
     *,
     noise: float,
     blocks_per_decade: float = 100,
@@ -58,8 +60,8 @@ def expected_error(
     error from freezing is about the inverse square of that number when n·Ew is of order one, and at
     worst its inverse. Rounding spoils errors below about 10⁻²⁸.
     """
-    options: dict[str, Any] = dict(noise=noise, blocks_per_decade=blocks_per_decade, terms=terms)
-    return error_moments(inputs, queries, smoother, schedule, sizes, **options).squared.T
+    moments = partial(error_moments, noise=noise, blocks_per_decade=blocks_per_decade, terms=terms)
+    return moments(inputs, queries, smoother, schedule, sizes).squared.T
 
 
 class ErrorMoments(NamedTuple):
@@ -73,10 +75,10 @@ class ErrorMoments(NamedTuple):
 
 def error_moments(
     inputs: Inputs,
-    queries: Any,
+    queries: Array,
     smoother: Function,
     schedule: Schedule,
-    sizes: Any,
+    sizes: ArrayLike,
     *,
     noise: float | Outputs,
     blocks_per_decade: float = 100,
@@ -89,13 +91,7 @@ def error_moments(
     regression function, and the noise may have any law with standard deviation ``noise``.
     For noise of another law under the Gaussian kernel, pass :class:`Outputs`.
     """
-    embed: Function
-    if isinstance(noise, Outputs):
-        embed, scatter = noise.embedding, noise.scatter
-    elif linear:
-        embed, scatter = partial(np.expand_dims, axis=-1), noise**2
-    else:
-        embed, scatter = partial(embedding, sd=noise, terms=terms), float(noise_variance(noise))
+    embed, scatter = output_space(noise, linear, terms)
     sizes = np.round(np.asarray(sizes, dtype=float))
     if sizes.ndim != 1 or not (np.isfinite(sizes) & (sizes >= 1)).all():
         raise ValueError("sizes must be a list of finite sample sizes, each at least 1")
@@ -112,7 +108,7 @@ def error_moments(
     return ErrorMoments(M, b, M - np.square(b).sum(axis=-1), motion)
 
 
-def marginal_error(steps: Function, sizes: Any, *, sd: float) -> np.ndarray:
+def marginal_error(steps: Function, sizes: ArrayLike, *, sd: float) -> np.ndarray:
     """E‖μₙ − μ‖² at each of ``sizes``, for the recursion (8) with aₙ = ``steps(n)``.
 
     Y is normal with standard deviation ``sd``. This is the conditional recursion with a single
@@ -125,17 +121,14 @@ def marginal_error(steps: Function, sizes: Any, *, sd: float) -> np.ndarray:
 
 def _moments(
     inputs: Inputs,
-    query: Any,
+    query: Array,
     smoother: Function,
     gain: np.ndarray,
     h: np.ndarray,
     embed: Function,
-    scatter: Any,
+    scatter: float,
 ) -> list[np.ndarray]:
-    """Ew, Ew², E[wδ], E[w²δ] and E[w²‖δ‖²], for each block.
-
-    ``embed`` takes conditional means to embeddings, and ``scatter`` is E‖ℓ(·, Y) − μ*(X)‖².
-    """
+    """Ew, Ew², E[wδ], E[w²δ] and E[w²‖δ‖²], for each block, in an :func:`output_space`."""
     target = embed(inputs.regression(query))
     rule, parts = inputs.around(query, h[:1, None]), []
     step, moves = max(1, NUMBERS_AT_ONCE // rule[0].size), not isinstance(inputs, Atoms | Product)

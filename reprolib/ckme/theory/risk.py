@@ -5,10 +5,12 @@ Write uₙ = μₙ − Eμₙ, and Δ for the next step. If 0 ≤ Ew ≤ 2, then
 at most Tₙ/λ, where Tₙ is E‖uₙ‖² plus the E‖Δ‖² on the way. So E supₖ ‖uₖ‖ ≤ 2√Tₙ.
 """
 
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, NotRequired, Self, TypedDict, Unpack
 
 import numpy as np
 
+from reprolib._core.backend import Array
+from reprolib.ckme.theory.gaussian import Outputs
 from reprolib.ckme.theory.inputs import Function
 from reprolib.ckme.theory.moments import Inputs, Schedule, error_moments
 
@@ -20,23 +22,29 @@ class Risk(NamedTuple):
     mean: np.ndarray  # E ∫ ‖μₙ − μ*‖² dQ
     ceiling: np.ndarray  # at least (E supₖ ‖μₖ − μ*‖)², over k from n to the last size
 
-    def at(self, sizes: Any) -> Self:
+    def at(self, sizes: Array) -> Self:
         """The curves at these sizes, interpolated in log n."""
         logs = np.log(np.asarray(sizes, dtype=float))
         return type(self)(sizes, *(np.interp(logs, np.log(self.sizes), y) for y in self[1:]))
 
 
+class Model(TypedDict):
+    noise: float | Outputs
+    terms: NotRequired[int]
+    linear: NotRequired[bool]
+
+
 def integrated_risk(
     inputs: Inputs,
-    queries: Any,
-    masses: Any,
+    queries: Array,
+    masses: np.ndarray,
     smoother: Function,
     schedule: Schedule,
-    sizes: Any,
+    sizes: Array,
     horizon: float,
     *,
     blocks_per_decade: float = 30,
-    **model: Any,
+    **model: Unpack[Model],
 ) -> Risk:
     """:func:`error_moments`, integrated by the rule with these ``queries`` and ``masses``.
 
