@@ -1,5 +1,6 @@
 """Recursive estimation of conditional kernel mean embeddings (Tamás and Csáji, 2024)."""
 
+from reprolib._core.stored import name_publicly
 from reprolib.ckme.conditions import broken_conditions
 from reprolib.ckme.estimator import RecursiveEmbedding
 from reprolib.ckme.metrics import (
@@ -31,3 +32,4 @@ __all__ = [
     "broken_conditions", "recursive_weights", "unconditional_embedding", "unconditional_weights",
     "update_weights",
 ]  # fmt: skip
+name_publicly(globals())

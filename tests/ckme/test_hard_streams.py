@@ -146,7 +146,7 @@ def test_a_constant_column_that_moves_is_ignored_with_a_warning(year):
     y = observe(X, rng)
     still, moved = (both(X, y, np.c_[Q, np.full(len(Q), t)]) for t in (year, 2 * year + 1))
     for before, after in zip(still, moved, strict=True):
-        with pytest.warns(ExtrapolationWarning, match=r"columns \[2\] were constant.*ignored"):
+        with pytest.warns(ExtrapolationWarning, match=r"columns \[2\] .*were constant.*ignored"):
             found = after()
         assert_allclose(found, before())
 

@@ -5,12 +5,11 @@ Write uₙ = μₙ − Eμₙ, and Δ for the next step. If 0 ≤ Ew ≤ 2, then
 at most Tₙ/λ, where Tₙ is E‖uₙ‖² plus the E‖Δ‖² on the way. So E supₖ ‖uₖ‖ ≤ 2√Tₙ.
 """
 
-from typing import NamedTuple, NotRequired, Self, TypedDict, Unpack
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from reprolib._core.backend import Array
-from reprolib.ckme.theory.gaussian import Outputs
 from reprolib.ckme.theory.inputs import Function
 from reprolib.ckme.theory.moments import Inputs, Schedule, error_moments
 
@@ -28,12 +27,6 @@ class Risk(NamedTuple):
         return type(self)(sizes, *(np.interp(logs, np.log(self.sizes), y) for y in self[1:]))
 
 
-class Model(TypedDict):
-    noise: float | Outputs
-    terms: NotRequired[int]
-    linear: NotRequired[bool]
-
-
 def integrated_risk(
     inputs: Inputs,
     queries: Array,
@@ -44,7 +37,7 @@ def integrated_risk(
     horizon: float,
     *,
     blocks_per_decade: float = 30,
-    **model: Unpack[Model],
+    **model: Any,
 ) -> Risk:
     """:func:`error_moments`, integrated by the rule with these ``queries`` and ``masses``.
 
