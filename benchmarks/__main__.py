@@ -1,11 +1,11 @@
-"""Measure one table of the benchmarks page. Needs Linux."""
+"""Measure one table of the manual. Needs Linux."""
 
 import argparse
 import os
 from importlib import import_module
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
-parser.add_argument("table", choices=["peers", "lanes", "scale", "gpu"])
+parser.add_argument("table", choices=["peers", "lanes", "scale", "bands", "gpu"])
 table = parser.parse_args().table
 
 if table != "gpu":  # before any library counts the cores

@@ -65,12 +65,18 @@ def describe_machine(*packages: str) -> str:
     return f"{next(names, platform.processor())}, Python {platform.python_version()}, {versions}"
 
 
-def publish(name: str, header: Sequence[str], rows: Iterable[Sequence[Any]], machine: str) -> None:
-    """Print each row as it is measured, then write the table that the book includes."""
+def publish(
+    name: str, header: Sequence[str], rows: Iterable[Sequence[Any]], machine: str = ""
+) -> None:
+    """Print each row as it is measured, then write the table that the book includes.
+
+    Name the ``machine`` where the figures depend on it.
+    """
     measured = []
     for row in rows:
         measured.append([f"{cell:.3g}" if isinstance(cell, float) else cell for cell in row])
         print(*measured[-1], sep=" | ", flush=True)
     page = paths.SOURCES / "book/measured" / f"{name}.md"
-    page.write_text(f"{markdown_table(header, measured)}\n\nMeasured on {machine}.\n", "utf-8")
+    footer = f"\nMeasured on {machine}.\n" if machine else ""
+    page.write_text(f"{markdown_table(header, measured)}\n{footer}", "utf-8")
     print(f"Written to {page}")
