@@ -1,23 +1,15 @@
-"""Awkward inputs that the kernel flow, PIKS and the embedding must all meet in the same way."""
-
-import pickle
+"""Copied rows, wild cells and clustered columns, which must not mislead the tuning."""
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.model_selection import GridSearchCV
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from numpy.testing import assert_allclose
 
-from reprolib import use_backend
-from reprolib._core.copies import originals
-from reprolib._core.validation import ExtrapolationWarning
-from reprolib.ckme import EmbeddingStream, RecursiveEmbedding
+from reprolib.ckme import RecursiveEmbedding
 from reprolib.flow import KernelFlowClassifier, KernelFlowRegressor
+from reprolib.kernels import Gaussian, Matern
 from reprolib.piks import PIKSRegressor
 
 KERNEL_METHODS = [KernelFlowRegressor, KernelFlowClassifier, PIKSRegressor]
-each = pytest.mark.parametrize("estimator", [*KERNEL_METHODS, RecursiveEmbedding])
 
 
 def sample(estimator, n=30):
@@ -32,12 +24,19 @@ def scores(model, X):
 
 
 def test_copies_are_told_from_chance_ties():
+    def merges_rows(X, y):
+        """Whether the band differs from that of the same flow with every row counted."""
+        tuned = KernelFlowRegressor(Matern()).fit(X, y)
+        given = KernelFlowRegressor(Matern(), tuned.time_).fit(X, y)
+        errors = (model.confidence_band(X).std_error for model in (tuned, given))
+        return not np.allclose(*errors, rtol=1e-6, atol=0)
+
     rng = np.random.default_rng(0)
     X, labels = rng.uniform(size=(40, 2)), rng.integers(2, size=80)
     twice, grid = np.vstack([X, X]), rng.integers(3, size=(80, 2))
-    assert_array_equal(originals(twice, np.tile(labels[:40], 2)), np.arange(80) % 40)
-    assert_array_equal(originals(twice, labels), np.arange(80))  # labelled twice, independently
-    assert_array_equal(originals(grid, grid.sum(axis=1)), np.arange(80))
+    assert merges_rows(twice, np.tile(labels[:40], 2))
+    assert not merges_rows(twice, labels)  # labelled twice, independently
+    assert not merges_rows(grid, grid.sum(axis=1))
 
 
 @pytest.mark.parametrize("estimator", KERNEL_METHODS)
@@ -64,64 +63,6 @@ def test_the_embedding_does_not_learn_the_noise_of_copied_rows():
     assert model.score(X, noise) < 0.1
 
 
-@each
-def test_a_far_query_is_reported_at_the_callers_line(estimator):
-    X, y = sample(estimator)
-    model, far = make_pipeline(StandardScaler(), estimator()).fit(X, y), X[:2] + 1e4
-    methods = ["predict", "predict_proba", "confidence_band", "predict_operator", "weights"]
-    calls = [getattr(model[-1], name) for name in methods if hasattr(estimator, name)]
-    for call in [*calls, model.predict, lambda far: model.score(far, y[:2])]:
-        with pytest.warns(ExtrapolationWarning) as caught:
-            call(far)
-        assert [warning.filename for warning in caught] == [__file__]
-
-
-@each
-@pytest.mark.filterwarnings("error::RuntimeWarning")
-def test_a_query_at_the_largest_float_gets_a_finite_value(estimator):
-    model = estimator().fit(*sample(estimator))
-    with pytest.warns(ExtrapolationWarning):
-        assert np.isfinite(scores(model, [[1e308, -1e307]])).all()
-        if estimator is PIKSRegressor:
-            assert_array_equal(model.predict_operator([[1e308, -1e307]]), 0)
-
-
-def test_a_streams_far_query_is_reported_at_the_callers_line():
-    stream = EmbeddingStream([[1e4, 1e4]]).update(*sample(RecursiveEmbedding))
-    with pytest.warns(ExtrapolationWarning) as caught:
-        assert np.isfinite(stream.estimate).all()
-    assert caught[0].filename == __file__
-
-
-@each
-def test_score_takes_device_arrays(estimator, cupy):
-    X, y = sample(estimator)
-    weights = X[:, 0].copy()
-    expected = estimator().fit(X, y).score(X, y, weights)
-    with use_backend("cupy"):
-        model = estimator().fit(cupy.asarray(X), y)
-        assert model.score(cupy.asarray(X), y, weights) == pytest.approx(expected)
-        assert model.score(*map(cupy.asarray, (X, y, weights))) == pytest.approx(expected)
-
-
-@each
-@pytest.mark.parametrize("kind", [bool, np.uint8, np.float32, object, list, "frame"])
-def test_any_numeric_type_gives_the_float64_fit_after_pickling(estimator, kind):
-    rng = np.random.default_rng(0)
-    X = rng.integers(2, size=(30, 3)).astype(float)
-    y = (X.sum(axis=1) + rng.normal(size=30) > 1.5).astype(float)
-    if kind == "frame":
-        pandas = pytest.importorskip("pandas")
-        types = {"a": "Int64", "b": bool, "c": "Float32"}
-        given = pandas.DataFrame(X, columns=list(types)).astype(types), pandas.Series(y)
-    elif kind is list:
-        given = X.tolist(), y.tolist()
-    else:
-        given = X.astype(kind), y.astype(int if kind is object else kind)
-    model = pickle.loads(pickle.dumps(estimator().fit(*given)))
-    assert_allclose(scores(model, given[0]), scores(estimator().fit(X, y), X), atol=1e-9)
-
-
 @pytest.mark.parametrize("gap", [0, 1e-8])
 def test_the_embedding_of_equal_rows_with_different_targets_is_a_law(gap):
     X, y = sample(RecursiveEmbedding)
@@ -130,15 +71,81 @@ def test_the_embedding_of_equal_rows_with_different_targets_is_a_law(gap):
     assert_allclose(model.weights(X).sum(axis=1), 1)
 
 
-def test_the_embedding_is_searched_inside_a_pipeline():
-    X, y = sample(RecursiveEmbedding, 200)
-    grid = {"recursiveembedding__metric": [lambda A, B: np.ones((len(A), len(B))), "euclidean"]}
-    search = GridSearchCV(make_pipeline(StandardScaler(), RecursiveEmbedding()), grid, cv=2)
-    assert search.set_params(error_score="raise").fit(X, y).best_index_ == 1
-
-
 def test_piks_fits_twenty_points_in_two_clusters():
     y = np.repeat([0.0, 1.0], 10)
     X = 10 * y[:, None] + 0.01 * np.random.default_rng(0).normal(size=(20, 2))
     model = PIKSRegressor().fit(X, y, derivatives=np.zeros((20, 2)))
     assert_allclose(model.predict(X), y, atol=0.01)
+
+
+def scale_of(column, step):
+    """The scale that standardising gives a column, read from the width of a narrow kernel.
+
+    Only the last row pulls the flow upwards. At a short time the flow near that row is therefore
+    proportional to exp(−step² / 2 (ℓ · scale)²), where ℓ is the kernel's length scale.
+    """
+    y, length = np.zeros(len(column)), 0.01
+    y[np.abs(column - column[-1]).argmax()], y[-1] = -1, 1  # a distant row keeps the mean at 0
+    model = KernelFlowRegressor(Gaussian(length), 1e-6, n_draws=0).fit(column[:, None], y)
+    peak, beside = model.predict([[column[-1]], [column[-1] + step]])
+    return step / length / np.sqrt(2 * np.log(peak / beside))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_wild_cells_hardly_move_a_scale_and_units_carry_over(seed):
+    rng = np.random.default_rng(seed)
+    clean = rng.choice([rng.random, rng.standard_normal, rng.standard_exponential])(200)
+    dirty = clean.copy()
+    dirty[:10] = rng.choice([-1, 1], 10) * 10 ** rng.uniform(3, 300, 10)
+    dirty[10 : rng.integers(10, 120)] = -9999
+    step, unit = 0.01 * clean.std(), 10 ** rng.uniform(-100, 5)
+    scale = scale_of(dirty, step)
+    assert 0.6 < scale / clean.std() < 1.4
+    assert scale_of(dirty * unit, step * unit) / unit == pytest.approx(scale)
+
+
+@pytest.mark.parametrize("flagged", [1, 500])
+def test_a_rare_flag_has_the_scale_of_a_common_one(flagged):
+    assert scale_of(1.0 * (np.arange(1000) >= 1000 - flagged), 0.005) == pytest.approx(0.5)
+
+
+def test_rounding_is_no_variation():
+    X, y = sample(KernelFlowRegressor)
+    rounded, constant = np.c_[X, np.where(y > 0.6, 0.3, 0.1 + 0.2)], np.c_[X, [0.3] * 30]
+    found, expected = (
+        KernelFlowRegressor().fit(rows, y).predict(rows) for rows in (rounded, constant)
+    )
+    assert_allclose(found, expected, atol=1e-9)
+
+
+def signal(X):
+    return np.sin(6 * X[:, 0]) + X[:, 1]
+
+
+def training_and_queries(rng, n):
+    X = rng.random((n, 2))
+    return X, signal(X) + 0.1 * rng.normal(size=n), rng.random((100, 2))
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_wild_cells_and_a_rare_flag_leave_the_flow_accurate_on_the_other_rows(seed):
+    rng, model = np.random.default_rng(seed), KernelFlowRegressor(random_state=0)
+    X, y, queries = training_and_queries(rng, 120)
+    clean = np.std(model.fit(X, y).predict(queries) - signal(queries))
+    for row in range(1 + seed):
+        X[row, rng.integers(2)] = rng.choice([-1, 1]) * 10.0 ** rng.choice([3, 6, 12, 300])
+    model.fit(np.c_[X, np.arange(120) == 119], y)
+    errors = [np.std(model.predict(np.c_[queries, [f] * 100]) - signal(queries)) for f in (0, 1)]
+    assert errors[0] < 2 * clean
+    assert errors[1] < signal(queries).std() / 3
+
+
+@pytest.mark.parametrize("estimator", [KernelFlowRegressor, PIKSRegressor])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_column_in_clusters_is_not_ignored(estimator, seed):
+    rng = np.random.default_rng(seed)
+    X, y, queries = training_and_queries(rng, 150)
+    moved = rng.random(150) < rng.uniform(0.25, 0.5)
+    X[moved, 0] = X[moved, 0] * 1000 if seed % 2 else X[moved, 0] + 10 ** rng.uniform(2, 3)
+    assert np.std(estimator().fit(X, y).predict(queries) - signal(queries)) < 0.1  # the noise

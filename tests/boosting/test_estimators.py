@@ -1,4 +1,5 @@
-import pickle
+"""What only boosting does. tests/test_contract.py has what all estimators share."""
+
 import re
 import warnings
 
@@ -7,15 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.base import clone
-from sklearn.model_selection import GridSearchCV
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import check_estimator
 
+from reprolib import ExtrapolationWarning
 from reprolib import InfinitesimalBoostingClassifier as Classifier
 from reprolib import InfinitesimalBoostingRegressor as Regressor
-from reprolib import use_backend
-from reprolib._core.validation import ExtrapolationWarning
 from reprolib.boosting import UnstableTangentsWarning
 
 pytestmark = pytest.mark.filterwarnings(
@@ -37,46 +33,12 @@ def limits(model, queries=QUERIES, **options):
     return np.array([band.lower, band.estimate, band.upper])
 
 
-@pytest.mark.parametrize("kind", [Regressor, Classifier])
-@pytest.mark.filterwarnings("ignore::reprolib._core.validation.ExtrapolationWarning")
-def test_scikit_learn_conventions(kind):
-    results = check_estimator(kind(), on_skip=None)
-    assert {result["status"] for result in results} <= {"passed", "skipped"}
-
-
-@both
-def test_predictions_do_not_depend_on_the_draws(kind, y):
-    model, bare = (kind(n_draws=draws, random_state=0).fit(X, y) for draws in (200, 0))
-    method = "predict" if kind is Regressor else "decision_function"
-    np.testing.assert_array_equal(limits(model)[1], getattr(bare, method)(QUERIES))
-    with pytest.raises(ValueError, match="n_draws=0"):
-        bare.confidence_band(QUERIES)
-    with pytest.raises(ValueError, match="n_draws of at least 2"):
-        kind(n_draws=1).fit(X, y).confidence_band(QUERIES)
-
-
 @both
 def test_fitted_settings_reproduce_the_fit(kind, y):
     model = kind(random_state=0).fit(X, y)
     names = ["time", "max_depth", "n_candidates", "beta", "alpha", "n_trees"]
     again = kind(**{name: getattr(model, f"{name}_") for name in names}, random_state=0).fit(X, y)
     np.testing.assert_array_equal(limits(again), limits(model))
-
-
-@both
-def test_bands_are_nested_and_survive_pickling(kind, y):
-    model = kind(random_state=0).fit(X, y)
-    narrow, pointwise, wide = (
-        limits(model, level=0.5),
-        limits(model),
-        limits(model, simultaneous=True),
-    )
-    ordered = [wide[0], pointwise[0], narrow[0], narrow[1], narrow[2], pointwise[2], wide[2]]
-    assert (np.diff(ordered, axis=0) > 0).all()
-    np.testing.assert_array_equal(
-        limits(pickle.loads(pickle.dumps(model)), simultaneous=True), wide
-    )
-    np.testing.assert_allclose(limits(model, np.tile(QUERIES, (40, 1)))[:, -30:], pointwise)
 
 
 def test_stages_are_the_shorter_chains():
@@ -103,17 +65,6 @@ def test_the_classifier_s_last_stages_are_its_predictions():
     np.testing.assert_allclose(log_odds, model.decision_function(QUERIES))
     np.testing.assert_allclose(probabilities, model.predict_proba(QUERIES))
     np.testing.assert_array_equal(labels, model.predict(QUERIES))
-
-
-@settings(max_examples=10)
-@given(st.integers(-150, 150), st.integers(-150, 150), st.floats(-100, 100))
-def test_units_and_shifts_do_not_matter(x_power, y_power, shift):
-    a, b = 10.0**x_power * np.array([1, 3, 0.1]), 10.0**y_power
-    base = Regressor(random_state=0).fit(X, Y)
-    moved = clone(base).fit(a * (X + shift), b * (Y + shift))
-    np.testing.assert_allclose(
-        limits(moved, a * (QUERIES + shift)) / b - shift, limits(base), atol=1e-4
-    )
 
 
 @settings(max_examples=5)
@@ -166,23 +117,16 @@ def test_a_diverging_chain_is_refused_and_leaves_the_last_fit():
 @pytest.mark.parametrize(
     ("name", "value"),
     [
-        *[("time", -1), ("time", "long"), ("time", np.inf), ("max_depth", 40), ("max_depth", 0)],
-        *[("n_candidates", 0), ("beta", -1), ("alpha", 0), ("n_trees", 2.5), ("n_draws", -1)],
-        *[("standardize", "false"), ("steps", "geometric"), ("random_state", "a")],
+        *[("max_depth", 40), ("max_depth", 0), ("n_candidates", 0), ("beta", -1), ("alpha", 0)],
+        *[("n_trees", 2.5), ("steps", "geometric")],
     ],
 )
-def test_bad_arguments_are_refused_by_name(name, value):
-    with pytest.raises((ValueError, TypeError), match=name):
+def test_bad_settings_of_the_trees_are_refused_by_name(name, value):
+    with pytest.raises(ValueError, match=f"{name} must be"):
         Regressor(**{name: value}).fit(X, Y)
 
 
-def test_bad_data_is_refused_by_name():
-    with pytest.raises(ValueError, match="X contains NaN"):
-        Regressor().fit(np.where(X > 0.99, np.nan, X), Y)
-    with pytest.raises(ValueError, match="y contains inf"):
-        Regressor().fit(X, np.append(Y[1:], np.inf))
-    with pytest.raises(ValueError, match="one class, 'a'"):
-        Classifier().fit(X, ["a"] * 200)
+def test_raw_inputs_outside_the_cube_and_a_band_from_one_row_are_refused():
     with pytest.raises(ValueError, match=r"X must lie in \[0, 1\]"):
         Regressor(standardize=False).fit(2 * X, Y)
     with pytest.raises(ValueError, match="two training rows"):
@@ -194,23 +138,24 @@ def test_oversized_work_is_refused_with_the_alternative():
         Regressor(n_trees=10**9).fit(X, Y)
 
 
-def test_constant_columns_and_targets_fit():
+def test_constant_columns_leave_the_fit_accurate():
     with_constant = np.c_[X, np.full(200, 7.0), np.zeros(200)]
     assert Regressor(random_state=0).fit(with_constant, Y).score(with_constant, TRUTH) > 0.9
-    flat = Regressor().fit(X, np.full(200, 0.1))
-    np.testing.assert_allclose(limits(flat, simultaneous=True), 0.1)
 
 
 @pytest.mark.parametrize("kind", [Regressor, Classifier])
 @pytest.mark.parametrize("spread", [0, 1e-8, 0.1])
+@pytest.mark.filterwarnings("ignore::reprolib.flow.SmallSampleWarning")
 @pytest.mark.parametrize("sizes", [(10, 10), (19, 1), (1, 1)])
-def test_two_small_clusters_give_finite_ordered_limits(kind, spread, sizes):
+def test_two_small_clusters_keep_their_order_and_have_finite_bands(kind, spread, sizes):
     y = np.repeat([0, 1], sizes)
     clusters = y[:, None] + spread * X[: len(y)]
     model = kind(random_state=0).fit(clusters, y)
-    for simultaneous in (False, True):
-        band = limits(model, clusters[:1], simultaneous=simultaneous)
-        assert np.isfinite(band).all() and band[0] <= band[1] <= band[2]
+    first, last = model.confidence_band(clusters[[0, -1]]).estimate
+    assert first < last
+    pointwise, whole = (limits(model, clusters[:1], simultaneous=each) for each in (False, True))
+    ordered = np.array([whole[0], *pointwise, whole[2]])
+    assert np.isfinite(ordered).all() and (np.diff(ordered, axis=0) >= 0).all()
 
 
 def test_a_far_query_gets_the_edge_s_value_and_a_warning():
@@ -219,30 +164,3 @@ def test_a_far_query_gets_the_edge_s_value_and_a_warning():
         far, edge = model.predict([[1e308, 0.5, 0.5], [X[:, 0].max(), 0.5, 0.5]])
         model.confidence_band([[9, 9, 9], [0.5, 0.5, 0.5]])
     assert far == edge and {warning.filename for warning in caught} == {__file__}
-
-
-def test_frames_lists_number_types_and_searches():
-    pd = pytest.importorskip("pandas")
-    whole = (100 * X).astype(np.int8)
-    frame, model = pd.DataFrame(whole, columns=list("abc")), Regressor(time=2, random_state=0)
-    expected = model.fit(whole, Y).predict(whole)
-    for table in (whole.tolist(), whole.astype(np.float16), np.asfortranarray(whole), frame):
-        np.testing.assert_array_equal(model.fit(table, list(Y)).predict(table), expected)
-    with pytest.raises(ValueError, match="order"):
-        model.confidence_band(frame[["c", "b", "a"]])
-    grid = {"infinitesimalboostingregressor__time": [0.1, 5]}
-    search = GridSearchCV(make_pipeline(StandardScaler(), model), grid, cv=2).fit(X, Y)
-    assert search.best_estimator_[-1].time_ == 5
-
-
-@pytest.mark.parametrize(("kind", "y"), [(Regressor, Y), (Classifier, Y > 0.5)], ids=["r", "c"])
-def test_cupy_inputs_give_cupy_results_equal_to_numpy_s(kind, y, cupy):
-    expected = kind(time=2, random_state=0).fit(X, y)
-    with use_backend("cupy"):
-        model = clone(expected).fit(cupy.asarray(X), y)
-        band = model.confidence_band(cupy.asarray(QUERIES), simultaneous=True)
-        prediction = model.predict(cupy.asarray(QUERIES))
-        assert isinstance(model.predict(QUERIES), np.ndarray)
-        assert model.score(cupy.asarray(X), cupy.asarray(y)) == expected.score(X, y)
-    np.testing.assert_allclose(band.upper.get(), limits(expected, simultaneous=True)[2], atol=1e-9)
-    np.testing.assert_array_equal(prediction.get(), expected.predict(QUERIES))

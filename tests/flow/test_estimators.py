@@ -1,22 +1,16 @@
-"""The estimators as a user meets them."""
+"""What only the kernel flow does. tests/test_contract.py has what all estimators share."""
 
 import pickle
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
+from scipy.special import expit
 from scipy.stats import norm
 from sklearn.linear_model import LinearRegression
-from sklearn.model_selection import GridSearchCV
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer
-from sklearn.utils.estimator_checks import check_estimator
 
-from reprolib import use_backend
+from reprolib import ExtrapolationWarning, use_backend
 from reprolib._core import memory
-from reprolib._core.validation import ExtrapolationWarning
 from reprolib.datasets import load_concrete, load_penguins
 from reprolib.flow import KernelFlowClassifier, KernelFlowRegressor, SmallSampleWarning
 from reprolib.kernels import Gaussian, Matern
@@ -35,18 +29,6 @@ def sample(estimator, n=60):
 def limits(model, X):
     band = model.confidence_band(X, simultaneous=True)
     return np.array([band.lower, band.estimate, band.upper])
-
-
-def assert_finite_and_ordered(model, X):
-    values = limits(model, X)
-    assert np.isfinite(values).all() and (np.diff(values, axis=0) >= 0).all()
-
-
-@both
-@pytest.mark.filterwarnings("ignore")
-def test_scikit_learns_estimator_checks(estimator):
-    results = check_estimator(estimator(), on_fail=None)
-    assert [(r["check_name"], r["exception"]) for r in results if r["status"] == "failed"] == []
 
 
 def test_defaults_halve_the_squared_error_of_a_linear_model_on_concrete():
@@ -79,19 +61,6 @@ def test_defaults_find_an_interaction_among_irrelevant_inputs():
     X, Z = rng.normal(size=(2, 400, 8))
     y = np.sin(3 * X[:, 0]) * X[:, 1] + 0.3 * rng.normal(size=400)
     assert KernelFlowRegressor(n_draws=0).fit(X, y).score(Z, np.sin(3 * Z[:, 0]) * Z[:, 1]) > 0.9
-
-
-@both
-@settings(max_examples=8)
-@given(st.integers(0, 2**32), st.floats(-100, 100), st.floats(-1e3, 1e3))
-def test_units_shifts_and_row_order_change_nothing(estimator, seed, exponent, shift):
-    X, y = sample(estimator, 40)
-    order, units = np.random.default_rng(seed).permutation(40), 10 ** (exponent * np.r_[1, 0, -1])
-    unit, origin = (10**exponent, shift) if estimator is KernelFlowRegressor else (1, 0)
-    moved = (X + shift) * units
-    model = estimator(random_state=0).fit(moved[order], ((y + origin) * unit)[order])
-    expected = limits(estimator(random_state=0).fit(X, y), X)
-    assert_allclose(limits(model, moved) / unit - origin, expected, atol=1e-6)
 
 
 @both
@@ -129,28 +98,17 @@ def test_a_simultaneous_band_warns_of_too_few_rows_groups_or_weights(estimator):
 
 
 @both
-def test_searches_frames_lists_and_pickles(estimator):
-    pandas = pytest.importorskip("pandas")
-    X, y = sample(estimator)
-    frame = pandas.DataFrame(X.astype(np.float32), columns=list("abc"))
-    pipeline = make_pipeline(FunctionTransformer(), estimator(Gaussian(), random_state=0))
-    name = pipeline.steps[1][0]
-    search = GridSearchCV(pipeline, {f"{name}__kernel__length_scale": [1e3, 2]}, cv=2)
-    model = search.set_params(**{f"estimator__{name}__time": 100}).fit(frame, list(y))
-    model = model.best_estimator_[-1]
-    assert model.kernel_.length_scale == 2
-    assert_array_equal(limits(pickle.loads(pickle.dumps(model)), frame), limits(model, frame))
-    with pytest.raises(ValueError, match="same order"):
-        model.confidence_band(frame[list("cba")])
-
-
-@both
 @pytest.mark.parametrize("jitter", [0, 1e-8])
-@pytest.mark.parametrize("time", ["auto", 1e12])
-def test_repeated_rows_and_a_constant_column(estimator, jitter, time):
+def test_a_long_flow_ends_at_the_mean_of_each_pair_of_repeated_rows(estimator, jitter):
     X, y = sample(estimator, 20)
     X = np.column_stack([np.vstack([X, X * (1 + jitter)]), np.full(40, 0.1)])
-    assert_finite_and_ordered(estimator(time=time).fit(X, np.append(y, y[::-1])), X)
+    model = estimator(Matern(), 1e12).fit(X, np.append(y, y[::-1]))
+    lower, estimate, upper = limits(model, X[:20])
+    mean = estimate if estimator is KernelFlowRegressor else expit(estimate)
+    assert_allclose(mean, (y + y[::-1]) / 2, atol=1e-3)
+    assert np.isfinite([lower, upper]).all() and (lower <= upper).all()
+    if estimator is KernelFlowRegressor:  # the band of a pair's mean holds both of its rows
+        assert ((lower < y) & (y < upper)).all()
 
 
 @both
@@ -159,7 +117,9 @@ def test_two_small_clusters_and_one_query(estimator, time):
     y = np.repeat([0, 1], 10)
     X = 10.0 * y[:, None] + np.random.default_rng(0).normal(size=(20, 2))
     model = estimator(time=time).fit(X, y)
-    assert_finite_and_ordered(model, X[:1])
+    one, many = model.confidence_band(X[:1], simultaneous=True), model.confidence_band(X)
+    assert np.isfinite([one.lower, one.upper]).all() and one.lower <= one.estimate <= one.upper
+    assert_allclose([one.lower, one.upper], [many.lower[:1], many.upper[:1]], atol=1e-6)
     assert_allclose(model.predict(X), y, atol=0.01)
 
 
@@ -173,23 +133,20 @@ def test_a_band_keeps_the_noise_level_when_the_fit_interpolates():
 
 @pytest.mark.parametrize("n_draws", [0, 50])
 def test_a_flow_lost_to_rounding_is_refused(n_draws):
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(60, 2))
-    y = X[:, 0] + 0.3 * rng.normal(size=60) > 0
-    model = KernelFlowClassifier(time=1e15, n_draws=n_draws)
-    try:
-        scores = model.fit(np.vstack([X, X + 1e-8]), np.append(y, y[::-1])).decision_function(X)
-    except ValueError as error:
-        assert "lower time" in str(error)
-    else:  # rounding differs between processors; unchecked, the scores can reach 1e13
-        assert abs(scores[y != y[::-1]]).mean() < 10
-
-
-def test_a_constant_target_fits_and_one_class_is_refused():
-    X, _ = sample(KernelFlowRegressor)
-    assert_array_equal(limits(KernelFlowRegressor().fit(X, np.full(60, 0.1)), X), 0.1)
-    with pytest.raises(ValueError, match="only one class, 'cat'"):
-        KernelFlowClassifier().fit(X, ["cat"] * 60)
+    """Which tables are lost depends on the processor. Unchecked, their scores can reach 1e13."""
+    refusals = []
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(60, 2))
+        y = X[:, 0] + 0.3 * rng.normal(size=60) > 0
+        model = KernelFlowClassifier(time=1e15, n_draws=n_draws)
+        try:
+            model.fit(np.vstack([X, X + 1e-8]), np.append(y, y[::-1]))
+        except ValueError as error:
+            refusals.append(str(error))
+        else:
+            assert abs(model.decision_function(X)[y != y[::-1]]).mean() < 10
+    assert refusals and all("lower time" in message for message in refusals)
 
 
 @both
@@ -204,41 +161,9 @@ def test_a_far_query_gets_the_starting_value_and_a_warning(estimator, distance):
 
 
 @both
-@pytest.mark.parametrize("bad", [np.nan, np.inf])
-@pytest.mark.filterwarnings("ignore::RuntimeWarning")
-def test_values_that_are_not_finite_are_refused_by_name(estimator, bad):
-    X, y = sample(estimator)
-    with pytest.raises(ValueError, match="Input X contains"):
-        estimator().fit(np.vstack([X[1:], [0, bad, 0]]), y)
-    with pytest.raises(ValueError, match="Input y contains"):
-        estimator().fit(X, np.append(y[1:], bad))
-
-
-@both
-@pytest.mark.parametrize(
-    ("name", "value"),
-    [
-        ("kernel", "rbf"),
-        ("time", 0),
-        ("time", "10"),
-        ("time", np.inf),
-        ("standardize", "false"),
-        ("random_state", "a"),
-        ("n_draws", -1),
-        ("solver", "fast"),
-        ("n_centers", 2.5),
-    ],
-)
-def test_bad_arguments_are_refused_by_name(estimator, name, value):
-    with pytest.raises((TypeError, ValueError), match=name):
-        estimator(**{name: value}).fit(*sample(estimator))
-
-
-@both
-def test_a_band_needs_draws(estimator):
-    X, y = sample(estimator)
-    with pytest.raises(ValueError, match="n_draws=0"):
-        estimator(n_draws=0).fit(X, y).confidence_band(X)
+def test_a_time_of_zero_is_refused(estimator):
+    with pytest.raises(ValueError, match="time must be finite and above 0"):
+        estimator(time=0).fit(*sample(estimator))
 
 
 @both
