@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from reprolib._core import migration  # noqa: F401 (lets a pickle import the modules it names)
 from reprolib._core.backend import namespace, to_device, to_host, use_backend
 
 if TYPE_CHECKING:

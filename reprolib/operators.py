@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
+from reprolib._core.stored import record
 from reprolib._core.validation import check_count, check_number, finite_array
 
 Index: TypeAlias = tuple[int, ...]  # how often each input is differentiated
@@ -72,6 +73,7 @@ class Operator(BaseEstimator):
         return components
 
 
+@record
 @dataclass(eq=False, repr=False)
 class _Sum(Operator):
     """Σ factor · operator over the pairs in ``parts``, component by component."""
@@ -90,6 +92,7 @@ class _Sum(Operator):
         return [{index: _summed(pairs) for index, pairs in total.items()} for total in sums]
 
 
+@record
 @dataclass(eq=False)
 class _Products:
     """The coefficient Σ f · g over ``pairs`` of coefficients. Unlike a closure, it pickles."""

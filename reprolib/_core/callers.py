@@ -12,7 +12,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 
 from reprolib._core.backend import Array, like, namespace, to_host
-from reprolib._core.validation import ExtrapolationWarning, only_numbers, unmasked
+from reprolib._core.validation import only_numbers, unmasked
 
 
 class HostScoreMixin:
@@ -62,7 +62,3 @@ def warn_at_caller(message: str, category: type[Warning]) -> None:
     for level, (frame, _) in enumerate(traceback.walk_stack(inspect.currentframe()), start=1):
         if frame.f_globals.get("__name__", "").split(".")[0] not in ("reprolib", "sklearn"):
             return warnings.warn(message, category, stacklevel=level)
-
-
-def warn_of_extrapolation(message: str) -> None:
-    warn_at_caller(message, ExtrapolationWarning)

@@ -162,13 +162,6 @@ def finite_array(name: str, values: Any, **options: Any) -> np.ndarray:
     return check_array(only_numbers(name, values), dtype=np.float64, input_name=name, **options)
 
 
-def regression_data(estimator: Any, X: Any, y: Any, **options: Any) -> tuple[np.ndarray, ...]:
-    """Validate training data, note its columns on the estimator, and return it on the host."""
-    X, y = input_columns(estimator, X, reset=options.get("reset", True)), only_numbers("y", y)
-    X, y = validate_data(estimator, X, y, dtype=np.float64, y_numeric=True, **options)
-    return X, finite_array("y", y, ensure_2d=False)
-
-
 def query_data(estimator: Any, X: Any) -> np.ndarray:
     """Validate query rows against the columns seen in ``fit``, and return them on the host."""
     check_is_fitted(estimator)

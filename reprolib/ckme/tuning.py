@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import softmax
 
 from reprolib._core.inputs import InputMap
+from reprolib._core.migration import retired_class
 from reprolib._core.sample import Sample
 from reprolib._core.stored import record
 from reprolib._core.validation import check_flag, is_auto, location_and_scale
@@ -28,6 +29,7 @@ _TEMPERING = 0.3  # widens the average over candidates, since a leave-one-out mi
 _SPREAD_WEIGHT = 0.25  # of the error in the outputs' spread, beside that in their mean
 _COMPONENTS = 4  # of a vector output, that take part in the tuning
 _SLOW_HOLDOUTS = 256  # for a metric that costs a Python call for each pair
+Warp = retired_class(__name__, "Warp")  # pickles of the first layout look for it here
 
 
 @record
