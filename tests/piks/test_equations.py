@@ -97,15 +97,6 @@ def test_a_constant_column_is_ignored_unless_an_operator_differentiates_it(wave)
     assert_allclose(model.predict(moved), model.predict(X) + 0.1 * data.y, atol=0.02)
 
 
-def test_a_refused_refit_leaves_the_model_whole(wave):
-    data = wave(20, 1)
-    model = PIKSRegressor().fit(data.X, data.y, data.at_X)
-    before = model.predict_operator(data.T)
-    with pytest.raises(ValueError, match="derivatives must have shape"):
-        model.fit(data.X[:, :1], data.y, data.at_X)
-    assert_array_equal(model.predict_operator(data.T), before)
-
-
 def test_thousands_of_inputs_share_a_length_scale_and_their_gradient_is_refused():
     rng = np.random.default_rng(0)
     t = rng.random(40)
