@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from reprolib._core.backend import Array
 from reprolib.ckme.theory.inputs import Function
 from reprolib.ckme.theory.moments import Inputs, Schedule, error_moments
 
@@ -20,7 +21,7 @@ class Risk(NamedTuple):
     mean: np.ndarray  # E ∫ ‖μₙ − μ*‖² dQ
     ceiling: np.ndarray  # at least (E supₖ ‖μₖ − μ*‖)², over k from n to the last size
 
-    def at(self, sizes: Any) -> Self:
+    def at(self, sizes: Array) -> Self:
         """The curves at these sizes, interpolated in log n."""
         logs = np.log(np.asarray(sizes, dtype=float))
         return type(self)(sizes, *(np.interp(logs, np.log(self.sizes), y) for y in self[1:]))
@@ -28,11 +29,11 @@ class Risk(NamedTuple):
 
 def integrated_risk(
     inputs: Inputs,
-    queries: Any,
-    masses: Any,
+    queries: Array,
+    masses: np.ndarray,
     smoother: Function,
     schedule: Schedule,
-    sizes: Any,
+    sizes: Array,
     horizon: float,
     *,
     blocks_per_decade: float = 30,
