@@ -3,7 +3,6 @@
 Nothing here knows about any one paper.
 """
 
-from reprolib.checks.comparison import LEVEL
 from reprolib.checks.counts import bound, coverage, frequencies
 from reprolib.checks.display import literal, say, table
 from reprolib.checks.exact import at_most, exactly, identity
@@ -23,6 +22,7 @@ from reprolib.checks.parameters import (
 from reprolib.checks.records import Check, Premise, control, hypothesis, supporting, within_reach
 from reprolib.checks.replication import replicate
 from reprolib.checks.run import Run, start
+from reprolib.checks.sampling import LEVEL
 from reprolib.checks.trends import exponent, fit_slope, limit, slope
 from reprolib.checks.verdicts import verdict
 

@@ -1,19 +1,26 @@
 """The step that every check shares: compare many quantities, and record the worst."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from reprolib._core.backend import to_host
 from reprolib.checks.records import TERMS, Check
 
-# The chance that a check rejects a true statement: about five standard errors.
-LEVEL = 1e-6
-
 SIDES = ("both", "at_most", "at_least")
 UNSUITED = "too few replicates decide the result, so draw more, or test a bounded quantity"
 
-Unit = ArrayLike | None  # a positive number, or the name of the terms
-Scale = tuple[ArrayLike, ArrayLike]  # the terms of each resolution, and the size of one unit
+
+class Scale(NamedTuple):
+    """The terms that each resolution is in, and the size of one unit."""
+
+    terms: ArrayLike
+    size: ArrayLike = 1.0
+
+
+Unit = Scale | ArrayLike | None  # an author gives a positive number, or the name of the terms
 
 
 def on_host(values: object) -> np.ndarray:
@@ -36,36 +43,25 @@ def rows(*columns: ArrayLike) -> np.ndarray:
     return np.stack(np.broadcast_arrays(*columns), axis=-1).reshape(-1, len(columns))
 
 
-def replicates(samples: ArrayLike, at_least: int = 2) -> np.ndarray:
-    """Samples with one replicate in each row."""
-    samples = numbers(samples)
-    if samples.ndim == 0 or len(samples) < at_least:
-        raise ValueError(f"samples must hold at least {at_least} replicates along the first axis")
-    return samples
-
-
-def tail_probability(level: float, comparisons: int, side: str = "both") -> float:
-    """What each tail of each comparison may spend, for an overall ``level`` (Šidák)."""
-    if not 0 < level < 1:
-        raise ValueError(f"level must lie between 0 and 1; got {level!r}")
-    each = -np.expm1(np.log1p(-level) / max(comparisons, 1))
-    return float(each / 2 if side == "both" else each)
-
-
 def scale_of(unit: Unit, expected: ArrayLike, spread: ArrayLike | None = None) -> Scale:
-    """What an author's ``unit`` means. By default it is the oracle or, where that is 0, the
-    spread of one replicate. A check without samples has no spread, and is then absolute."""
-    size = np.abs(numbers(expected))
-    at_zero = ("absolute", 1.0) if spread is None else ("spread", spread)
+    """What an author's ``unit`` means.
+
+    By default it is the oracle or, where that is zero, the spread of one replicate. A check
+    without samples has no spread, and is then absolute.
+    """
+    plain = Scale("absolute") if spread is None else Scale("spread", spread)
+    named = {each: Scale(each) for each in ("exponent", "correlation", "probability")}
+    named[str(plain.terms)] = plain
     if unit is None:
-        return np.where(size > 0, "relative", at_zero[0]), np.where(size > 0, size, at_zero[1])
-    if isinstance(unit, str):
-        if unit in ("exponent", "correlation", "probability", at_zero[0]):
-            return at_zero if unit == at_zero[0] else (unit, 1.0)
-    elif ((numbers(unit) > 0) & np.isfinite(numbers(unit))).all():
-        return "relative", numbers(unit)
-    words = f"exponent, correlation, probability or {at_zero[0]}"
-    raise ValueError(f"unit must be a positive number, or one of {words}; got {unit!r}")
+        size = np.abs(numbers(expected))
+        return Scale(np.where(size, "relative", plain.terms), np.where(size, size, plain.size))
+    if isinstance(unit, Scale):
+        return unit
+    if isinstance(unit, str) and unit in named:
+        return named[unit]
+    if isinstance(unit, str) or not np.all((numbers(unit) > 0) & np.isfinite(numbers(unit))):
+        raise ValueError(f"unit must be positive, or one of {', '.join(named)}; got {unit!r}")
+    return Scale("relative", unit)
 
 
 def compare(
@@ -73,7 +69,7 @@ def compare(
     kind: str,
     measured: ArrayLike,
     expected: ArrayLike,
-    errors: tuple[ArrayLike, ArrayLike],
+    errors: Sequence[ArrayLike],
     allowance: ArrayLike,
     scale: Scale,
     *,
@@ -89,8 +85,8 @@ def compare(
     """
     if side not in SIDES:
         raise ValueError(f"side must be one of {', '.join(SIDES)}; got {side!r}")
-    columns = map(numbers, (measured, expected, *errors, allowance, scale[1], z))
-    names, *table = (array.ravel() for array in np.broadcast_arrays(scale[0], *columns))
+    columns = map(numbers, (measured, expected, *errors, allowance, scale.size, z))
+    names, *table = (array.ravel() for array in np.broadcast_arrays(scale.terms, *columns))
     if names.size == 0:
         raise ValueError(f"check {name!r} has nothing to compare")
     measured, expected, below, above, allowance, unit, scores = table

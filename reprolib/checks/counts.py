@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import binom
 
-from reprolib.checks.comparison import LEVEL, compare, numbers, replicates, tail_probability
+from reprolib.checks.comparison import Scale, compare, numbers
 from reprolib.checks.records import Check
-from reprolib.checks.sampling import Moments
+from reprolib.checks.sampling import LEVEL, Moments, lowest_mean, replicates, tail_probability
 
-PROBABILITY = "probability", 1.0
+PROBABILITY = Scale("probability")
 
 
 def frequencies(
@@ -57,19 +57,6 @@ def bound(
     return replace(check, note="violation rate", slack=slack)
 
 
-def _highest_mean(shares: np.ndarray, tail: float) -> float:
-    """The largest mean of a law on [0, 1] within a divergence of log(1/tail) / R of the sample.
-
-    It is the least over ν > 1 of ν − exp(mean log(ν − share) − divergence) (Honda and Takemura
-    2010). Such a law may put mass where the sample has none, as on a replicate that misses
-    everywhere.
-    """
-    values, counts = np.unique(shares, return_counts=True)
-    nu = 1 + np.geomspace(1e-9, 1e4, 300)
-    logs = np.log(nu[:, None] - values) @ counts
-    return float(np.min(nu - np.exp((logs + np.log(tail)) / len(shares))))
-
-
 def coverage(
     name: str,
     hits: ArrayLike,
@@ -91,7 +78,7 @@ def coverage(
         counted = name, hits.sum(), len(hits), nominal
         return frequencies(*counted, kind="coverage", allowance=allowance, side=side, level=level)
     shares, tail = hits.reshape(len(hits), -1).mean(axis=1), tail_probability(level, 1, side)
-    found = Moments.of(shares)
-    below, above = (_highest_mean(each, tail) - each.mean() for each in (shares, 1 - shares))
+    found, shifts = Moments.of(shares), np.r_[0, np.geomspace(1e-4, 1e3, 60)]
+    below, above = (each.mean() - lowest_mean(each, tail, shifts) for each in (1 - shares, shares))
     compared = name, "coverage", found.mean, nominal, (below, above), allowance, PROBABILITY
     return compare(*compared, side=side, z=found.score(found.mean - nominal), count=found.count)

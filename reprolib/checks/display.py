@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
+from decimal import ROUND_UP, Context
 
 from reprolib.checks.records import EXACT, MIME_TYPE, PRECISION, Record, margin
 
@@ -36,9 +37,10 @@ def rounded(value: float) -> str:
 
 
 def plus_minus(resolution: float | None, terms: str) -> str:
-    """A resolution in words: ±1.4%, or ±0.01 in an exponent."""
+    """A resolution in words, rounded up to two figures: ±1.4%, or ±0.01 in an exponent."""
     if resolution is None:
         return "no finite resolution"
+    resolution = float(Context(2, ROUND_UP).create_decimal(f"{resolution:.6g}"))
     if terms in ("relative", "spread"):
         return f"±{rounded(100 * resolution)}%" + " of the spread" * (terms == "spread")
     where = {"absolute": "absolute terms", "exponent": "an exponent"}.get(terms, f"a {terms}")

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from reprolib.checks.comparison import Unit, compare, numbers, on_host, rows, scale_of
+from reprolib._core.backend import to_host
+from reprolib.checks.comparison import Scale, Unit, compare, numbers, on_host, rows, scale_of
 from reprolib.checks.records import EXACT, Check
 
 
@@ -45,13 +46,13 @@ def exactly(name: str, statement: object) -> Check:
 
     It must be True or False, from Python, NumPy or SymPy: write ``simplify(a - b) == 0``.
     """
-    truths = np.asarray(statement, dtype=object).ravel()
+    truths = np.asarray(to_host(statement), dtype=object).ravel()
     for truth in truths:
         from_sympy = getattr(truth, "is_Boolean", False) and truth.is_Atom
         if not (isinstance(truth, bool | np.bool_) or from_sympy):
             raise TypeError(f"check {name!r}: a statement must be true or false; got {truth!r}")
     values = [bool(truth) for truth in truths]
-    return compare(name, "identity", values, 1, (0, 0), 0, ("absolute", 1), note=EXACT)
+    return compare(name, "identity", values, 1, (0, 0), 0, Scale("absolute"), note=EXACT)
 
 
 def at_most(
@@ -75,7 +76,7 @@ def at_most(
     else:
         worst, bound, note = (values - limit).max(), 0.0, "largest value minus its bound"
     terms, size = scale_of(unit, size)
-    scale = np.ravel(terms)[0], np.min(numbers(size) / per)
+    scale = Scale(np.ravel(terms)[0], np.min(numbers(size) / per))
     check = compare(
         name, "bound", worst, bound, (0, 0), tolerance, scale, side="at_most", note=note
     )

@@ -2,26 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 from scipy.special import ndtri
 
-from reprolib.checks.comparison import (
-    LEVEL,
-    Unit,
-    compare,
-    numbers,
-    replicates,
-    scale_of,
-    tail_probability,
-)
+from reprolib.checks.comparison import Scale, Unit, compare, numbers, scale_of
 from reprolib.checks.records import Check
-from reprolib.checks.sampling import ROUNDING
+from reprolib.checks.sampling import LEVEL, ROUNDING, replicates, tail_probability
 
 Function = Callable[[np.ndarray], ArrayLike]
+_critical_distance = cache(stats.kstwo.isf)
 
 
 def _ordered(name: str, samples: ArrayLike) -> np.ndarray:
@@ -53,16 +46,16 @@ def _kolmogorov(
     some p. The resolution is the coarser of the stretches about zero and about the median. The
     least stretch moves an atom, so a law with atoms has its resolution in a probability.
     """
-    error = stats.kstwo.isf(tail_probability(level, 1, "at_most"), size)
+    error = _critical_distance(tail_probability(level, 1, "at_most"), size)
     z = -ndtri(np.clip(stats.kstwo.sf(distance, size), 1e-300, 1))
-    compared = name, "distribution", distance, 0, (0, error), allowance, ("probability", 1)
+    compared = name, "distribution", distance, 0, (0, error), allowance, Scale("probability")
     check = compare(*compared, side="at_most", z=z, note="Kolmogorov distance", count=size)
     if not check.tolerance < 0.3:
         return check
     p = np.linspace(0.01, 0.99 - check.tolerance, 40)
     q = numbers(quantiles(np.r_[0.5, p, p + allowance, p + check.tolerance]))
     median, q = q[0], q[1:].reshape(3, -1)
-    if not (np.diff(q[0]) > 0).all():
+    if not ((np.diff(q[0]) > 0).all() and (q[2] > q[0]).all()):
         return check
     with np.errstate(all="ignore"):
         logs = np.array([np.log((q[1:] - c) / (q[0] - c)) for c in (0, median)])

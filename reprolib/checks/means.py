@@ -11,17 +11,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
-from reprolib.checks.comparison import (
+from reprolib.checks.comparison import Unit, compare, numbers, scale_of
+from reprolib.checks.records import Check
+from reprolib.checks.sampling import (
     LEVEL,
-    Unit,
-    compare,
-    numbers,
+    ROUNDING,
+    Moments,
+    lowest_mean,
+    normal_score,
     replicates,
-    scale_of,
     tail_probability,
 )
-from reprolib.checks.records import Check
-from reprolib.checks.sampling import Moments, normal_score
 
 
 def estimate(
@@ -103,6 +103,7 @@ def paired(
         x, y = (a[1 - half :: 2] - a[1 - half :: 2].mean(axis=0) for a in (centred, samples))
         slope = (x * y).sum(axis=0) / np.maximum((x * x).sum(axis=0), 1e-300)
         adjusted[half::2] -= slope * centred[half::2]
+    unit = scale_of(unit, expected, samples.std(axis=0, ddof=1))  # the spread before pairing
     check = mean(
         name, adjusted, expected, kind=kind, allowance=allowance, side=side, level=level, unit=unit
     )
@@ -128,12 +129,18 @@ def rate(
         raise ValueError(f"check {name!r}: samples must not be negative; use mean() instead")
     found = Moments.of(samples)
     tail = tail_probability(level, (found.mean - exact).size, side)
-    below, above = found.relative_errors(tail)
-    # mean / exact lies between (1 − below) / (1 + allowance) and (1 + above) (1 + allowance)
-    below, above = (below + allowance) / (1 + allowance) - allowance, above * (1 + allowance)
-    unseen = found.unseen(tail, exact)
+    average = np.where(found.mean > 0, found.mean, 1)
+    # With cv = spread / mean, we take the skewness to be at least cv², and a gamma law's 2 cv.
+    cv = found.spread / average
+    up = found.reach(tail, np.maximum(found.skewness, cv * np.maximum(2, cv))) / average
+    low = 1 - found.reach(tail, -found.skewness) / average
+    if (low < 0.7).any():  # with few replicates, the limit that holds for every law is the tighter
+        low = np.fmax(low, lowest_mean(samples / average, tail, np.array([0, 0.05, 0.3, 1])))
+    # The true mean lies within low and 1 + up times the samples', and the allowance widens that.
     with np.errstate(all="ignore"):
-        errors = exact * below + unseen, exact * above + unseen
+        below = np.where(np.isinf(up), np.inf, 1 - 1 / (1 + up) / (1 + allowance))
+        above = (1 + allowance) / np.maximum(low, ROUNDING) - 1
+        errors = [exact * (each - allowance) + found.unseen(tail, exact) for each in (below, above)]
         z = found.score(3 * found.mean * (1 - np.cbrt(exact / found.mean)))
-    compared = name, kind, found.mean, exact, errors, allowance * exact, ("relative", abs(exact))
+    compared = name, kind, found.mean, exact, errors, allowance * exact, scale_of(None, exact)
     return compare(*compared, side=side, z=z, count=found.count)

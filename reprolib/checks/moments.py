@@ -7,10 +7,10 @@ from numpy.typing import ArrayLike
 from scipy import stats
 from scipy.special import ndtri
 
-from reprolib.checks.comparison import LEVEL, compare, numbers, replicates, tail_probability
+from reprolib.checks.comparison import Scale, compare, numbers
 from reprolib.checks.means import rate
 from reprolib.checks.records import Check, margin
-from reprolib.checks.sampling import Moments
+from reprolib.checks.sampling import LEVEL, Moments, replicates, tail_probability
 
 
 def _columns(samples: ArrayLike, at_least: int) -> np.ndarray:
@@ -56,7 +56,7 @@ def _correlations(
         errors[np.isinf([down, up]) | np.isnan(r)] = np.inf  # a constant column has no r
         table.append([np.nan_to_num(r), rho, *errors, moves.score(np.arctanh(r) - np.arctanh(rho))])
     r, rho, below, above, z = np.transpose(table)
-    compared = name, "distribution", r, rho, (below, above), allowance, ("correlation", 1)
+    compared = name, "distribution", r, rho, (below, above), allowance, Scale("correlation")
     return compare(*compared, z=z, note="correlation", count=len(samples))
 
 
@@ -124,6 +124,6 @@ def normality(
         sign * np.array([[_skewness_quantile(sign * z, n)], [_kurtosis_quantile(sign * z, n)]])
         for sign in (-1, 1)
     )
-    scale = "probability", [[1 / 0.0665], [1 / 0.0229]]
+    scale = Scale("probability", [[1 / 0.0665], [1 / 0.0229]])
     compared = name, "distribution", measured, 0, (below, above), allowance, scale
     return compare(*compared, z=scores, note="skewness or excess kurtosis", count=n)

@@ -6,17 +6,21 @@ from typing import Any
 
 import matplotlib
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
+from numpy.typing import ArrayLike
 
 from reprolib.checks.comparison import numbers
 from reprolib.checks.display import say
+
+Option = Any  # whatever matplotlib takes for that keyword
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
 GREY = "#858585"
 
-STYLE: dict[Any, Any] = {
+STYLE: dict[Option, Option] = {
     "axes.prop_cycle": cycler(color=COLOURS),
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -28,20 +32,27 @@ STYLE: dict[Any, Any] = {
 }
 
 
-def figure(columns: int = 1, rows: int = 1, *, height: float = 3.3, **options: Any) -> Any:
+def figure(
+    columns: int = 1, rows: int = 1, *, height: float = 3.3, **options: Option
+) -> tuple[Figure, Any]:
     """A figure as wide as the page, and its axes. ``options`` go to ``Figure.subplots``."""
     matplotlib.rcParams.update(STYLE)
     fig = Figure(figsize=(6.2 if columns == 1 else 8.0, height * rows), layout="constrained")
     return fig, fig.subplots(rows, columns, **options)
 
 
-def theory(ax: Any, x: Any, y: Any, label: str | None = None, **style: Any) -> None:
+def theory(ax: Axes, x: ArrayLike, y: ArrayLike, label: str | None = None, **style: Option) -> None:
     """A prediction, as a line."""
     ax.plot(numbers(x), numbers(y), label=label, **{"color": COLOURS[0], **style})
 
 
 def simulation(
-    ax: Any, x: Any, y: Any, std_error: Any = None, label: str | None = None, **style: Any
+    ax: Axes,
+    x: ArrayLike,
+    y: ArrayLike,
+    std_error: ArrayLike | None = None,
+    label: str | None = None,
+    **style: Option,
 ) -> None:
     """Measurements, as points with bars of two standard errors."""
     bars = None if std_error is None else 2 * numbers(std_error)
@@ -49,20 +60,29 @@ def simulation(
     ax.errorbar(numbers(x), numbers(y), bars, label=label, **style)
 
 
-def averages(ax: Any, x: Any, samples: Any, label: str | None = None, **style: Any) -> None:
+def averages(
+    ax: Axes, x: ArrayLike, samples: ArrayLike, label: str | None = None, **style: Option
+) -> None:
     """The mean of samples (replicates, len(x)), as points with bars of two standard errors."""
     samples = numbers(samples)
     std_error = samples.std(axis=0, ddof=1) / np.sqrt(len(samples))
     simulation(ax, x, samples.mean(axis=0), std_error, label, **style)
 
 
-def control(ax: Any, x: Any, y: Any, label: str | None = None, **style: Any) -> None:
+def control(
+    ax: Axes, x: ArrayLike, y: ArrayLike, label: str | None = None, **style: Option
+) -> None:
     """A wrong variant, in grey."""
     theory(ax, x, y, label, **{"color": GREY, "linestyle": "--", **style})
 
 
 def envelope(
-    ax: Any, x: Any, lower: Any, upper: Any, label: str | None = None, **style: Any
+    ax: Axes,
+    x: ArrayLike,
+    lower: ArrayLike,
+    upper: ArrayLike,
+    label: str | None = None,
+    **style: Option,
 ) -> None:
     """A band, as a light area."""
     style = {"color": COLOURS[0], "alpha": 0.18, "linewidth": 0, **style}

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 KINDS = ("identity", "bound", "rate", "distribution", "coverage")
 MIME_TYPE = "application/vnd.reprolib+json"  # carries records inside an executed notebook
@@ -80,12 +81,9 @@ class Check:
     def to_json(self) -> dict[str, object]:
         """The record as strict JSON, where a number that is not finite is null."""
         always = ("name", "measured", "expected", "tolerance", "passed", "z", "control")
-        kept = {key: value for key, value in vars(self).items() if key not in _TABLES}
-        kept = {key: value for key, value in kept.items() if value or key in always}
+        stored = {each.name: getattr(self, each.name) for each in fields(self) if each.repr}
+        kept = {key: value for key, value in stored.items() if value or key in always}
         return strict(kept | {"resolution": self.resolution, "terms": self.terms})
-
-
-_TABLES = ("compared", "widths")
 
 
 def strict(values: Mapping[str, object]) -> dict[str, object]:
@@ -155,11 +153,11 @@ class Premise:
 Evidence = Check | Premise | Iterable["Evidence"]
 
 
-def hypothesis(holds: object, reason: str) -> Premise:
+def hypothesis(holds: ArrayLike, reason: str) -> Premise:
     """A theorem's hypothesis. A model that breaks it gets ``not-applicable``, for this reason."""
-    return Premise(bool(holds), "not-applicable", reason)
+    return Premise(bool(np.all(holds)), "not-applicable", reason)
 
 
-def within_reach(holds: object, reason: str) -> Premise:
+def within_reach(holds: ArrayLike, reason: str) -> Premise:
     """The oracle's word that the run is large enough to tell. If not, it is ``inconclusive``."""
-    return Premise(bool(holds), "inconclusive", reason)
+    return Premise(bool(np.all(holds)), "inconclusive", reason)

@@ -11,14 +11,22 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import joblib
 import numpy as np
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from reprolib._core.backend import active_backend, requested_backend, to_host, use_backend
+from reprolib._core.backend import active_backend, requested_backend, use_backend
+from reprolib.checks.comparison import on_host
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+# An array, or a tuple or a dictionary of arrays: whichever the author's function returns.
+Results = Any
+Simulation = Callable[..., Results]
 
 CONNECT_SECONDS = 5
 RESTART_SECONDS = 60
@@ -30,7 +38,7 @@ def stream(seed: int, experiment: str, index: int = 0) -> np.random.Generator:
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(name, index)))
 
 
-def connect(scheduler: str) -> Any:
+def connect(scheduler: str) -> "Client":
     """A Dask client with at least one worker, or a ``ValueError`` that says what is missing."""
     try:
         from distributed import Client
@@ -59,13 +67,13 @@ def _exit_with(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _locally(task: Callable[[range], Any], blocks: list[range], jobs: int) -> Iterator[Any]:
+def _locally(task: Simulation, blocks: list[range], jobs: int) -> Iterator[Results]:
     watchful = {"initializer": _exit_with, "initargs": (os.getpid(),)}
     parallel = joblib.Parallel(jobs, backend="loky", return_as="generator", **watchful)
     yield from parallel(joblib.delayed(task)(block) for block in blocks)
 
 
-def _on_cluster(task: Callable[[range], Any], blocks: list[range], scheduler: str) -> Iterator[Any]:
+def _on_cluster(task: Simulation, blocks: list[range], scheduler: str) -> Iterator[Results]:
     """Dask runs a lost task again, and raises ``KilledWorker`` if that keeps killing workers."""
     with connect(scheduler) as client:
         from distributed import wait
@@ -79,7 +87,7 @@ def _on_cluster(task: Callable[[range], Any], blocks: list[range], scheduler: st
             yield future.result()
 
 
-def _await_worker(client: Any, scheduler: str) -> None:
+def _await_worker(client: "Client", scheduler: str) -> None:
     """With no worker left, and nothing to restart one, Dask would wait for ever."""
     try:
         client.wait_for_workers(1, timeout=RESTART_SECONDS)
@@ -87,44 +95,39 @@ def _await_worker(client: Any, scheduler: str) -> None:
         raise RuntimeError(f"the Dask scheduler at {scheduler!r} lost all its workers") from None
 
 
-def _merge(results: list[Any], join: Callable[[list[Any]], np.ndarray]) -> Any:
+def _merge(results: list[Results], join: Callable[[list[np.ndarray]], np.ndarray]) -> Results:
     """Join arrays on the host, or join tuples or dictionaries of arrays entry by entry."""
     first = results[0]
     if isinstance(first, dict):
         return {key: _merge([result[key] for result in results], join) for key in first}
     if isinstance(first, tuple):
         return tuple(_merge(list(column), join) for column in zip(*results, strict=True))
-    return join([_on_host(result) for result in results])
-
-
-def _on_host(result: Any) -> Any:
-    return [_on_host(item) for item in result] if isinstance(result, list) else to_host(result)
-
-
-def _batch(size: int, results: list[object]) -> np.ndarray:
-    rows = np.asarray(results[0])
-    if rows.shape[:1] != (size,):
-        raise ValueError(f"simulate must return a row for each of {size} generators: {rows.shape}")
-    return rows
+    return join([on_host(result) for result in results])
 
 
 def _task(
-    simulate: Callable[[Any], Any],
+    simulate: Simulation,
     seed: int,
     experiment: str,
     batched: bool,
     backend: str,
     indices: range,
-) -> Any:
+) -> Results:
     streams = [stream(seed, experiment, index) for index in indices]
+
+    def one_row_each(results: list[np.ndarray]) -> np.ndarray:
+        if (shape := results[0].shape)[:1] != (len(streams),):
+            raise ValueError(f"simulate must return {len(streams)} rows; got shape {shape}")
+        return results[0]
+
     with use_backend(backend), threadpool_limits(1):
         if batched:
-            return _merge([simulate(streams)], functools.partial(_batch, len(streams)))
+            return _merge([simulate(streams)], one_row_each)
         return _merge([simulate(rng) for rng in streams], np.stack)
 
 
 def replicate(
-    simulate: Callable[[Any], Any],
+    simulate: Simulation,
     repeats: int,
     *,
     seed: int,
@@ -133,7 +136,7 @@ def replicate(
     jobs: int = 1,
     scheduler: str | None = None,
     progress: bool = True,
-) -> Any:
+) -> Results:
     """Run ``simulate(rng)`` for each replicate, and stack the results as host arrays.
 
     ``simulate`` returns an array, or a tuple or dictionary of arrays. With ``batch``, it is

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -55,11 +55,11 @@ class Run:
     def replicate(
         self,
         experiment: str,
-        simulate: Callable[[Any], Any],
+        simulate: replication.Simulation,
         repeats: int,
         *,
         batch: int | None = None,
-    ) -> Any:
+    ) -> replication.Results:
         """Stack ``simulate(rng)`` over the replicates; a tuple or a dictionary entry by entry.
 
         It is :func:`~reprolib.checks.replicate` with this run's seed and workers.

@@ -3,22 +3,53 @@
 Student's limits hold for normal samples. A skewed sample that happens to lack its large values
 has a low mean and a low spread at once, so the limit on the side of its long tail must be wider.
 With x = z · skewness / √R, the first correction is a factor of 1 + x/3 (Johnson 1978; Hall
-1992). Such a sample also understates its skewness, and a small one may show none. The terms
-beyond x/3 allow for that. Their constants were set by simulation: tests/checks/test_levels.py.
+1992). Such a sample also understates its skewness, and a small one may show none. The terms of
+order 1/R allow for that. Their sizes come from simulation: see tests/checks/false_alarms.py.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtri, stdtr, stdtrit
 
+from reprolib.checks.comparison import numbers
+
+LEVEL = 1e-6  # the chance that a check rejects a true statement: about five standard errors
 ROUNDING = 1e-12
+
+
+def replicates(samples: ArrayLike, at_least: int = 2) -> np.ndarray:
+    """Samples with one replicate in each row."""
+    samples = numbers(samples)
+    if samples.ndim == 0 or len(samples) < at_least:
+        raise ValueError(f"samples must hold at least {at_least} replicates along the first axis")
+    return samples
+
+
+def tail_probability(level: float, comparisons: int, side: str = "both") -> float:
+    """What each tail of each comparison may spend, for an overall ``level`` (Šidák)."""
+    if not 0 < level < 1:
+        raise ValueError(f"level must lie between 0 and 1; got {level!r}")
+    each = -np.expm1(np.log1p(-level) / max(comparisons, 1))
+    return float(each / 2 if side == "both" else each)
 
 
 def normal_score(t: np.ndarray, dof: float) -> np.ndarray:
     """The normal score with the tail probability of Student's t."""
     return -np.sign(t) * ndtri(np.maximum(stdtr(dof, -np.abs(t)), 1e-300))
+
+
+@np.errstate(all="ignore")
+def lowest_mean(samples: np.ndarray, tail: float, shifts: Iterable[np.ndarray]) -> np.ndarray:
+    """A lower limit on the mean that holds for every law of non-negative samples.
+
+    For a shift ν ≥ 0, the product of (ν + sample) / (ν + mean) has expectation 1, so by Markov's
+    inequality it seldom exceeds 1 / tail. We take the best shift (Honda and Takemura 2010).
+    """
+    penalty = np.log(tail) / len(samples)
+    return np.max([np.exp(np.log(samples + nu).mean(0) + penalty) - nu for nu in shifts], axis=0)
 
 
 @dataclass(frozen=True)
@@ -57,7 +88,7 @@ class Moments:
         """
         z = -ndtri(tail) / np.sqrt(self.count)
         x = z * np.maximum(skewness, 0)
-        widening = np.exp(x / 3 + 0.15 * x**2) * (1 + 0.4 * z**2)
+        widening = (1 + x / 3 + x**2) * (1 + 0.4 * z**2)
         reach = -stdtrit(self.count - 1, tail) * self.std_error * widening
         return np.where(self.kurtosis > 10 * np.sqrt(self.count), np.inf, reach)
 
@@ -65,25 +96,13 @@ class Moments:
         """How far the sample's mean may fall below the true one, and how far above it."""
         return self.reach(tail, self.skewness), self.reach(tail, -self.skewness)
 
-    @np.errstate(all="ignore")
-    def relative_errors(self, tail: float) -> tuple[np.ndarray, np.ndarray]:
-        """The same, as shares of the true mean, for samples that cannot be negative.
-
-        They are taken to be at least as skewed as a gamma law. The lower limit of the true mean
-        is on a log scale, so that it stays above zero: log(1 − u) ≈ −u (1 + u/2).
-        """
-        mean = np.where(self.mean > 0, self.mean, 1)
-        up = self.reach(tail, np.maximum(self.skewness, 2 * self.spread / mean)) / mean
-        u = self.reach(tail, -self.skewness) / mean
-        x = -ndtri(tail) * self.skewness.clip(0) / np.sqrt(self.count)
-        below = np.where(np.isinf(up), np.inf, up / (1 + up))
-        return below, np.expm1(u * (1 + np.maximum(u / 2 - x / 3, 0)))
-
     def unseen(self, tail: float, expected: np.ndarray) -> np.ndarray:
         """What a constant sample can miss: rounding and, among counts, an event too rare to show.
 
         Counts whose mean is not a whole number must vary. Yet an event of probability
         log(1 / tail) / R fails to occur in R replicates with probability ``tail``.
         """
-        counts = (self.spread == 0) & (self.mean % 1 == 0) & (expected % 1 != 0)
-        return ROUNDING * abs(expected) - counts * np.log(tail) / self.count
+        rounding = ROUNDING * abs(expected)
+        must_vary = abs(expected - expected.round()) > rounding
+        counts = (self.spread == 0) & (self.mean % 1 == 0) & must_vary
+        return rounding - counts * np.log(tail) / self.count

@@ -10,14 +10,13 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from html import escape
 from itertools import product
-from typing import Any
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 
 from reprolib.checks import plots
-from reprolib.checks.display import number, say
+from reprolib.checks.display import Cell, number, say
 
 WIDTH, DPI = 4.4, 160  # in inches, so that the lettering is legible on a phone
 
@@ -64,7 +63,7 @@ document.querySelectorAll(".sliders:not(.live)").forEach(figure => {
 </script>"""
 
 
-def _png(canvas: Any) -> str:
+def _png(canvas: FigureCanvasAgg) -> str:
     """The figure as a PNG of few colours, for its small size, in base 64."""
     canvas.draw()
     pixels, file = Image.fromarray(np.asarray(canvas.buffer_rgba())), io.BytesIO()
@@ -72,15 +71,15 @@ def _png(canvas: Any) -> str:
     return base64.b64encode(file.getvalue()).decode()
 
 
-def _in_words(value: Any) -> str:
+def _in_words(value: Cell) -> str:
     return value if isinstance(value, str) else number(value)
 
 
 def show(
     draw: Callable[..., str],
-    sliders: Mapping[str, Sequence[Any]],
+    sliders: Mapping[str, Sequence[Cell]],
     *,
-    stills: Sequence[Sequence[Any]],
+    stills: Sequence[Sequence[Cell]],
     caption: str,
     alt: str,
     rows: int = 1,
@@ -110,7 +109,7 @@ def show(
         frames[setting] = {"image": _png(canvas), "reading": reading}
         fig.set_layout_engine("none")  # so that the axes hold still under a moving slider
 
-    def still(setting: tuple[Any, ...]) -> str:
+    def still(setting: tuple[Cell, ...]) -> str:
         where = "; ".join(f"{k}: {_in_words(v)}" for k, v in zip(sliders, setting, strict=True))
         return (
             f'<div><img src="data:image/png;base64,{frames[setting]["image"]}" alt="{escape(alt)}">'

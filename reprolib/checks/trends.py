@@ -9,19 +9,11 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from reprolib.checks.comparison import (
-    LEVEL,
-    Unit,
-    compare,
-    numbers,
-    replicates,
-    scale_of,
-    tail_probability,
-)
+from reprolib.checks.comparison import Scale, Unit, compare, numbers, scale_of
 from reprolib.checks.records import Check
-from reprolib.checks.sampling import ROUNDING, Moments
+from reprolib.checks.sampling import LEVEL, ROUNDING, Moments, replicates, tail_probability
 
-EXPONENT = "exponent", 1.0
+EXPONENT = Scale("exponent")
 
 
 def _weights(sizes: ArrayLike, of_slope: bool, powers: tuple[float, ...] = ()) -> np.ndarray:

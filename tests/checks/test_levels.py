@@ -1,10 +1,11 @@
-"""Test the tests: each rejects true statements at its level, and rejects a planted error."""
+"""Test the tests: each keeps its level on true statements, and rejects a planted error."""
 
 import numpy as np
 import pytest
 from scipy import stats
 
 from reprolib import checks
+from tests.checks import false_alarms
 
 LEVEL, TRIALS = 0.05, 1000
 SIZES = np.array([10.0, 100.0, 1000.0])
@@ -72,7 +73,34 @@ def dependent_coverage(rng, error, level):
     return checks.coverage("", abs(errors) * (1 + 0.3 * error) < 1.959964, 0.95, level=level)
 
 
+def paired(rng, error, level):
+    linear = rng.normal(size=1000)
+    squares = (linear + 0.05 * (linear**2 - 1)) ** 2
+    expected = 1.005 * (1 + 0.2 * error)
+    return checks.paired("", squares, expected, companion=linear**2, known=1, level=level)
+
+
+def limit(rng, error, level):
+    samples = error + 1 / SIZES + rng.normal(size=(300, 1)) + rng.normal(0, 0.1, (300, 3))
+    return checks.limit("", SIZES, samples, 0, order=1, level=level)
+
+
+def quantile(rng, error, level):
+    samples = rng.exponential(1 + error, 2000)
+    return checks.quantile("", samples, 0.9, np.log(10), level=level)
+
+
+def two_sample(rng, error, level):
+    return checks.two_sample(
+        "", rng.gamma(1 + error, size=400), rng.gamma(1, size=600), level=level
+    )
+
+
 CASES = [
+    paired,
+    limit,
+    quantile,
+    two_sample,
     mean,
     one_sided_mean,
     rate,
@@ -93,7 +121,11 @@ CASES = [
 def test_true_statements_are_rejected_at_the_level(case):
     rng = np.random.default_rng(0)
     rejections = sum(not case(rng, 0, LEVEL).passed for _ in range(TRIALS))
-    assert stats.binomtest(rejections, TRIALS, LEVEL).pvalue > 1e-3, rejections / TRIALS
+    assert stats.binomtest(rejections, TRIALS, LEVEL, alternative="greater").pvalue > 1e-3
+    # Limits that hold for skewed samples, or for any dependence, have some level to spare.
+    spent = {dependent_coverage: 0.1, mean: 0.5, rate: 0.6, variance: 0.2, covariance: 0.6}
+    least = LEVEL * spent.get(case, 1)
+    assert stats.binomtest(rejections, TRIALS, least, alternative="less").pvalue > 1e-3
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -109,6 +141,56 @@ def test_recorded_scores_are_standard_normal(case):
     rng = np.random.default_rng(2)
     scores = [case(rng, 0, LEVEL).z for _ in range(300)]
     assert stats.kstest(scores, "norm").pvalue > 1e-3
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("law", false_alarms.LAWS)
+def test_skewed_and_discrete_samples_raise_no_false_alarm(law):
+    tests = [false_alarms.mean, false_alarms.variance]
+    trials, tally = false_alarms.count(tests, false_alarms.LAWS[law], 1000, 10**6)
+    assert trials == 1000 and not tally[:, 0].any()
+
+
+@pytest.mark.parametrize("replicates", [20, 200, 2000])
+def test_ordinary_samples_are_judged_and_a_wide_miss_is_rejected(replicates):
+    rng = np.random.default_rng(5)
+    for _ in range(20):
+        linear = rng.normal(size=replicates)
+        gap = (linear + 0.1 * rng.normal(size=replicates)) ** 2 - linear**2
+        assert checks.mean("", linear, 0) and checks.rate("", linear**2, 1)
+        assert checks.mean("", gap, 0.01) and checks.variance("", linear, 1)
+        far = {20: 200, 200: 5, 2000: 1.5}[replicates]
+        for wrong in [
+            checks.mean("", linear, 40 / np.sqrt(replicates)),
+            checks.rate("", linear**2, far),
+            checks.rate("", linear**2, 1 / far),
+        ]:
+            assert not wrong.passed and not wrong.unsuited
+
+
+def test_a_coverage_keeps_its_level_when_rare_replicates_miss_everywhere():
+    rng = np.random.default_rng(6)
+    for _ in range(200):
+        hits = (rng.uniform(size=(60, 1)) > 0.04) & (rng.uniform(size=(60, 200)) > 0.01)
+        assert checks.coverage("", hits, 0.96 * 0.99).passed
+
+
+@pytest.mark.parametrize("law", [stats.poisson(3), stats.bernoulli(0.02), stats.binom(9, 0.5, -2)])
+def test_a_law_with_atoms_keeps_its_level(law):
+    samples = law.rvs(3000, random_state=np.random.default_rng(7))
+    assert checks.distribution("", samples, law.cdf).terms == "probability"
+    assert checks.distribution("", samples, law.cdf).passed
+    assert checks.two_sample("", samples[:1000], samples[1000:]).passed
+    assert checks.quantile("", samples, 0.4, law.ppf(0.4)).passed
+    assert not checks.distribution("", samples + 1, law.cdf).passed
+
+
+def test_a_covariance_holds_for_skewed_samples():
+    rng = np.random.default_rng(8)
+    for _ in range(50):
+        samples = rng.gamma(2, size=(5000, 2)) + rng.gamma(2, size=(5000, 1))
+        assert checks.covariance("", samples, [[4, 2], [2, 4]]).passed
+    assert not checks.covariance("", samples, [[4, 1], [1, 4]]).passed
 
 
 def test_normality_limits_invert_scipys_tests():

@@ -61,7 +61,7 @@ def test_new_replaces_nothing_and_then_writes_nothing(capsys):
         (("uses=[]", 'uses="paper:lem-1"'), 'write it out, as ["...", "..."]'),
         (("uses=[]", 'uses=["paper:thm-7"]'), "maximum: paper:thm-1 uses the unknown claim"),
         (("uses=[]", 'uses=["paper:thm-1"]'), "maximum: the proofs go in a circle"),
-        (("Count(20, 10_000)", "Count(20, n)"), "maximum: cannot read n=Count(20, n)"),
+        (("Count(100, 10_000)", "Count(100, n)"), "maximum: cannot read n=Count(100, n)"),
     ],
 )
 def test_a_mistake_is_named_before_anything_runs(capsys, change, message):

@@ -5,12 +5,12 @@ from tests.book.promises.harness import promise
 
 @promise(
     "guide/your_theorem",
-    "Set `replicates` to 100. The verdict turns to `inconclusive`, and says how many are needed.",
-    replicates=100,
+    "Set `replicates` to 1000. The verdict turns to `inconclusive`, and says how many would do.",
+    replicates=1000,
 )
 def too_few_replicates(after):
     assert after.verdict("guide:median") == "inconclusive"
-    assert f"{after.needed:,.0f} replicates" in after.reason("guide:median")
+    assert "replicates would do, in place of 1,000" in after.reason("guide:median")
 
 
 @promise(
