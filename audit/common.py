@@ -10,11 +10,12 @@ from reprolib._core import paths
 from reprolib._core.files import write_atomically
 from reprolib.checks.records import BAD_VERDICTS
 from reprolib.suite import catalogue
+from reprolib.suite.notebook import Notebook
 
 NUMBERS = ("measured", "expected", "tolerance")
 
 
-def deciding_notebooks(wanted: Sequence[str] = ()) -> list[catalogue.Notebook]:
+def deciding_notebooks(wanted: Sequence[str] = ()) -> list[Notebook]:
     """Of the wanted notebooks (by default all), those that give a verdict."""
     return [nb for nb in catalogue.select(wanted) if nb.claims or nb.findings]
 

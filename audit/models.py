@@ -7,7 +7,6 @@ The runs are kept under _build/audit. The exit status is 1 if a verdict failed o
 
 import argparse
 import json
-import shlex
 import sys
 from collections import Counter
 from collections.abc import Sequence
@@ -24,7 +23,8 @@ from reprolib._core.files import write_atomically
 from reprolib.checks import plots
 from reprolib.checks.display import markdown_table
 from reprolib.checks.replication import stream
-from reprolib.suite.audit_settings import Trial, undecided
+from reprolib.suite import audits
+from reprolib.suite.audits import undecided
 
 SEED = 9001  # of the run that the book reports
 VERDICTS = ("confirmed", "not-applicable", "inconclusive", "failed")
@@ -95,20 +95,28 @@ def model(explorer: str, rng: np.random.Generator) -> tuple[dict[str, Any], dict
     return own | {"dim": dim, "seed": int(rng.integers(10**6))}, kinds
 
 
-def command(trial: Trial) -> str:
-    options = (f"-p {name} {shlex.quote(str(x))}" for name, x in trial["parameters"].items())
-    return f"reprolib run {trial['notebook']} {' '.join(options)}"
+class Trial(audits.Trial):
+    notebook: str
+    parameters: dict[str, object]
+    kinds: dict[str, str]
+    values: dict[str, float | None]
 
 
 def trial(explorer: str, seed: int, index: int, root: Path = script.ROOT) -> Trial:
     parameters, kinds = model(explorer, stream(seed, explorer, index))
     name = f"explore/{explorer}"
     run = script.execute(name, parameters | {"backend": "numpy"}, root=root)
-    found = {"notebook": name, "parameters": parameters, "kinds": kinds, "error": run.error}
-    found["decided"] = [entry for entry in run.decided if entry["id"].startswith("explore:")]
-    found["values"] = {k: x for record in run.records for k, x in record.get("values", {}).items()}
+    found = Trial(
+        command=audits.command(name, parameters),
+        error=run.error,
+        decided=[entry for entry in run.decided if entry["id"].startswith("explore:")],
+        notebook=name,
+        parameters=parameters,
+        kinds=kinds,
+        values={k: x for record in run.records for k, x in record.get("values", {}).items()},
+    )
     seconds = max((record["seconds"] for record in run.records), default=0)
-    print(f"{command(found)}  # {seconds:.0f} s", *undecided(found), sep="\n  ", file=sys.stderr)
+    print(f"{found['command']}  # {seconds:.0f} s", *undecided(found), sep="\n  ", file=sys.stderr)
     return found
 
 
@@ -156,7 +164,7 @@ def summary(trials: Sequence[Trial], seed: int) -> str:
     rows = [[name, *(counts[name, v] for v in VERDICTS)] for name in sorted({t for t, _ in counts})]
     total = Counter(map(verdict, trials))
     cases = "\n".join(
-        f"- `{command(trial)}`" + "".join(f"\n  - {line}" for line in undecided(trial))
+        f"- `{trial['command']}`" + "".join(f"\n  - {line}" for line in undecided(trial))
         for trial in trials
         if undecided(trial)
     )

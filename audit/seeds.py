@@ -9,12 +9,16 @@ import sys
 from pathlib import Path
 
 from audit.common import deciding_notebooks, publish
-from reprolib.suite import audit_seeds
+from reprolib.suite import audits, runner
 
 
 def main(first: str, last: str, *wanted: str) -> None:
-    seeds = range(int(first), int(last) + 1)
-    report, _ = audit_seeds.audit(deciding_notebooks(wanted), seeds, {}, Path("_build/audit"))
+    names = [notebook.name for notebook in deciding_notebooks(wanted)]
+    runs = {
+        seed: runner.run(names, {"seed": seed}, out=Path(f"_build/audit/{seed}"))
+        for seed in range(int(first), int(last) + 1)
+    }
+    report, _ = audits.seeds_summary(runs)
     publish("seeds", report, whole=not wanted)
 
 

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from audit.common import deciding_notebooks, publish
 from reprolib._core.files import write_atomically
-from reprolib.suite import audit_settings
+from reprolib.suite import audits
 from reprolib.suite.notebook import Notebook
 
 SEED = 5001  # of the run that the book reports
@@ -30,12 +30,14 @@ def chapters(wanted: Sequence[str] = ()) -> list[Notebook]:
 
 def main(seed: int, draws: int, wanted: Sequence[str]) -> bool:
     for notebook in chapters(wanted):
-        own = audit_settings.audit([notebook], seed, draws, {"backend": "numpy"})
+        cases = [(notebook, audits.setting(notebook, seed, index)) for index in range(draws)]
+        own = {"seed": seed, "trials": audits.trials(cases, {"backend": "numpy"})}
         write_atomically(KEPT / f"{notebook.name}.json", json.dumps(own))
     files = [KEPT / f"{notebook.name}.json" for notebook in chapters()]
     stored = [json.loads(file.read_text(encoding="utf-8")) for file in files if file.exists()]
-    report, passed = audit_settings.summary([trial for own in stored for trial in own])
-    whole = len(stored) == len(files) and min(map(len, stored)) >= DRAWS
+    trials = [trial for own in stored for trial in own["trials"]]
+    report, passed = audits.settings_summary(trials, sorted({own["seed"] for own in stored}))
+    whole = len(stored) == len(files) and all(len(own["trials"]) >= DRAWS for own in stored)
     publish("settings", report, whole=whole)
     return passed
 

@@ -10,8 +10,7 @@ from audit.mutations import mutations
 from audit.settings import chapters
 from reprolib import checks
 from reprolib.checks.parameters import read_parameters
-from reprolib.suite import audit_seeds as seeds
-from reprolib.suite import audit_settings as settings
+from reprolib.suite import audits
 
 
 @pytest.mark.parametrize("fault", faults.FAULTS, ids=lambda fault: fault["name"])
@@ -27,26 +26,29 @@ def simulated_runs(bias=0.0, std_error=1.0):
         found = [checks.estimate(f"sound {i}", rng.normal(), 1, 0) for i in range(30)]
         found.append(checks.estimate("suspect", bias + rng.normal(), std_error, 0, allowance=bias))
         found.append(checks.control(checks.estimate("wrong", 20 + rng.normal(), 1, 0)))
-        runs[seed] = [{"id": "a", "verdict": "confirmed", "checks": [c.to_json() for c in found]}]
+        claim = {"id": "a", "verdict": "confirmed", "checks": [c.to_json() for c in found]}
+        runs[seed] = {"claims": [claim], "findings": []}
     return runs
 
 
 def test_the_seed_audit_passes_sound_checks():
-    text = seeds.summary(simulated_runs())
+    text, passed = audits.seeds_summary(simulated_runs())
+    assert passed
     assert "0 of 1 verdicts changed" in text and "0 lie outside" in text and "0 show a bias" in text
 
 
 def test_the_seed_audit_names_a_changed_verdict():
     runs = simulated_runs()
-    runs[7][0]["verdict"] = "failed"
-    assert "**1 of 1 verdicts changed** (`a`)" in seeds.summary(runs)
+    runs[7]["claims"][0]["verdict"] = "failed"
+    text, passed = audits.seeds_summary(runs)
+    assert "**1 of 1 verdicts changed** (`a`)" in text and not passed
 
 
 def test_the_seed_audit_tells_a_bias_from_a_wrong_standard_error():
-    text = seeds.summary(simulated_runs(bias=3))
+    text, _ = audits.seeds_summary(simulated_runs(bias=3))
     assert "`a`: suspect" in text and "0 lie outside" in text
     for std_error in (0.3, 4):
-        assert "1 lie outside" in seeds.summary(simulated_runs(std_error=std_error))
+        assert "1 lie outside" in audits.seeds_summary(simulated_runs(std_error=std_error))[0]
 
 
 def test_mutations_change_one_piece_of_arithmetic_and_no_index():
@@ -106,7 +108,7 @@ def test_the_blind_audit_tells_caught_from_surviving_and_harmless_faults():
 
 @pytest.mark.parametrize("notebook", chapters(), ids=lambda nb: nb.name)
 def test_random_settings_are_accepted_and_span_each_range(notebook):
-    drawn = [settings.setting(notebook, 0, index) for index in range(200)]
+    drawn = [audits.setting(notebook, 0, index) for index in range(200)]
     assert all(read_parameters(each, notebook.parameters) == each for each in drawn)
     assert set(notebook.parameters) - set(drawn[0]) <= {"profile", "backend", "replicates"}
     for name in drawn[0].keys() - {"seed"}:
@@ -127,6 +129,6 @@ def test_random_settings_are_accepted_and_span_each_range(notebook):
 def test_the_settings_audit_passes_only_within_its_limits(verdict, count, error, passed):
     verdicts = [verdict] * count + ["confirmed"] * (20 - count)
     decided = [{"id": "a", "verdict": each, "reason": "why", "checks": []} for each in verdicts]
-    trial = {"notebook": "toy", "parameters": {"n": 3}, "audit_seed": 0}
-    report, outcome = settings.summary([trial | {"error": error, "decided": decided}])
+    trial = {"command": audits.command("toy", {"n": 3}), "error": error, "decided": decided}
+    report, outcome = audits.settings_summary([trial], [0])
     assert outcome == passed and "`reprolib run toy -p n 3`" in report

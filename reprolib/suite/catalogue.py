@@ -4,15 +4,14 @@ A project is a folder with ``_config.yml``, ``_toc.yml`` and ``notebooks/``. Whe
 it is the book that comes with the package.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
-from typing import Any
 
 import yaml
 
 from reprolib._core import paths
-from reprolib.checks.parameters import ParameterError, read_parameters, suggest
+from reprolib.checks.parameters import suggest
 from reprolib.suite.notebook import Notebook, UsageError, label, read_notebook
 
 
@@ -20,7 +19,7 @@ def root(project: Path | None) -> Path:
     return (project or paths.SOURCES).resolve()
 
 
-def _entries(entry: Any) -> Iterator[str]:
+def _entries(entry: object) -> Iterator[str]:
     if isinstance(entry, dict):
         yield from (str(entry[key]) for key in ("root", "file", "glob") if key in entry)
     if isinstance(entry, dict | list):
@@ -58,6 +57,7 @@ def page_name(path: Path, project: Path | None) -> str:
 def _check_claims(found: Sequence[Notebook]) -> None:
     homes: dict[str, str] = {}
     statements = [(nb.name, statement) for nb in found for statement in nb.statements]
+    uses = {statement.id: statement.uses for _, statement in statements}
     for name, statement in statements:
         if (key := label(statement.id).lower()) in homes:
             raise UsageError(
@@ -65,8 +65,6 @@ def _check_claims(found: Sequence[Notebook]) -> None:
                 "Give each claim an id of its own."
             )
         homes[key] = name
-    uses = {statement.id: statement.uses for _, statement in statements}
-    for name, statement in statements:
         for id in (id for id in statement.uses if id not in uses):
             raise UsageError(
                 f"{name}: {statement.id} uses the unknown claim {id!r}. {suggest(id, uses)} "
@@ -83,7 +81,11 @@ def _check_claims(found: Sequence[Notebook]) -> None:
 
 
 def notebooks(project: Path | None = None) -> list[Notebook]:
-    """Every notebook in the contents or under ``notebooks/``, in the book's order."""
+    """Every notebook in the contents or under ``notebooks/``, in the book's order.
+
+    Each has a ``name``, a ``path``, its ``parameters``, and its ``claims`` and ``findings``, which
+    map ids to titles. With no ``project``, they are the notebooks of this book.
+    """
     folder = root(project) / "notebooks"
     loose = (p for p in folder.rglob("*.ipynb") if "/." not in f"/{p.relative_to(folder)}")
     files = dict.fromkeys([*(p for p in contents(project) if p.suffix == ".ipynb"), *sorted(loose)])
@@ -135,9 +137,7 @@ def select(wanted: Sequence[str], project: Path | None = None) -> list[Notebook]
     meanings: dict[str, list[Path]] = {}
     for path, notebook in known.items():
         chapter, _, stem = notebook.name.rpartition("/")
-        for alias in filter(
-            None, (*notebook.claims, *notebook.findings, notebook.name, stem, chapter)
-        ):
+        for alias in {*notebook.claims, *notebook.findings, notebook.name, stem, chapter} - {""}:
             meanings.setdefault(alias, []).append(path)
     chosen: list[Path] = []
     for word in wanted:
@@ -155,20 +155,3 @@ def select(wanted: Sequence[str], project: Path | None = None) -> list[Notebook]
     if not known:
         raise UsageError(f"there is no notebook in {root(project) / 'notebooks'}")
     return [notebook for path, notebook in known.items() if path in chosen or not wanted]
-
-
-def assign(given: Mapping[str, Any], chosen: Sequence[Notebook]) -> dict[str, dict[str, Any]]:
-    """Hand each parameter to the notebooks that take it, or refuse it if none does."""
-    known = {name: kind for notebook in chosen for name, kind in notebook.parameters.items()}
-    assigned = {}
-    try:
-        read_parameters({name: given[name] for name in given if name not in known}, known)
-    except ParameterError as error:
-        raise UsageError(str(error)) from None
-    for notebook in chosen:
-        own = {name: given[name] for name in given if name in notebook.parameters}
-        try:
-            assigned[notebook.name] = read_parameters(own, notebook.parameters)
-        except ParameterError as error:
-            raise UsageError(f"{notebook.name}: {error}") from None
-    return assigned

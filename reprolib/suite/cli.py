@@ -1,58 +1,60 @@
 """The ``reprolib`` command. It exits with 1 for a bad verdict, and with 2 for a bad call."""
 
-import argparse
 import json
 import shlex
+import shutil
 import signal
 import sys
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 import reprolib
+from reprolib._core import paths
 from reprolib._core.backend import BACKENDS
 from reprolib._core.files import write_atomically
-from reprolib.checks.display import number
-from reprolib.checks.records import BAD_VERDICTS
-from reprolib.suite import audit_seeds, audit_settings, catalogue, report, results, runner, scaffold
-from reprolib.suite.catalogue import UsageError
+from reprolib.suite import audits, catalogue, report, results, runner
+from reprolib.suite.notebook import UsageError
 from reprolib.suite.store import executed_name, reserve
+from reprolib.suite.templates import render
+
+# The flags that set a notebook parameter of the same name.
+PARAMETER_FLAGS = (*runner.DEFAULTS, "target", "features", "predict")
 
 
 def _count(text: str) -> int:
     if not (text.isdecimal() and int(text) > 0):
-        raise argparse.ArgumentTypeError(f"must be a positive whole number; got {text!r}")
+        raise ArgumentTypeError(f"must be a positive whole number; got {text!r}")
     return int(text)
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="reprolib", description=reprolib.__doc__)
+def _parser() -> ArgumentParser:
+    parser = ArgumentParser(prog="reprolib", description=reprolib.__doc__)
     parser.add_argument("--version", action="version", version=reprolib.__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(name: str, action: Any, summary: str) -> argparse.ArgumentParser:
-        added = commands.add_parser(name, help=summary, description=summary)
-        added.set_defaults(action=action, parameters=[])
+    def command(name: str, action: Callable[[Namespace], bool]) -> ArgumentParser:
+        added = commands.add_parser(name, help=action.__doc__, description=action.__doc__)
+        added.set_defaults(action=action, parameters=[], project=None, wanted=[])
         return added
 
-    new = command("new", _new, "write a working companion for another paper")
+    new, listing, run = command("new", _new), command("list", _list), command("run", _run)
+    book, audit, own = command("book", _book), command("audit", _audit), command("report", _report)
     new.add_argument("folder", metavar="DIR", type=Path, help="no file in it is replaced")
-    listing = command("list", _list, "show the claims, and the notebook that decides each")
     listing.add_argument("--json", action="store_true", help="print a list of JSON objects")
-    run = command("run", _run, "execute notebooks, and write DIR/results.json")
-    book = command("book", _book, "run every notebook, and build DIR/html/index.html")
     book.add_argument("--pdf", action="store_true", help="also print DIR/book.pdf")
-    audit = command("audit", _audit, "count false alarms on fresh seeds or at random settings")
     audit.add_argument("kind", choices=["seeds", "settings"], help="what to vary")
     audit.add_argument("--draws", metavar="N", type=_count, default=10, help="default: 10")
+    add = own.add_argument
+    add("name", metavar="NAME", help="an application notebook, like flow_regression")
+    add("table", metavar="FILE", type=Path, help="a CSV file")
+    add("--target", metavar="COLUMN", help="the column to predict")
+    add("--features", metavar="A,B", help="the inputs (default: all other columns)")
+    add("--predict", metavar="NEW_FILE", help="rows to predict, from a fit to the whole of FILE")
     for each in (run, audit):
         each.add_argument("wanted", nargs="*", metavar="CLAIM_OR_NOTEBOOK", help="default: all")
     for each in (listing, run, book, audit):
         each.add_argument("--project", metavar="DIR", type=Path, help="default: reprolib's book")
-    own = command("report", _report, "try an estimator on your table, and write DIR/report.html")
-    report.add_arguments(own)
-
     for each, out in ((run, "_build"), (book, "_build"), (audit, "_build"), (own, "report")):
         add = each.add_argument
         add("--profile", choices=["quick", "full"], help="default: quick")
@@ -63,15 +65,14 @@ def _parser() -> argparse.ArgumentParser:
         if each is not own:
             add("--scheduler", metavar="ADDRESS", help="spread replicates over this Dask cluster")
         if each in (run, own):
-            pair = {"nargs": 2, "metavar": ("NAME", "VALUE"), "help": "set a notebook parameter"}
-            add("-p", dest="parameters", action="append", **pair)  # type: ignore[arg-type]
+            pair, summary = ("NAME", "VALUE"), "set a notebook parameter"
+            add("-p", dest="parameters", action="append", nargs=2, metavar=pair, help=summary)
     return parser
 
 
-def _given(call: argparse.Namespace) -> dict[str, Any]:
-    options = {name: getattr(call, name, None) for name in (*runner.DEFAULTS, *report.OPTIONS)}
-    given = {name: value for name, value in options.items() if value is not None}
-    return given | dict(call.parameters)
+def _given(call: Namespace) -> dict[str, str]:
+    flags = {name: x for name in PARAMETER_FLAGS if (x := getattr(call, name, None)) is not None}
+    return flags | dict(call.parameters)
 
 
 def _print_columns(rows: Sequence[Sequence[str]]) -> None:
@@ -80,39 +81,25 @@ def _print_columns(rows: Sequence[Sequence[str]]) -> None:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
 
 
-def _print_verdicts(outcome: Mapping[str, Any], out: Path) -> None:
-    entries = outcome["claims"] + outcome["findings"]
-    _print_columns([[entry["id"], entry["verdict"], entry["title"]] for entry in entries])
-    for entry in (entry for entry in entries if "reason" in entry):
-        print(f"{entry['id']}: {entry['verdict']}: {entry['reason']}")
-    for entry in (entry for entry in entries if entry["verdict"] in BAD_VERDICTS):
-        for check in (check for check in entry["checks"] if check["passed"] == check["control"]):
-            problem = "control not rejected" if check["control"] else "check failed"
-            values = (
-                f"{key} {number(check[key])}" for key in ("measured", "expected", "tolerance")
-            )
-            print(f"{entry['id']}: {problem}: {check['name']} ({', '.join(values)})")
-    if len(outcome["notebooks"]) == 1:
-        values = outcome["notebooks"][0]["measurements"]
-        for name, x in values.items():
-            print(f"  {name}: {'infinite or undefined' if x is None else number(x)}")
-    for name, error in results.errors(outcome).items():
-        where = out / executed_name(name)
-        print(f"{name} raised {error}\n  The cell and its traceback: {where}", file=sys.stderr)
-    for group in (group for group in ("claims", "findings") if outcome[group]):
-        counts = Counter(entry["verdict"] for entry in outcome[group])
-        print(f"{group.title()}: " + ", ".join(f"{n} {name}" for name, n in counts.most_common()))
-    if not outcome["complete"]:
-        print("This run is partial: it covers only some notebooks, or changes their parameters.")
-
-
-def _new(call: argparse.Namespace) -> int:
-    print(*scaffold.new(call.folder), sep="\n")
+def _new(call: Namespace) -> bool:
+    """write a working companion for another paper"""
+    template = paths.SOURCES / "template"
+    files = (p for p in sorted(template.rglob("*")) if p.is_file() and p.suffix != ".pyc")
+    copies = {call.folder / source.relative_to(template): source for source in files}
+    if taken := ", ".join(str(copy) for copy in copies if copy.exists() or copy.is_symlink()):
+        raise UsageError(f"nothing was written, as it would replace {taken}. Name another folder.")
+    try:
+        for copy, source in copies.items():
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            print(shutil.copyfile(source, copy))
+    except OSError as error:
+        raise UsageError(f"cannot write {error.filename}: {error.strerror}") from None
     print(f"Next: cd {shlex.quote(str(call.folder))} && reprolib book --project .")
-    return 0
+    return True
 
 
-def _list(call: argparse.Namespace) -> int:
+def _list(call: Namespace) -> bool:
+    """show the claims, and the notebook that decides each"""
     claims = [
         {"id": id, "title": title, "notebook": notebook.name}
         for notebook in catalogue.notebooks(call.project)
@@ -122,75 +109,79 @@ def _list(call: argparse.Namespace) -> int:
         print(json.dumps(claims, indent=1))
     else:
         _print_columns([[claim["id"], claim["notebook"], claim["title"]] for claim in claims])
-    return 0
+    return True
 
 
-def _where(call: argparse.Namespace) -> dict[str, Any]:
-    return {"jobs": call.jobs, "scheduler": call.scheduler, "project": call.project}
+def _run(call: Namespace) -> bool:
+    """execute notebooks, and write DIR/results.json"""
+    where = {"jobs": call.jobs, "scheduler": call.scheduler, "project": call.project}
+    outcome = runner.run(call.wanted, _given(call), out=call.out, **where)
+    _print_columns([[e["id"], e["verdict"], e["title"]] for e in results.entries(outcome)])
+    for name, error in results.errors(outcome).items():
+        file = call.out / executed_name(name)
+        print(f"{name} raised {error}\n  The cell and its traceback: {file}", file=sys.stderr)
+    print(render("terminal.txt", **outcome, file=call.out / "results.json"))
+    return results.succeeded(outcome)
 
 
-def _run_suite(call: argparse.Namespace, wanted: Sequence[str]) -> dict[str, Any]:
-    outcome = runner.run(wanted, _given(call), out=call.out, **_where(call))
-    _print_verdicts(outcome, call.out)
-    print(f"Results: {call.out / 'results.json'}")
-    return outcome
-
-
-def _run(call: argparse.Namespace) -> int:
-    return 0 if results.succeeded(_run_suite(call, call.wanted)) else 1
-
-
-def _book(call: argparse.Namespace) -> int:
-    from reprolib.suite import book, pdf  # Sphinx is slow to import
+def _book(call: Namespace) -> bool:
+    """run every notebook, and build DIR/html/index.html"""
+    from reprolib.suite import pdf, sphinxext  # Sphinx is slow to import
 
     if call.project:
         catalogue.require_book(call.project)
     if call.pdf:
         pdf.browser()  # say what is missing before the notebooks run
-    reserve(call.out, [book.FRONT_PAGE, *[pdf.FILE] * call.pdf])
-    outcome = _run_suite(call, [])
-    if results.errors(outcome) or not book.build(call.out, call.project):
+    reserve(call.out, ["html/index.html", *[pdf.FILE] * call.pdf])
+    succeeded = _run(call)
+    raised = results.errors(results.read(call.out / "results.json"))
+    if raised or not sphinxext.build(call.out, call.project):
         print("The book was not built.", file=sys.stderr)
-        return 1
-    print(f"Book: {call.out / book.FRONT_PAGE}")
+        return False
+    print(f"Book: {call.out / 'html/index.html'}")
     if call.pdf:
         print(f"PDF: {pdf.write(call.out, call.project)}")
-    return 0 if results.succeeded(outcome) else 1
+    return succeeded
 
 
-def _audit(call: argparse.Namespace) -> int:
+def _audit(call: Namespace) -> bool:
+    """count false alarms on fresh seeds or at random settings"""
     chosen = [nb for nb in catalogue.select(call.wanted, call.project) if nb.statements]
     if not chosen:
         raise UsageError("there is no claim to audit")
     given, name = _given(call), f"audit/{call.kind}.md"
-    seed = runner.prepare(chosen, given, call.scheduler)[chosen[0].name]["seed"]
+    seed = int(str(runner.prepare(chosen, given, call.scheduler)[0].parameters["seed"]))
     reserve(call.out, [name])
+    where = {"jobs": call.jobs, "scheduler": call.scheduler, "project": call.project}
     if call.kind == "seeds":
-        seeds, kept = range(seed + 1, seed + 1 + call.draws), call.out / "audit"
-        text, passed = audit_seeds.audit(chosen, seeds, given, kept, **_where(call))
+        files, runs = [str(notebook.path) for notebook in chosen], {}
+        for fresh in range(seed + 1, seed + 1 + call.draws):
+            kept = call.out / f"audit/{fresh}"
+            runs[fresh] = runner.run(files, {**given, "seed": fresh}, out=kept, **where)
+        text, passed = audits.seeds_summary(runs)
     else:
-        trials = audit_settings.audit(chosen, seed, call.draws, given, **_where(call))
-        text, passed = audit_settings.summary(trials)
+        cases = [(nb, audits.setting(nb, seed, i)) for nb in chosen for i in range(call.draws)]
+        text, passed = audits.settings_summary(audits.trials(cases, given, **where), [seed])
     write_atomically(call.out / name, text + "\n")
     print(f"{text}\n\nThe audit {'is passed' if passed else 'FAILS'}. Report: {call.out / name}")
-    return 0 if passed else 1
+    return passed
 
 
-def _report(call: argparse.Namespace) -> int:
-    page = report.report(call.name, call.table, _given(call), out=call.out, jobs=call.jobs)
-    print(f"Report: {page}\nPredictions: {page.with_name('predictions.csv')}")
-    return 0
+def _report(call: Namespace) -> bool:
+    """try an estimator on your table, and write DIR/report.html"""
+    report.write(call.name, call.table, _given(call), call.out, call.jobs)
+    print(f"Report: {call.out / report.PAGE}\nPredictions: {call.out / report.PREDICTIONS}")
+    return True
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     call = _parser().parse_args(arguments)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as for Ctrl-C
     try:
-        if getattr(call, "project", None) and call.action is not _book:
-            sys.stderr.writelines(
-                f"reprolib: note: {n}\n" for n in catalogue.unlisted(call.project)
-            )
-        return call.action(call)
+        if call.project and call.action is not _book:
+            for note in catalogue.unlisted(call.project):
+                print(f"reprolib: note: {note}", file=sys.stderr)
+        return 0 if call.action(call) else 1
     except UsageError as error:
         print(f"reprolib: error: {error}", file=sys.stderr)
         return 2

@@ -1,25 +1,43 @@
-"""Execute one notebook through papermill, in a kernel of this environment."""
+"""Execute notebooks side by side, each in a kernel of this environment."""
 
 import contextlib
 import logging
 import os
 import sys
-import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed, wait
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-import nbformat
-import papermill
+import joblib
 import psutil
 from ipykernel.kernelspec import get_kernel_dict
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
+from nbclient import NotebookClient
+from nbclient.exceptions import CellExecutionError
 from nbformat import NotebookNode
+from papermill.iorw import load_notebook_node
+from papermill.parameterize import parameterize_notebook
+from tqdm import tqdm
+
+from reprolib._core import paths
+from reprolib.suite.notebook import Notebook
 
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+class Task(NamedTuple):
+    notebook: Notebook
+    parameters: dict[str, object]
+
+
+def share_cores(jobs: int | None, notebooks: int) -> tuple[int, int]:
+    """How many notebooks run at once, and how many workers each has, within the cores there are."""
+    cores = min(jobs or joblib.cpu_count(), joblib.cpu_count())
+    at_once = max(1, min(cores, notebooks))
+    return at_once, cores // at_once
 
 
 def kernel_manager(
@@ -46,11 +64,11 @@ def kernel_manager(
     class OwnKernelManager(AsyncKernelManager):
         kernel_spec = property(lambda self: KernelSpec(**spec))
 
-        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
+        async def start_kernel(self, **options: object) -> None:  # type: ignore[override]
             self.transport_encryption = "auto"
             await super().start_kernel(**options | {"env": os.environ | environment, "cwd": home})
 
-        async def shutdown_kernel(self, *_: Any, **__: Any) -> None:  # type: ignore[override]
+        async def shutdown_kernel(self, *_: object, **__: object) -> None:  # type: ignore[override]
             # The default interrupts first, which a kernel leaving its last cell logs as an error.
             await self.request_shutdown()
             await self.finish_shutdown()
@@ -58,43 +76,38 @@ def kernel_manager(
     return OwnKernelManager
 
 
-def literal_path(path: Path) -> str:
-    """papermill treats a path as a format string."""
-    return str(path).replace("{", "{{").replace("}", "}}")
+def error_text(executed: NotebookNode) -> str | None:
+    """What an executed notebook raised, as the last line of a traceback puts it."""
+    error = executed.metadata.reprolib.error
+    return error and f"{error.ename}: {error.evalue}"
 
 
-def execute(
-    source: Path,
-    parameters: Mapping[str, Any],
-    manager: type[AsyncKernelManager],
-    on_cell: Callable[[], object] = lambda: None,
-) -> NotebookNode:
-    """The executed notebook. Its ``metadata.reprolib`` has the run time, and any error."""
+def _parameterised(task: Task) -> NotebookNode:
+    node = load_notebook_node(str(task.notebook.path))
+    for cell in (cell for cell in node.cells if cell.cell_type == "code"):
+        cell.outputs = []  # an old verdict must not stand in for a cell that is not reached
+    return parameterize_notebook(node, task.parameters, kernel_name="python3", language="python")
+
+
+def _execute(node: NotebookNode, manager: type[AsyncKernelManager], bar: tqdm) -> NotebookNode:
     began, error = time.perf_counter(), None
-    with tempfile.TemporaryDirectory() as scratch:
-        output = Path(scratch, "executed.ipynb")
-        try:
-            papermill.execute_notebook(
-                literal_path(source),
-                literal_path(output),
-                parameters=dict(parameters),
-                kernel_name="python3",
-                language="python",
-                progress_bar=False,
-                request_save_on_cell_execute=False,
-                start_timeout=300,
-                iopub_timeout=300,  # how long a finished cell's outputs may take to arrive
-                kernel_manager_class=manager,
-                on_cell_executed=lambda **_: on_cell(),
-            )
-        except papermill.PapermillExecutionError as raised:
-            error = f"{raised.ename}: {raised.evalue}"
-        except Exception as died:  # killed or silent, most often for want of memory
-            error = f"{type(died).__name__}: {died}"
-        notebook = nbformat.read(output if output.exists() else source, as_version=4)
-    notebook.metadata.pop("papermill", None)  # holds this machine's paths
-    notebook.metadata["reprolib"] = {"seconds": time.perf_counter() - began, "error": error}
-    return notebook
+    try:
+        NotebookClient(
+            node,
+            kernel_name="python3",
+            kernel_manager_class=manager,
+            startup_timeout=300,
+            iopub_timeout=300,  # how long a finished cell's outputs may take to arrive
+            raise_on_iopub_timeout=True,
+            force_raise_errors=True,
+            on_cell_start=lambda **_: bar.update(),
+        ).execute()
+    except CellExecutionError as raised:
+        error = {"ename": raised.ename, "evalue": raised.evalue}
+    except Exception as died:  # killed or silent, most often for want of memory
+        error = {"ename": type(died).__name__, "evalue": str(died)}
+    node.metadata.reprolib = {"seconds": time.perf_counter() - began, "error": error}
+    return node
 
 
 def _kill_kernels() -> None:
@@ -106,22 +119,34 @@ def _kill_kernels() -> None:
                     process.kill()
 
 
-@contextlib.contextmanager
-def kernel_pool(size: int) -> Iterator[Callable[..., Future[NotebookNode]]]:
-    """Give a ``submit`` for threads that each drive a kernel. An exception kills the kernels."""
-    futures: list[Future[NotebookNode]] = []
-    with ThreadPoolExecutor(size) as pool:
+def execute(
+    tasks: Sequence[Task],
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    on_finished: Callable[[int, NotebookNode], None] = lambda index, executed: None,
+) -> list[NotebookNode]:
+    """The executed notebooks. An interruption kills the kernels that are still running.
 
-        def submit(*call: Any) -> Future[NotebookNode]:
-            futures.append(pool.submit(*call))
-            return futures[-1]
-
+    Each one's ``metadata.reprolib`` has its ``seconds``, and its ``error``: None, or the
+    exception's class and message as ``ename`` and ``evalue``.
+    """
+    at_once, workers = share_cores(jobs, len(tasks))
+    nodes, running = list(map(_parameterised, tasks)), {}
+    bar = tqdm(total=sum(len(node.cells) for node in nodes), unit="cell", leave=False, disable=None)
+    with bar, ThreadPoolExecutor(at_once) as pool:
         try:
-            yield submit
+            for index, (notebook, _) in enumerate(tasks):
+                # The package's notebooks take users' files, and so run where users are.
+                ours = notebook.path.is_relative_to(paths.NOTEBOOKS.resolve())
+                manager = kernel_manager(workers, scheduler, None if ours else notebook.path.parent)
+                running[pool.submit(_execute, nodes[index], manager, bar)] = index
+            for future in as_completed(running):
+                on_finished(running[future], future.result())
         except BaseException:
-            logging.disable(logging.ERROR)  # papermill would report each kernel killed here
+            logging.disable(logging.ERROR)  # nbclient would report each kernel killed here
             pool.shutdown(wait=False, cancel_futures=True)
-            while wait([future for future in futures if future.running()], timeout=0.1).not_done:
+            while wait([future for future in running if future.running()], timeout=0.1).not_done:
                 _kill_kernels()
             logging.disable(logging.NOTSET)
             raise
+    return nodes

@@ -8,10 +8,9 @@ import ast
 import contextlib
 import json
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from reprolib import checks
 from reprolib.checks.parameters import COMMON, Parameter
@@ -39,6 +38,7 @@ class Statement:
 
     id: str
     title: str
+    is_finding: bool = False
     section: str = ""
     uses: Sequence[str] = ()
     names: Sequence[str] = ()
@@ -60,31 +60,36 @@ class Statement:
 
 @dataclass(frozen=True)
 class Notebook:
-    """A source notebook. ``claims`` and ``findings`` map ids to titles."""
+    """A source notebook. ``name`` is its path under ``notebooks/``, with no suffix."""
 
     name: str
     path: Path
-    claims: dict[str, str]
-    findings: dict[str, str]
     parameters: dict[str, Parameter]
-    statements: list[Statement] = field(default_factory=list)
+    statements: list[Statement]
+
+    @property
+    def claims(self) -> dict[str, str]:
+        return {s.id: s.title for s in self.statements if not s.is_finding}
+
+    @property
+    def findings(self) -> dict[str, str]:
+        return {s.id: s.title for s in self.statements if s.is_finding}
 
 
-def _syntax(cells: list[dict[str, Any]]) -> Iterator[ast.AST]:
-    for cell in (cell for cell in cells if cell["cell_type"] == "code"):
-        source = re.sub(r"(?m)^[%!].*", "", "".join(cell["source"]))  # without IPython's magics
+def _syntax(sources: Iterable[str]) -> Iterator[ast.AST]:
+    for source in sources:
         with contextlib.suppress(SyntaxError):  # a mistake that running the cell will report
-            yield from ast.walk(ast.parse(source))
+            yield from ast.walk(ast.parse(re.sub(r"(?m)^[%!].*", "", source)))  # without magics
 
 
 def _is_start(node: ast.AST) -> bool:
-    return isinstance(node, ast.Call) and bool(re.match(r"[\w.]*start\(globals", ast.unparse(node)))
+    return bool(re.match(r"[\w.]*start\(globals", ast.unparse(node)))
 
 
-def _statement(call: ast.Call) -> Statement:
+def _statement(call: ast.Call, is_finding: bool) -> Statement:
     written = dict(zip(("id", "title"), call.args, strict=False))
     written |= {word.arg: word.value for word in call.keywords if word.arg}
-    values: dict[str, Any] = {}
+    values = {}
     for key in ("id", "title", "section", "uses", "names"):
         listed = key in ("uses", "names")
         node = written.get(key, ast.List([]) if listed else ast.Constant(""))
@@ -101,7 +106,7 @@ def _statement(call: ast.Call) -> Statement:
             f"the id {values['id']!r} cannot be used in links and commands. Start it with a "
             'letter, and keep to letters, digits and . : - _, as in "paper:thm-1"'
         )
-    return Statement(**values)
+    return Statement(is_finding=is_finding, **values)
 
 
 def _declared_type(word: ast.keyword) -> Parameter:
@@ -120,21 +125,19 @@ def _declared_type(word: ast.keyword) -> Parameter:
 
 def read_notebook(name: str, path: Path) -> Notebook:
     """Read a notebook, or say what its author must change."""
-    notebook = Notebook(name, path, {}, {}, dict(COMMON))
-    titles = {"decide": notebook.claims, "finding": notebook.findings}
     try:
         cells = json.loads(path.read_bytes())["cells"]
     except (ValueError, KeyError, TypeError) as error:
         raise UsageError(f"{path} is not a notebook: {error}") from None
-    syntax = list(_syntax(cells))
+    syntax = list(_syntax("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"))
     starts = [node for node in syntax if isinstance(node, ast.Assign) and _is_start(node.value)]
     runs = {"run", *(ast.unparse(node.targets[0]) for node in starts)}
+    notebook = Notebook(name, path, dict(COMMON), [])
     try:
         for call in (node for node in syntax if isinstance(node, ast.Call)):
             owner, _, function = ast.unparse(call.func).rpartition(".")
-            if owner in runs and function in titles:
-                notebook.statements.append(statement := _statement(call))
-                titles[function][statement.id] = statement.title
+            if owner in runs and function in ("decide", "finding"):
+                notebook.statements.append(_statement(call, function == "finding"))
             elif function == "start" and _is_start(call):
                 notebook.parameters.update({str(w.arg): _declared_type(w) for w in call.keywords})
     except ValueError as error:

@@ -1,130 +1,93 @@
-"""The parts of the book's pages that are generated from a run's results, as Markdown."""
+"""A run, as the book's pages show it. The wording is in ``templates/``."""
 
+import base64
 import inspect
-import shlex
-from collections import Counter
-from collections.abc import Mapping
+import os
+import re
+from collections.abc import Callable
 from importlib import import_module
-from typing import Any
+from pathlib import Path
 
-from reprolib.checks.display import checks_table, inline, markdown_table
+from docutils.nodes import make_id
+from sphinx.util.osutil import relative_uri
+
+from reprolib.suite import catalogue, chapter, proofs, results
 from reprolib.suite.notebook import Statement, label
-
-Results = Mapping[str, Any]
-
-BADGES = {
-    "confirmed": "success",
-    "corrected": "primary",
-    "not-reproduced": "dark",
-    "not-applicable": "secondary",
-    "inconclusive": "warning",
-    "failed": "danger",
-}
+from reprolib.suite.store import Store
+from reprolib.suite.templates import ENVIRONMENT
 
 
-def badge(verdict: str) -> str:
-    return f"{{bdg-{BADGES[verdict]}}}`{verdict}`"
+class Book:
+    """The run in ``out``, joined to the project's sources."""
 
+    def __init__(self, out: Path, project: Path) -> None:
+        self.out, self.project, self.results = out, project, results.read(out / "results.json")
+        self.is_companion = catalogue.root(project) != catalogue.root(None)
+        store, found = Store(out, project), catalogue.notebooks(project)
+        self.notebooks = {catalogue.page_name(nb.path, project): nb for nb in found}
+        self.executed = {nb.name: store.load(nb.name) for nb in found}
+        self.entries = {entry["id"]: entry for entry in results.entries(self.results)}
+        self.statements = {s.id: s for notebook in found for s in notebook.statements}
+        for id, entry in self.entries.items():  # one may be decided in an imported module
+            self.statements.setdefault(id, Statement(id, entry["title"]))
+        pages = {notebook.name: page for page, notebook in self.notebooks.items()}
+        self.homes = {id: pages[entry["notebook"]] for id, entry in self.entries.items()}
 
-def outcome(entry: Mapping[str, Any]) -> str:
-    return f"{badge(entry['verdict'])} {inline(entry.get('reason', ''))}".rstrip()
+    def macros(self, template: str, **values: object) -> dict[str, Callable[..., str]]:
+        """A template's macros, by name. They see this book as ``book``."""
+        module = ENVIRONMENT.get_template(f"{template}.jinja").make_module({"book": self, **values})
+        return {name: macro for name, macro in vars(module).items() if not name.startswith("_")}
 
+    def cited(self) -> list[str]:
+        """The ids whose evidence a prose page shows."""
+        prose = (page for page in catalogue.contents(self.project) if page.suffix == ".md")
+        text = "\n".join(page.read_text(encoding="utf-8") for page in prose)
+        return re.findall(r"(?m)^% generated: evidence (\S+)", text)
 
-def link(entry: Mapping[str, Any]) -> str:
-    """A claim's number and title, as a link to its statement."""
-    reference = Statement(entry["id"], entry["title"]).reference
-    number = f"**{reference}.** " * bool(reference)
-    return f"[{number}{inline(entry['title'])}](#{label(entry['id'])})"
+    def ordered(self) -> list[Statement]:
+        """The results with numbers in order, and then the rest by title."""
 
+        def order(statement: Statement) -> tuple[bool, str, str, str]:
+            kind, number = statement.numbering
+            padded = re.sub(r"\d+", lambda digits: digits[0].zfill(9), number)
+            return not number, kind, padded, statement.title.lower()
 
-def command(results: Results, wanted: str) -> str:
-    """The command that repeats a part of this run."""
-    options = f" --project {results['project']}" if "project" in results else ""
-    options += f" --seed {results['seed']}" * (results["seed"] != 0)
-    options += " --profile full" * (results["profile"] == "full")
-    return f"reprolib run {shlex.quote(wanted)}{options}"
+        return sorted(self.statements.values(), key=order)
 
+    def search_terms(self, id: str) -> list[str]:
+        """What leads to a result. A name that an author gave outranks one that is derived."""
+        statement, short = self.statements[id], id.rpartition(":")[2]
+        derived = {statement.title, short, short.replace("-", " ")}
+        if statement.reference:
+            (kind, number), abbreviation = statement.numbering, short.partition("-")[0]
+            for word in (f"{kind} ", f"{abbreviation} ", f"{abbreviation}. ", ""):
+                derived |= {f"{word}{number}", f"{word}({number})"}
+            derived.add(f"{statement.paper} {statement.reference}".strip())
+        given = {
+            s.id: {name.lower() for name in (s.id, *s.names)} for s in self.statements.values()
+        }
+        return sorted(given[id] | set(map(str.lower, derived)).difference(*given.values()))
 
-def entries(results: Results) -> list[dict[str, Any]]:
-    return results["claims"] + results["findings"]
+    def proof_map(self, paper: str, page: str) -> tuple[str, dict[str, set[str]]]:
+        """The map of one paper's proofs, or of all, and what each result on it rests on."""
+        uses = {id: statement.uses for id, statement in self.statements.items()}
+        claims = (claim["id"] for claim in self.results["claims"])
+        own = {id for id in claims if paper in ("", self.statements[id].paper)}
+        below, boxes = proofs.foundations(uses), {}
+        for id in (id for id in uses if id in own.union(*(below[claim] for claim in own))):
+            address = relative_uri(f"{page}.html", f"{self.homes[id]}.html")
+            entry, anchor = self.entries[id], make_id(label(id))
+            boxes[id] = entry["title"], entry["verdict"], f"{address}#{anchor}"
+        return proofs.draw({id: uses[id] for id in boxes}, boxes), {id: below[id] for id in boxes}
 
+    def headline(self, name: str) -> tuple[str, str]:
+        """Save the figure that a notebook showed under this name. Gives its path and its text."""
+        shown = (figure for nb in self.executed.values() for figure in chapter.figures(nb.cells))
+        figure = {figure.metadata.get("headline"): figure for figure in shown}[name]
+        file = self.out / "jupyter_execute" / f"{name}.png"
+        file.parent.mkdir(exist_ok=True)
+        file.write_bytes(base64.b64decode(figure.data["image/png"]))
+        return Path(os.path.relpath(file, self.project)).as_posix(), chapter.alt_text(figure)
 
-def _board(results: Results, group: str, paper: str) -> str:
-    rows = []
-    for entry in (e for e in results[group] if not paper or e["id"].startswith(f"{paper}:")):
-        controls = sum(check["control"] for check in entry["checks"])
-        counts = (
-            f"{_count(len(entry['checks']) - controls, 'check')}, {_count(controls, 'control')}"
-        )
-        claim = f"{link(entry)}<br>`{command(results, entry['id'])}`"
-        rows.append([claim, f"{outcome(entry)}<br><small>{counts}</small>"])
-    header = [f"{group[:-1].title()}, and the command for it", "Verdict"]
-    return markdown_table(header, rows) if rows else ""
-
-
-def _count(count: int, thing: str) -> str:
-    return f"{count}\u00a0{thing}{'s' * (count != 1)}"
-
-
-def tally(results: Results) -> str:
-    """One sentence: how many claims got each verdict."""
-    counts = Counter(claim["verdict"] for claim in results["claims"])
-    checks = [check for claim in results["claims"] for check in claim["checks"]]
-    controls = sum(check["control"] for check in checks)
-    verdicts = ", ".join(f"{counts[name]}\u00a0{badge(name)}" for name in BADGES if counts[name])
-    return (
-        f"**{_count(len(results['claims']), 'claim')}**, decided by "
-        f"{_count(len(checks) - controls, 'check')} and {_count(controls, 'control')}: {verdicts}."
-    )
-
-
-def errata(results: Results, *ids: str) -> str:
-    """One sentence: how many of these entries have a published statement that is rejected."""
-    claims, others = (
-        Counter(entry["verdict"] for entry in results[group] if entry["id"] in ids)
-        for group in ("claims", "findings")
-    )
-    parts = {
-        "corrected claim": claims["corrected"],
-        "unreproduced experiment": claims["not-reproduced"] + others["not-reproduced"],
-        "corrected side remark": others["corrected"],
-    }
-    listed = ", ".join(_count(count, thing) for thing, count in parts.items() if count)
-    return f"**Entries in the errata: {sum(parts.values())}**{f' ({listed})' * bool(listed)}."
-
-
-def scoreboard(results: Results, paper: str = "") -> str:
-    """The verdicts on one paper's claims, or on all."""
-    return _board(results, "claims", paper)
-
-
-def findings(results: Results, paper: str = "") -> str:
-    """The verdicts on the findings of one paper's chapter, or on all."""
-    return _board(results, "findings", paper)
-
-
-def evidence(results: Results, id: str) -> str:
-    """A claim's verdict, with the controls that are statements as published."""
-    entry = {entry["id"]: entry for entry in entries(results)}[id]
-    published = [c for c in entry["checks"] if c.get("printed") or c.get("experiment")]
-    verdict = f"**Evidence.** {link(entry)} {outcome(entry)}"
-    return f"{verdict}\n\n{checks_table(published)}" if published else verdict
-
-
-def source(results: Results, module: str) -> str:
-    """A module's code, as it was run."""
-    return f"```python\n{inspect.getsource(import_module(module))}```"
-
-
-def provenance(results: Results) -> str:
-    """The settings and versions of the run."""
-    settings = {name: results[name] for name in ("profile", "seed", "backend")}
-    rows = [[name, f"`{value}`"] for name, value in (settings | results["versions"]).items()]
-    return markdown_table(["Setting or package", "In this build"], rows)
-
-
-def run_times(notebooks: Mapping[str, Any]) -> str:
-    """How long each executed notebook took."""
-    seconds = {name: nb.metadata.reprolib["seconds"] for name, nb in notebooks.items()}
-    rows = [[f"`{name}`", round(seconds[name])] for name in seconds]
-    return markdown_table(["Notebook", "Seconds"], [*rows, ["Sum", round(sum(seconds.values()))]])
+    def source(self, module: str) -> str:
+        return inspect.getsource(import_module(module))

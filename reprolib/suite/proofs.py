@@ -1,14 +1,15 @@
-"""The map of the proofs: which result rests on which, as linked SVG.
+"""The map of the proofs: which result rests on which, laid out for ``templates/map.html.jinja``.
 
 A result is drawn below all that it uses. An arrow that skips rows is given a place of its own in
 each, so that it never passes behind a result (Sugiyama's method).
 """
 
-import html
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from graphlib import TopologicalSorter
 from itertools import accumulate, pairwise
 from statistics import fmean
+
+from reprolib.suite.templates import render
 
 Uses = Mapping[str, Sequence[str]]
 Place = str | tuple[str, str, int]  # a result, or where an arrow crosses a row
@@ -72,33 +73,12 @@ def _across(row: Sequence[Place]) -> dict[Place, float]:
     return {p: end - (w + sum(widths)) / 2 for p, w, end in zip(row, widths, ends, strict=True)}
 
 
-def _svg(uses: Uses, describe: Callable[[str], tuple[str, str, str, str]]) -> str:
-    rows, routes = _layout(uses)
-    at = {p: (x, i * PITCH) for i, row in enumerate(rows) for p, x in _across(row).items()}
-    shapes = []
-    for route in routes:
-        path = ""
-        for (x0, y0), (x1, y1) in pairwise(at[place] for place in route):
-            middle = (y0 + HEIGHT + y1) / 2
-            path += (
-                f"{'L' if path else 'M'}{x0} {y0 + HEIGHT}C{x0} {middle} {x1} {middle} {x1} {y1}"
-            )
-        ends = f'data-from="{route[0]}" data-to="{route[-1]}"'
-        shapes.append(f'<path class="arrow" {ends} d="{path}m-3 -6l3 6l3 -6"/>')
-    for id in uses:
-        (x, y), (text, title, verdict, link) = at[id], map(html.escape, describe(id))
-        squeeze = f' textLength="{WIDTH - 6}" lengthAdjust="spacingAndGlyphs"' * (len(text) > 10)
-        shapes.append(
-            f'<a href="{link}" class="{verdict}" data-id="{id}"><title>{title}: {verdict}</title>'
-            f'<rect x="{x - WIDTH / 2}" y="{y}" width="{WIDTH}" height="{HEIGHT}" rx="6"/>'
-            f'<text x="{x}" y="{y + HEIGHT / 2}"{squeeze}>{text}</text></a>'
-        )
-    width = 2 * max(abs(x) for x, _ in at.values()) + WIDTH + 4
-    box = f"{-width / 2} -2 {width} {(len(rows) - 1) * PITCH + HEIGHT + 4}"
-    return f'<svg viewBox="{box}" style="--width: {width}px">{"".join(shapes)}</svg>'
-
-
-def draw(uses: Uses, describe: Callable[[str], tuple[str, str, str, str]]) -> str:
-    """HTML for the map. ``describe`` gives a result's short name, title, verdict and address."""
-    islands = (_svg({id: uses[id] for id in island}, describe) for island in _islands(uses))
-    return f'<div class="proof-map">{"".join(islands)}</div>'
+def draw(uses: Uses, boxes: Mapping[str, tuple[str, str, str]]) -> str:
+    """HTML for the map. ``boxes`` has each result's title, verdict and address."""
+    islands = []
+    for ids in _islands(uses):
+        rows, routes = _layout({id: uses[id] for id in ids})
+        at = {p: (x, i * PITCH) for i, row in enumerate(rows) for p, x in _across(row).items()}
+        width = 2 * max(abs(x) for x, _ in at.values()) + WIDTH + 4
+        islands.append((ids, routes, at, width, (len(rows) - 1) * PITCH + HEIGHT + 4))
+    return render("map.html", islands=islands, boxes=boxes, WIDTH=WIDTH, HEIGHT=HEIGHT)

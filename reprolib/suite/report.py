@@ -1,13 +1,10 @@
 """Run an application notebook on a user's table, and render it as one HTML file."""
 
-import argparse
 import csv
-import html
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from markdown_it import MarkdownIt
 from nbformat import NotebookNode
@@ -15,73 +12,44 @@ from nbformat import NotebookNode
 from reprolib._core.files import write_atomically
 from reprolib.checks.parameters import suggest
 from reprolib.suite import catalogue, runner
-from reprolib.suite.catalogue import UsageError
-from reprolib.suite.execution import execute, kernel_manager, kernel_pool
+from reprolib.suite.execution import error_text, execute
+from reprolib.suite.notebook import Notebook, UsageError
 from reprolib.suite.store import reserve
+from reprolib.suite.templates import render
 
-PAGE = """<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>{title}</title>
-<style>
-body {{ font: 16px/1.5 system-ui, sans-serif; max-width: 50em; margin: auto; padding: 1em }}
-img {{ max-width: 100% }}
-pre {{ white-space: pre-wrap }}
-table {{ border-collapse: collapse; display: block; overflow-x: auto; margin: 1em 0 }}
-th, td {{ border-bottom: 1px solid #ccc; padding: .3rem .8rem; text-align: left }}
-</style>
-{body}
-</html>
-"""
-FILES = ("report.html", "predictions.csv")
-OPTIONS = ("target", "features", "predict")  # the flags that set a parameter of the same name
+PAGE, PREDICTIONS = FILES = ("report.html", "predictions.csv")
+WRONG_CALLS = ("TableError", "ParameterError", "ValueError")
 
 
-def add_arguments(command: argparse.ArgumentParser) -> None:
-    add = command.add_argument
-    add("name", metavar="NAME", help="an application notebook, like flow_regression")
-    add("table", metavar="FILE", type=Path, help="a CSV file")
-    add("--target", metavar="COLUMN", help="the column to predict")
-    add("--features", metavar="A,B", help="the inputs (default: all other columns)")
-    add("--predict", metavar="NEW_FILE", help="rows to predict, from a fit to the whole of FILE")
-
-
-def _blocks(executed: NotebookNode) -> Iterator[str]:
+def page(executed: NotebookNode, title: str) -> str:
+    """A notebook's prose and outputs, without its code, as a page that needs no other file."""
     markdown = MarkdownIt("js-default")  # tables on, raw HTML off
     for rule in ("link_open", "link_close"):  # links lead into the book, which is not here
         markdown.add_render_rule(rule, lambda *_: "")
-    for cell in executed.cells:
-        if "book-only" in cell.metadata.get("tags", []):
-            continue
-        if cell.cell_type == "markdown":
-            yield markdown.render(cell.source)
-        for output in cell.get("outputs", []):
-            data = output.get("data", {})
-            if "image/png" in data:
-                alt = html.escape(data["text/plain"])
-                yield f'<img alt="{alt}" src="data:image/png;base64,{data["image/png"]}">'
-            elif "text/markdown" in data:
-                yield markdown.render(data["text/markdown"])
-            elif output.output_type == "stream":
-                yield f"<pre>{html.escape(output.text)}</pre>"
+    return render("report.html", title=title, cells=executed.cells, markdown=markdown.render)
 
 
-def render(executed: NotebookNode, title: str) -> str:
-    """A notebook's prose and outputs, without its code, as a page that needs no other file."""
-    return PAGE.format(title=html.escape(title), body="\n".join(_blocks(executed)))
+def _application(name: str) -> Notebook:
+    applications = {
+        notebook.name.removeprefix("apply/"): notebook
+        for notebook in catalogue.notebooks()
+        if notebook.name.startswith("apply/") and "data" in notebook.parameters
+    }
+    if notebook := applications.get(name.removeprefix("apply/")):
+        return notebook
+    known = f"The reports are: {', '.join(applications)}."
+    raise UsageError(f"unknown report {name!r}. {suggest(name, applications)} {known}")
 
 
 def _publish(drafts: Path, out: Path) -> None:
     """Move both files into place or neither, even if a signal comes between the two."""
-    page, predictions = FILES
     try:
-        (drafts / predictions).replace(out / predictions)
+        (drafts / PREDICTIONS).replace(out / PREDICTIONS)
     except OSError as error:  # such as a spreadsheet that holds it open
-        raise UsageError(f"cannot replace {out / predictions}: {error.strerror}") from None
+        raise UsageError(f"cannot replace {out / PREDICTIONS}: {error.strerror}") from None
     finally:
-        if not (drafts / predictions).exists():
-            (drafts / page).replace(out / page)
+        if not (drafts / PREDICTIONS).exists():
+            (drafts / PAGE).replace(out / PAGE)
 
 
 def _warn_of_problems(predictions: Path) -> None:
@@ -93,45 +61,26 @@ def _warn_of_problems(predictions: Path) -> None:
         print(f"Nor are {len(rows) - 5:,} more; see the column 'problem'.", file=sys.stderr)
 
 
-def report(
-    name: str, table: Path, given: Mapping[str, Any], *, out: Path, jobs: int | None
-) -> Path:
-    """Write ``out/report.html`` and ``out/predictions.csv``, and return the page's path."""
-    applications = {
-        notebook.name.removeprefix("apply/"): notebook
-        for notebook in catalogue.notebooks()
-        if notebook.name.startswith("apply/") and "data" in notebook.parameters
-    }
-    if (notebook := applications.get(name.removeprefix("apply/"))) is None:
-        raise UsageError(
-            f"unknown report {name!r}. {suggest(name, applications)} "
-            f"The reports are: {', '.join(applications)}."
-        )
+def write(name: str, table: Path, given: Mapping[str, str], out: Path, jobs: int | None) -> None:
+    """Write the report's page and its predictions into ``out``."""
+    notebook = _application(name)
     for source in [table, *map(Path, filter(None, [given.get("predict")]))]:
         if not source.expanduser().is_file():
             raise UsageError(f"there is no file {str(source)!r}")
         if any((out / file).resolve() == source.expanduser().resolve() for file in FILES):
-            raise UsageError(
-                f"the report would replace its own table {source}; choose another --out"
-            )
-    files = {"data": str(table), "predictions": str(out / "predictions.csv")}
-    if clash := sorted(files.keys() & given.keys()):
+            raise UsageError(f"the report would replace its own table {source}; change --out")
+    if clash := sorted({"data", "predictions"} & given.keys()):
         raise UsageError(f"parameter {clash[0]!r} follows from FILE and --out; leave it out")
-    parameters = runner.prepare([notebook], {**given, **files}, None)[notebook.name]
+    (task,) = runner.prepare([notebook], {**given, "data": str(table)})
     reserve(out, FILES)
-    manager = kernel_manager(runner.share_cores(jobs, 1)[1])
-    with tempfile.TemporaryDirectory(prefix=".draft-", dir=out) as folder:
-        drafts = Path(folder)
-        parameters["predictions"] = str(drafts / "predictions.csv")
-        with kernel_pool(1) as submit:
-            executed = submit(execute, notebook.path, parameters, manager).result()
-        if error := executed.metadata.reprolib["error"]:
-            kind, _, message = error.partition(": ")
-            if kind in ("TableError", "ParameterError", "ValueError"):
-                raise UsageError(message)
-            raise SystemExit(f"reprolib: error: the report stopped with {error}")
-        write_atomically(drafts / "report.html", render(executed, f"{table.name}: {name}"))
-        _publish(drafts, out)
+    with tempfile.TemporaryDirectory(prefix=".draft-", dir=out) as drafts:
+        task.parameters["predictions"] = str(Path(drafts, PREDICTIONS))
+        (executed,) = execute([task], jobs)
+        if error := executed.metadata.reprolib.error:
+            if error.ename in WRONG_CALLS:
+                raise UsageError(error.evalue)
+            raise SystemExit(f"reprolib: error: the report stopped with {error_text(executed)}")
+        write_atomically(Path(drafts, PAGE), page(executed, f"{table.name}: {name}"))
+        _publish(Path(drafts), out)
     if given.get("predict"):
-        _warn_of_problems(out / "predictions.csv")
-    return out / "report.html"
+        _warn_of_problems(out / PREDICTIONS)

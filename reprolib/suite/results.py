@@ -3,21 +3,56 @@
 import json
 import platform
 from collections import Counter
-from collections.abc import Iterator, Mapping
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import NotRequired, TypedDict
 
 from nbformat import NotebookNode
 
 import reprolib
 from reprolib._core.backend import namespace, use_backend
-from reprolib._core.files import write_atomically
 from reprolib.checks.records import BAD_VERDICTS, MIME_TYPE
-from reprolib.suite.catalogue import Notebook
+from reprolib.suite.notebook import Notebook
 
 FORMAT = 1
 PACKAGES = ("numpy", "scipy", "scikit-learn", "numba", "pandas", "matplotlib", "papermill")
+
+
+class Entry(TypedDict):
+    """The verdict on a claim or a finding. Its ``checks`` are as the notebook recorded them."""
+
+    id: str
+    title: str
+    notebook: str
+    verdict: str
+    reason: NotRequired[str]
+    checks: list[NotebookNode]
+    error: NotRequired[str]
+
+
+class Outcomes(TypedDict):
+    claims: list[Entry]
+    findings: list[Entry]
+    measurements: dict[str, float | None]
+
+
+class NotebookEntry(TypedDict):
+    name: str
+    parameters: dict[str, object]
+    measurements: dict[str, float | None]
+    error: str | None
+
+
+class Results(TypedDict):
+    format: int
+    profile: str
+    seed: int
+    backend: str
+    complete: bool
+    versions: dict[str, str]
+    claims: list[Entry]
+    findings: list[Entry]
+    notebooks: list[NotebookEntry]
 
 
 def versions(backend: str) -> dict[str, str]:
@@ -29,89 +64,53 @@ def versions(backend: str) -> dict[str, str]:
     return found
 
 
-def cell_records(cell: NotebookNode) -> Iterator[dict[str, Any]]:
-    for output in cell.get("outputs", []):
-        if MIME_TYPE in output.get("data", {}):
-            yield output["data"][MIME_TYPE]
-
-
-def outcomes(notebook: Notebook, executed: NotebookNode, error: str | None) -> dict[str, Any]:
+def outcomes(notebook: Notebook, executed: NotebookNode, error: str | None) -> Outcomes:
     """One notebook's claims, findings and measurements. If it raised, all its claims fail."""
-    records = [record for cell in executed.cells for record in cell_records(cell)]
+    shown = (out.get("data", {}) for cell in executed.cells for out in cell.get("outputs", []))
+    records = [data[MIME_TYPE] for data in shown if MIME_TYPE in data]
     decided = {record["id"]: record for record in records if "id" in record}
     times = Counter(record.get("id") for record in records)
 
-    def entry(id: str, title: str) -> dict[str, Any]:
+    def entry(id: str, title: str) -> Entry:
         record = decided.get(id, {"checks": []})
-        found = {"id": id, "title": title, "notebook": notebook.name}
+        found = Entry(
+            id=id, title=title, notebook=notebook.name, verdict="failed", checks=record["checks"]
+        )
         miscount = {0: "the notebook did not decide it", 1: None}
         if problem := error or miscount.get(times[id], "the notebook decided it more than once"):
-            return found | {"verdict": "failed", "checks": record["checks"], "error": problem}
-        return found | {
-            key: record[key] for key in ("verdict", "reason", "checks") if key in record
-        }
+            found["error"] = problem
+        else:
+            found["verdict"] = record["verdict"]
+            if "reason" in record:
+                found["reason"] = record["reason"]
+        return found
 
-    def entries(type: str, titles: dict[str, str]) -> list[dict[str, Any]]:
+    def group(type: str, titles: dict[str, str]) -> list[Entry]:
         # A verdict counts even if its call is not in the notebook's text, as in an imported module.
         shown = {id: record["title"] for id, record in decided.items() if record["type"] == type}
         return [entry(*item) for item in (titles | shown).items()]
 
-    return {
-        "claims": entries("claim", notebook.claims),
-        "findings": entries("finding", notebook.findings),
-        "measurements": {
-            name: value for record in records for name, value in record.get("values", {}).items()
-        },
-    }
+    return Outcomes(
+        claims=group("claim", notebook.claims),
+        findings=group("finding", notebook.findings),
+        measurements={k: x for record in records for k, x in record.get("values", {}).items()},
+    )
 
 
-def assemble(
-    runs: list[tuple[Notebook, NotebookNode]],
-    settings: Mapping[str, Any],
-    changed: Mapping[str, Mapping[str, Any]],
-    whole_suite: bool,
-) -> dict[str, Any]:
-    """The content of ``results.json``. ``changed`` has each notebook's own parameters, if set."""
-    results: dict[str, Any] = {
-        "format": FORMAT,
-        **settings,
-        "complete": whole_suite and not any(changed.values()),
-        "versions": versions(settings["backend"]),
-        "claims": [],
-        "findings": [],
-        "notebooks": [],
-    }
-    for notebook, executed in runs:
-        error = executed.metadata.reprolib["error"]
-        found = outcomes(notebook, executed, error)
-        results["claims"] += found["claims"]
-        results["findings"] += found["findings"]
-        results["notebooks"].append(
-            {
-                "name": notebook.name,
-                "parameters": changed[notebook.name],
-                "measurements": found["measurements"],
-                "error": error,
-            }
-        )
-    return results
+def entries(results: Results | Outcomes) -> list[Entry]:
+    return results["claims"] + results["findings"]
 
 
-def errors(results: Mapping[str, Any]) -> dict[str, str]:
-    """What each notebook that raised has said."""
+def errors(results: Results) -> dict[str, str]:
+    """What each notebook that raised has said, by the notebook's name."""
     return {entry["name"]: entry["error"] for entry in results["notebooks"] if entry["error"]}
 
 
-def succeeded(results: Mapping[str, Any]) -> bool:
-    entries = results["claims"] + results["findings"]
-    return not errors(results) and all(entry["verdict"] not in BAD_VERDICTS for entry in entries)
+def succeeded(results: Results) -> bool:
+    return not errors(results) and all(e["verdict"] not in BAD_VERDICTS for e in entries(results))
 
 
-def write(results: Mapping[str, Any], path: Path) -> None:
-    write_atomically(path, json.dumps(results, indent=1, allow_nan=False) + "\n")
-
-
-def read(path: Path) -> dict[str, Any]:
+def read(path: Path) -> Results:
     """Open a ``results.json``."""
     results = json.loads(Path(path).read_text(encoding="utf-8"))
     if results.get("format") != FORMAT:

@@ -1,123 +1,111 @@
-"""Run notebooks side by side, skipping those whose results still hold."""
+"""Run a project's notebooks, skipping those whose results still hold."""
 
+import json
 import sys
 from collections.abc import Mapping, Sequence
-from concurrent.futures import as_completed
 from pathlib import Path
-from typing import Any
+from typing import cast
 
-import joblib
-import nbformat
 from nbformat import NotebookNode
 from tqdm import tqdm
 
-from reprolib._core import paths
 from reprolib._core.backend import resolve
-from reprolib.checks.parameters import COMMON
+from reprolib._core.files import write_atomically
+from reprolib.checks.parameters import COMMON, ParameterError, read_parameters
 from reprolib.checks.replication import connect
 from reprolib.suite import catalogue, results
-from reprolib.suite.catalogue import Notebook, UsageError
-from reprolib.suite.execution import execute, kernel_manager, kernel_pool
+from reprolib.suite.execution import Task, error_text, execute
+from reprolib.suite.notebook import Notebook, UsageError
 from reprolib.suite.store import Store, executed_name, reserve
 
 DEFAULTS = {"profile": "quick", "seed": 0, "backend": "auto"}
-
-
-def share_cores(jobs: int | None, notebooks: int) -> tuple[int, int]:
-    """How many notebooks run at once, and how many workers each has, within the cores there are."""
-    cores = min(jobs or joblib.cpu_count(), joblib.cpu_count())
-    at_once = max(1, min(cores, notebooks))
-    return at_once, cores // at_once
+WRONG_CALLS = ("ParameterError", "TextError", "ClaimError")  # found only by running
 
 
 def prepare(
-    chosen: Sequence[Notebook], given: Mapping[str, Any], scheduler: str | None
-) -> dict[str, dict[str, Any]]:
-    """Each notebook's parameters. Whatever is wrong with the call is refused here, at once."""
-    parameters = catalogue.assign(DEFAULTS | dict(given), chosen)
+    chosen: Sequence[Notebook], given: Mapping[str, object], scheduler: str | None = None
+) -> list[Task]:
+    """Hand each parameter to the notebooks that take it. A wrong call is refused here, at once."""
+    known = {name: kind for notebook in chosen for name, kind in notebook.parameters.items()}
+    given, tasks = {**DEFAULTS, **given}, []
+    for notebook in chosen:
+        own = {name: given[name] for name in given if name in notebook.parameters}
+        try:
+            tasks.append(Task(notebook, read_parameters(own, notebook.parameters)))
+        except ParameterError as error:
+            raise UsageError(f"{notebook.name}: {error}") from None
     try:
-        for own in parameters.values():
-            here = resolve(own["backend"])
-            if scheduler is None:  # on a cluster, each worker resolves "auto" for itself
-                own["backend"] = here
+        read_parameters({name: given[name] for name in given if name not in known}, known)
+        backend = resolve(str(given["backend"]))
         if scheduler is not None:
             connect(scheduler).close()
+            return tasks  # each worker resolves "auto" for itself
     except ValueError as error:
         raise UsageError(str(error)) from None
-    return parameters
+    return [Task(notebook, own | {"backend": backend}) for notebook, own in tasks]
 
 
-def home(notebook: Notebook) -> Path | None:
-    """Where a notebook runs. Those of the package take users' files, and so run where users are."""
-    return None if notebook.path.is_relative_to(paths.NOTEBOOKS.resolve()) else notebook.path.parent
-
-
-def _code_cells(notebook: Notebook) -> int:
-    cells = nbformat.read(notebook.path, as_version=4).cells
-    return 1 + sum(cell.cell_type == "code" for cell in cells)  # papermill injects one
-
-
-def _execute_all(
-    chosen: Sequence[Notebook],
-    parameters: Mapping[str, Mapping[str, Any]],
-    store: Store,
-    jobs: int | None,
-    scheduler: str | None,
-    tracked: Sequence[Notebook],
-) -> dict[str, NotebookNode]:
-    stamps = {nb.name: store.fingerprint(nb, parameters[nb.name]) for nb in chosen}
-    names = [nb.name for nb in tracked]  # what a notebook outside the project reads is not known
-    done = {name: found for name in names if (found := store.fetch(name, stamps[name]))}
-    pending = [notebook for notebook in chosen if notebook.name not in done]
-    print(f"Notebooks: {len(pending)} to run, {len(done)} up to date", file=sys.stderr)
-    at_once, workers = share_cores(jobs, len(pending))
-    managers = {nb.name: kernel_manager(workers, scheduler, home(nb)) for nb in pending}
-    bar = tqdm(total=sum(map(_code_cells, pending)), unit="cell", leave=False, disable=None)
-    with bar, kernel_pool(at_once) as submit:
-        running = {
-            submit(execute, nb.path, parameters[nb.name], managers[nb.name], bar.update): nb
-            for nb in pending
-        }
-        for count, future in enumerate(as_completed(running), start=1):
-            name = running[future].name
-            done[name] = future.result()
-            store.save(name, done[name], stamps[name])
-            stamp = done[name].metadata.reprolib
-            outcome = "raised" if stamp["error"] else "ran"
-            line = f"[{count}/{len(pending)}] {name} {outcome} in {stamp['seconds']:.0f} s"
-            bar.write(line, file=sys.stderr)
-    return done
+def _assemble(
+    tasks: Sequence[Task], done: Mapping[str, NotebookNode], whole: bool
+) -> results.Results:
+    common = tasks[0].parameters
+    backend = resolve(str(common["backend"]))
+    outcome = results.Results(
+        format=results.FORMAT,
+        profile=str(common["profile"]),
+        seed=cast(int, common["seed"]),
+        backend=backend,
+        complete=whole and all(own.keys() <= COMMON.keys() for _, own in tasks),
+        versions=results.versions(backend),
+        claims=[],
+        findings=[],
+        notebooks=[],
+    )
+    for notebook, own in tasks:
+        name, changed = notebook.name, {key: own[key] for key in own if key not in COMMON}
+        found = results.outcomes(notebook, done[name], error := error_text(done[name]))
+        outcome["claims"] += found["claims"]
+        outcome["findings"] += found["findings"]
+        outcome["notebooks"].append(
+            dict(name=name, parameters=changed, measurements=found["measurements"], error=error)
+        )
+    return outcome
 
 
 def run(
     wanted: Sequence[str] = (),
-    given: Mapping[str, Any] | None = None,
+    given: Mapping[str, object] | None = None,
     *,
     out: Path,
     jobs: int | None = None,
     scheduler: str | None = None,
     project: Path | None = None,
-) -> dict[str, Any]:
-    """Run the wanted claims or notebooks (by default all), and write ``out/results.json``."""
-    chosen = catalogue.select(wanted, project)
-    files = {notebook.path for notebook in catalogue.notebooks(project)}
-    parameters = prepare(chosen, given or {}, scheduler)
-    reserve(out, ["results.json", *(executed_name(notebook.name) for notebook in chosen)])
-    tracked = [notebook for notebook in chosen if notebook.path in files]
-    executed = _execute_all(chosen, parameters, Store(out, project), jobs, scheduler, tracked)
-    for name, node in executed.items():
-        kind, _, message = (node.metadata.reprolib["error"] or "").partition(": ")
-        if kind in ("ParameterError", "TextError", "ClaimError"):  # found only by running
-            raise UsageError(f"{name}: {message}")
-    settings = {name: parameters[chosen[0].name][name] for name in DEFAULTS}
-    outcome = results.assemble(
-        [(notebook, executed[notebook.name]) for notebook in chosen],
-        settings=settings | {"backend": resolve(settings["backend"])},
-        changed={
-            notebook: {name: own[name] for name in own if name not in COMMON}
-            for notebook, own in parameters.items()
-        },
-        whole_suite={notebook.path for notebook in chosen} == files,
-    )
-    results.write(outcome, out / "results.json")
+) -> results.Results:
+    """Run the wanted claims or notebooks (by default all), and write ``out/results.json``.
+
+    ``given`` maps parameters to values. It returns what it wrote.
+    """
+    tasks = prepare(catalogue.select(wanted, project), given or {}, scheduler)
+    store = Store(out, project)
+    stamps = {notebook.name: store.fingerprint(notebook, own) for notebook, own in tasks}
+    reserve(out, ["results.json", *map(executed_name, stamps)])
+    # What a notebook from outside the project reads is not known, so it always runs.
+    names = {notebook.name for notebook in catalogue.notebooks(project)}
+    done = {name: nb for name in names & {*stamps} if (nb := store.fetch(name, stamps[name]))}
+    pending = [task for task in tasks if task.notebook.name not in done]
+    print(f"Notebooks: {len(pending)} to run, {len(done)} up to date", file=sys.stderr)
+
+    def keep(index: int, executed: NotebookNode) -> None:
+        name, stamp = pending[index].notebook.name, executed.metadata.reprolib
+        done[name] = executed
+        store.save(name, executed, stamps[name])
+        ending = f"{'raised' if stamp.error else 'ran'} in {stamp.seconds:.0f} s"
+        tqdm.write(f"[{len(done)}/{len(tasks)}] {name} {ending}", file=sys.stderr)
+
+    execute(pending, jobs, scheduler, keep)
+    for name, executed in done.items():
+        if (error := executed.metadata.reprolib.error) and error.ename in WRONG_CALLS:
+            raise UsageError(f"{name}: {error.evalue}")
+    outcome = _assemble(tasks, done, whole=stamps.keys() == names)
+    write_atomically(out / "results.json", json.dumps(outcome, indent=1, allow_nan=False) + "\n")
     return outcome

@@ -5,20 +5,20 @@ import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
 
 import nbformat
 from nbformat import NotebookNode
 
 from reprolib._core import paths
 from reprolib._core.files import write_atomically
-from reprolib.suite.catalogue import Notebook, UsageError, root
+from reprolib.suite.catalogue import root
+from reprolib.suite.notebook import Notebook, UsageError
 from reprolib.suite.results import versions
 
 LEDGER = ".reprolib-files"
 
 
-def _digest(files: Iterable[Path], *facts: Any) -> str:
+def _digest(files: Iterable[Path], *facts: object) -> str:
     digest = hashlib.sha256(json.dumps(facts, sort_keys=True).encode())
     for file in files:
         digest.update(file.name.encode() + hashlib.sha256(file.read_bytes()).digest())
@@ -66,7 +66,7 @@ class Store:
         files = [*sorted(paths.PACKAGE.rglob("*.py")), *_inputs(root(project))]
         self._library = _digest(filter(Path.is_file, files), versions("numpy"))
 
-    def fingerprint(self, notebook: Notebook, parameters: Mapping[str, Any]) -> str:
+    def fingerprint(self, notebook: Notebook, parameters: Mapping[str, object]) -> str:
         """A digest of the library, the project, the notebook, its parameters and their files."""
         words = [word for word in parameters.values() if isinstance(word, str)]
         named = [folder / word for word in words for folder in (Path(), notebook.path.parent)]

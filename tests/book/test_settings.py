@@ -3,7 +3,7 @@
 import pytest
 
 from audit.settings import chapters
-from reprolib.suite import audit_settings, catalogue
+from reprolib.suite import audits, catalogue
 
 pytestmark = pytest.mark.notebooks
 
@@ -18,8 +18,8 @@ HARD = [
 
 def test_no_claim_fails_at_other_settings_and_most_are_decided():
     hard = [(*catalogue.select([name]), parameters) for name, parameters in HARD]
-    drawn = [(nb, audit_settings.setting(nb, 0, 0)) for nb in chapters()[::4]]
-    trials = audit_settings.trials(hard + drawn, {"backend": "numpy"})
-    report, passed = audit_settings.summary([trial | {"audit_seed": 0} for trial in trials])
+    drawn = [(nb, audits.setting(nb, 0, 0)) for nb in chapters()[::4]]
+    trials = audits.trials(hard + drawn, {"backend": "numpy"})
+    report, passed = audits.settings_summary(trials, [0])
     assert len(trials) == len(hard + drawn)
     assert passed, report

@@ -12,7 +12,7 @@ import pytest
 pytest.importorskip("papermill")
 
 from reprolib._core import paths
-from reprolib.suite import catalogue, pages, results, runner
+from reprolib.suite import catalogue, execution, pages, results
 from reprolib.suite.cli import main
 from reprolib.suite.store import Store
 
@@ -115,7 +115,9 @@ def test_an_undecided_claim_says_why(project, capsys, parameter, status, verdict
     (claim,) = stored()["claims"]
     assert claim["verdict"] == verdict and claim["reason"].startswith(reason)
     assert f"toy:first: {verdict}: {reason}" in capsys.readouterr().out
-    assert reason in pages.scoreboard(stored(), "toy") and verdict in pages.tally(stored())
+    (paths.NOTEBOOKS / "toy/second.ipynb").unlink()  # a book shows every notebook of its project
+    generated = pages.Book(Path("_build"), paths.SOURCES).macros("generated.md")
+    assert reason in generated["scoreboard"]("toy") and verdict in generated["tally"]()
     outputs = Store(Path("_build")).load("toy/first").cells[3].outputs
     assert f"**Reason:** {reason}" in outputs[0].data["text/markdown"]
 
@@ -133,6 +135,15 @@ def test_a_notebook_that_raises_fails_the_build_every_time(project, capsys, code
 
 
 @pytest.mark.slow
+def test_an_exception_comes_back_as_its_class_and_its_message(project):
+    project("first", "raise RuntimeError('ParameterError: only words')")
+    assert main(["run", "first"]) == 1
+    error = Store(Path("_build")).load("toy/first").metadata.reprolib.error
+    assert error == {"ename": "RuntimeError", "evalue": "ParameterError: only words"}
+    assert results.errors(stored()) == {"toy/first": "RuntimeError: ParameterError: only words"}
+
+
+@pytest.mark.slow
 def test_the_kernel_imports_what_the_command_does(project, tmp_path, monkeypatch):
     Path("scipy.py").write_text("raise ImportError('a script of the user')")
     assert main(["run", "first", "--jobs", "1"]) == 0
@@ -147,7 +158,7 @@ def test_cores_are_never_oversubscribed(monkeypatch):
     monkeypatch.setattr(joblib, "cpu_count", lambda: 8)
     for jobs in (None, 1, 3, 8, 99):
         for notebooks in (0, 1, 3, 30):
-            at_once, workers = runner.share_cores(jobs, notebooks)
+            at_once, workers = execution.share_cores(jobs, notebooks)
             assert 1 <= at_once * workers <= min(jobs or 8, 8)
 
 

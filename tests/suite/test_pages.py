@@ -8,7 +8,7 @@ import pytest
 
 pytest.importorskip("papermill")
 
-from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 
 from reprolib import checks
 from reprolib.checks.display import checks_table
@@ -21,7 +21,7 @@ def test_the_map_keeps_every_dependence_and_its_boxes_apart(seed):
     rng = np.random.default_rng(seed)
     uses = {f"r{i}": [f"r{j}" for j in range(i) if rng.random() < 0.12] for i in range(20)}
     drawn = {id: [] for id in uses}
-    for island in proofs.draw(uses, lambda id: (id, id, "confirmed", "#")).split("<svg")[1:]:
+    for island in proofs.draw(uses, dict.fromkeys(uses, ("", "confirmed", "#"))).split("<svg")[1:]:
         boxes = re.findall(r'data-id="(\w+)".*?<rect x="(.*?)" y="(.*?)"', island)
         at = {id: np.array([x, y], dtype=float) for id, x, y in boxes}
         for one, other in combinations(at.values(), 2):
@@ -47,7 +47,7 @@ def test_a_row_of_evidence_says_what_was_compared_and_how_close_it_came():
 )
 def test_a_verdict_goes_under_the_heading_that_names_its_result(id, heading):
     text = "# Page\n\n## Lemmas 7 and 8\n\n## Lemma 7.1\n\n### The test\n\n```\n# code\n```"
-    decided = new_code_cell(outputs=[new_output("display_data", {MIME_TYPE: {"id": id}})])
-    executed = new_notebook(cells=[new_markdown_cell(text), decided])
-    chapter.label_claims(executed, {id: "VERDICT"})
-    assert f")=\n{heading}\n\nVERDICT" in executed.cells[0].source
+    shown = new_output("display_data", {MIME_TYPE: {"id": id}, "text/markdown": "EVIDENCE"})
+    cells = [new_markdown_cell(text), new_code_cell(outputs=[shown])]
+    chapter.label_claims(cells, lambda id: "VERDICT")
+    assert f")=\n{heading}\n\nVERDICT" in cells[0].source

@@ -180,10 +180,10 @@ def test_a_start_up_file_changes_no_verdict_and_hides_no_misspelling(monkeypatch
 def test_a_kernel_that_falls_silent_fails_only_its_own_notebook(monkeypatch, capsys):
     from nbclient.exceptions import CellTimeoutError
 
-    def fall_silent(*_, iopub_timeout, **__):
-        raise CellTimeoutError(f"no output for {iopub_timeout} s")
+    def fall_silent(client):
+        raise CellTimeoutError(f"no output for {client.iopub_timeout} s")
 
-    monkeypatch.setattr(execution.papermill, "execute_notebook", fall_silent)
+    monkeypatch.setattr(execution.NotebookClient, "execute", fall_silent)
     assert main(["run", *HERE]) == 1
     assert "300 s" in results.errors(results.read(Path("_build/results.json")))["maximum"]
     assert "traceback: _build/notebooks/maximum.ipynb" in capsys.readouterr().err

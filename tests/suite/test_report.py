@@ -20,6 +20,7 @@ from nbformat import v4
 from reprolib._core import paths
 from reprolib.suite import report
 from reprolib.suite.cli import main
+from reprolib.suite.notebook import Notebook
 from reprolib.suite.store import LEDGER, reserve
 
 TABLE, OUT = "my {0} data/a $b$.csv", Path("out {x}")
@@ -91,10 +92,11 @@ def test_a_bad_call_is_explained_and_loses_nothing(options, keywords, message, c
 
 @pytest.fixture
 def quick_notebook(monkeypatch):
-    def execute(source, parameters, manager):
-        Path(parameters["predictions"]).write_text("row,problem,later\n2,,\n3,x is missing,\n")
+    def execute(tasks, jobs):
+        predictions = Path(tasks[0].parameters["predictions"])
+        predictions.write_text("row,problem,later\n2,,\n3,x is missing,\n")
         cells = [v4.new_markdown_cell("later")]
-        return v4.new_notebook(cells=cells, metadata={"reprolib": {"error": None}})
+        return [v4.new_notebook(cells=cells, metadata={"reprolib": {"error": None}})]
 
     monkeypatch.setattr(report, "execute", execute)
 
@@ -123,7 +125,7 @@ def test_rows_that_are_not_predicted_are_named_on_the_terminal(quick_notebook, c
 
 def test_an_application_that_takes_no_table_is_not_offered(monkeypatch, capsys):
     shipped = report.catalogue.notebooks()
-    tableless = report.catalogue.Notebook("apply/tableless", Path(), {}, {}, {})
+    tableless = Notebook("apply/tableless", Path(), {}, [])
     monkeypatch.setattr(report.catalogue, "notebooks", lambda: [*shipped, tableless])
     assert call(name="tableless") == 2
     offered = capsys.readouterr().err.partition("The reports are:")[2]
@@ -131,8 +133,9 @@ def test_an_application_that_takes_no_table_is_not_offered(monkeypatch, capsys):
 
 
 def test_a_kernel_that_dies_gives_a_message_and_loses_nothing(monkeypatch):
-    def die(source, parameters, manager):
-        return v4.new_notebook(metadata={"reprolib": {"error": "DeadKernelError: Kernel died"}})
+    def die(tasks, jobs):
+        error = {"ename": "DeadKernelError", "evalue": "Kernel died"}
+        return [v4.new_notebook(metadata={"reprolib": {"error": error}})]
 
     monkeypatch.setattr(report, "execute", die)
     with pytest.raises(SystemExit, match="Kernel died"):
