@@ -5,7 +5,7 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 import joblib
 import numpy as np
@@ -30,7 +30,17 @@ CAUGHT, RAISED, SURVIVED, STILL, ENDLESS = OUTCOMES = (
 )
 
 
-def numbers(records: Sequence[Record]) -> Iterator[tuple[Any, dict[str, float]]]:
+class Trial(TypedDict):
+    """A planted fault and what came of it. The stored record has the rest of its mutation too."""
+
+    file: str
+    old: str
+    new: str
+    outcome: str
+    notebooks: list[str]
+
+
+def numbers(records: Sequence[Record]) -> Iterator[tuple[float | None, dict[str, float]]]:
     """Each recorded number, and how far the regression tests would let it move."""
     for record in records:
         for check in record.get("checks", ()):
@@ -65,7 +75,7 @@ def sites(root: Path, sound: dict[str, Outcome]) -> list[tuple[str, Mutation, li
 
 def trial(
     root: Path, sound: dict[str, Outcome], file: str, mutation: Mutation, notebooks: list[str]
-) -> dict[str, Any]:
+) -> Trial:
     """Plant one fault, and run the notebooks that execute it until one notices."""
     outcome, where = STILL, []
     source = mutation.apply((root / file).read_text(encoding="utf-8"))
@@ -84,7 +94,7 @@ def trial(
     return found
 
 
-def summary(trials: Sequence[dict[str, Any]], possible: int, seed: int) -> str:
+def summary(trials: Sequence[Trial], possible: int, seed: int) -> str:
     counts = Counter(trial["outcome"] for trial in trials)
     caught = counts[CAUGHT] + counts[RAISED]
     harmful = len(trials) - counts[STILL]

@@ -1,9 +1,8 @@
 """What the audits and the regression tests share."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from audit import script
 from reprolib._core import paths
@@ -20,11 +19,11 @@ def deciding_notebooks(wanted: Sequence[str] = ()) -> list[Notebook]:
     return [nb for nb in catalogue.select(wanted) if nb.claims or nb.findings]
 
 
-def is_bad(record: Mapping[str, Any]) -> bool:
+def is_bad(record: script.Record) -> bool:
     return record.get("verdict") in BAD_VERDICTS
 
 
-def slack(check: Mapping[str, Any]) -> dict[str, float]:
+def slack(check: script.Record) -> dict[str, float]:
     """How far each of a check's numbers may move on another processor or NumPy version."""
     tolerance = abs(check["tolerance"] or 0)
     # A difference that is pure rounding is pinned only to a share of its own tolerance.

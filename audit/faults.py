@@ -12,7 +12,7 @@ import argparse
 import json
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 import joblib
 
@@ -26,7 +26,17 @@ FAULTS = json.loads(Path(__file__).with_suffix(".json").read_text(encoding="utf-
 KEPT = Path("_build/audit/faults.json")
 
 
-def planted(fault: dict[str, Any]) -> str:
+class Fault(TypedDict):
+    """In ``file``, ``old`` becomes ``new``. The notebooks of ``claims`` should notice."""
+
+    name: str
+    file: str
+    old: str
+    new: str
+    claims: list[str]
+
+
+def planted(fault: Fault) -> str:
     """The source of the fault's file, with the fault in it."""
     source = (paths.SOURCES / fault["file"]).read_text(encoding="utf-8")
     if source.count(fault["old"]) != 1:
@@ -34,7 +44,7 @@ def planted(fault: dict[str, Any]) -> str:
     return source.replace(fault["old"], fault["new"])
 
 
-def caught_by(fault: dict[str, Any]) -> str:
+def caught_by(fault: Fault) -> str:
     """What noticed the fault first: a bad verdict, an exception, or nothing."""
     catch = ""
     with planted_copy(paths.SOURCES, fault["file"], planted(fault)) as copy:

@@ -11,7 +11,7 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 import joblib
 import numpy as np
@@ -26,6 +26,7 @@ from reprolib.checks.replication import stream
 from reprolib.suite import audits
 from reprolib.suite.audits import undecided
 
+T = TypeVar("T")
 SEED = 9001  # of the run that the book reports
 VERDICTS = ("confirmed", "not-applicable", "inconclusive", "failed")
 # In a template, {u} is uniform on (0, 1), and {a} and {b} are log-uniform from 1/3 to 3.
@@ -46,11 +47,11 @@ OPERATORS = ["d1 - {a}*D**2", "d1 + 2*D", "d1 + sqrt({a})*D", "d1**2 - 4*D**2/9"
 OPERATORS += ["d1**2 + D**2 + {a}*40", "d1**2 - 3*D**2", "d1*D", "d1 + {u}", "d1**2 + {a}*D"]
 
 
-def model(explorer: str, rng: np.random.Generator) -> tuple[dict[str, Any], dict[str, str]]:
+def model(explorer: str, rng: np.random.Generator) -> tuple[dict[str, object], dict[str, str]]:
     """Random parameters, and the kinds of target and noise among them."""
     dim = int(rng.integers(1, 5 if explorer == "saturation" else 4))
 
-    def pick(options: Sequence[Any]) -> Any:
+    def pick(options: Sequence[T]) -> T:
         return options[rng.integers(len(options))]
 
     def between(low: float, high: float) -> float:
@@ -66,7 +67,7 @@ def model(explorer: str, rng: np.random.Generator) -> tuple[dict[str, Any], dict
 
     kinds = {"target": pick(list(TARGETS)), "noise": pick(list(NOISES))}
     data = {"target": text(TARGETS[kinds["target"]]), "noise": text(NOISES[kinds["noise"]])}
-    own: dict[str, Any]
+    own: dict[str, object]
     if explorer == "gamma_max":
         laws = [*IN_CUBE, "beta({a}, {b}, 0.1, 0.6)", "bernoulli({u})", "loguniform({u}/10, 1)"]
         own = {"inputs": text(laws), "alpha": between(0.7, 8), "depth": pick(range(1, 7))}

@@ -24,7 +24,7 @@ from audit.tracing import executed_lines
 ROOT = Path(__file__).resolve().parents[1]
 ONE_CORE = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS", "REPROLIB_JOBS")
 JUPYTER = ("IPython", "ipykernel", "jupyter_client", "nbclient", "nbformat", "papermill")
-Record = dict[str, Any]
+Record = dict[str, Any]  # JSON, as a notebook shows it: a verdict, measurements, or the end
 
 
 @dataclass
@@ -50,7 +50,7 @@ def copy_of(root: Path = ROOT) -> Iterator[Path]:
 
 def execute(
     notebook: str,
-    parameters: Mapping[str, Any],
+    parameters: Mapping[str, object],
     *options: str,
     root: Path = ROOT,
     search_path: Sequence[Path] = (),
@@ -87,7 +87,7 @@ def main(path: Path, parameters: str, no_figures: bool, trace: bool, seconds: in
     def emit(record: Record) -> None:
         print(json.dumps(record | {"seconds": time.process_time()}), file=records, flush=True)
 
-    def display(bundle: Record, **_: Any) -> None:
+    def display(bundle: Record, **_: object) -> None:
         for record in (value for kind, value in bundle.items() if kind.endswith("+json")):
             emit(record)
 

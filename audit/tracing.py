@@ -4,16 +4,15 @@ import inspect
 import sys
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from types import FrameType
-from typing import Any
+from types import CodeType, FrameType, FunctionType
 
 CALLS_TRACED = 2000  # of each function; tracing every call of a hot one would be slow
 
 
-def _compiled_functions() -> set[Any]:
+def _compiled_functions() -> set[FunctionType]:
     """The functions that numba has run, with those that they call. No tracer sees inside them."""
     modules = [module for name, module in sys.modules.items() if name.startswith("reprolib")]
     members = [member for module in modules for member in vars(module).values()]
@@ -30,17 +29,17 @@ def _compiled_functions() -> set[Any]:
 def executed_lines(root: Path) -> Iterator[dict[str, dict[int, float]]]:
     """For each file, its executed lines, and the processor seconds at which each first ran."""
     lines: dict[str, dict[int, float]] = defaultdict(dict)
-    library, calls = str(root / "reprolib"), Counter[Any]()
+    library, calls = str(root / "reprolib"), Counter[CodeType]()
 
     def note(file: str, line: int) -> None:
         if line not in (seen := lines[file[len(str(root)) + 1 :]]):
             seen[line] = time.process_time()
 
-    def on_line(frame: FrameType, *_: Any) -> Any:
+    def on_line(frame: FrameType, *_: object) -> Callable:
         note(frame.f_code.co_filename, frame.f_lineno)
         return on_line
 
-    def on_call(frame: FrameType, *_: Any) -> Any:
+    def on_call(frame: FrameType, *_: object) -> Callable | None:
         code = frame.f_code
         if not (code.co_filename.startswith(library) and code.co_flags & inspect.CO_OPTIMIZED):
             return None  # not a function of the library

@@ -116,6 +116,7 @@ def _load_scripts_once(app: Sphinx, page: str, template: str, context: dict, tre
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
+    """Sphinx calls this when it loads the extension."""
     app.add_config_value("reprolib_has_run", False, "")
     app.add_config_value("reprolib_papers", {}, "env")  # an id's prefix: the address of the PDF
     app.setup_extension("sphinx-mathjax-offline")
