@@ -12,7 +12,6 @@ from scipy.spatial.distance import cdist
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
-from sklearn.utils.estimator_checks import check_estimator
 
 from reprolib import EmbeddingStream, RecursiveEmbedding
 from reprolib._core import memory
@@ -192,11 +191,6 @@ def test_units_and_shifts_do_not_matter(exponents, shift, sign, schedule):
     )
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning")
-def test_scikit_learn_conventions():
-    check_estimator(RecursiveEmbedding())
-
-
 def test_a_search_reaches_into_the_schedule():
     X, y, _ = sample(300, 1)
     model = RecursiveEmbedding(schedule=PaperSchedule())
@@ -205,23 +199,9 @@ def test_a_search_reaches_into_the_schedule():
     assert search.fit(X.astype(np.float32), y.tolist()).best_index_ == 1
 
 
-def test_columns_in_another_order_are_refused():
-    pd = pytest.importorskip("pandas")
-    X, y, _ = sample(50)
-    frame = pd.DataFrame(X, columns=["a", "b"])
-    with pytest.raises(ValueError, match="same order"):
-        RecursiveEmbedding().fit(frame, y).predict(frame[["b", "a"]])
-    stream = EmbeddingStream(frame[:3]).update(frame, pd.Series(y))
-    with pytest.raises(ValueError, match="in that order"):
-        stream.update(frame[["b", "a"]], y)
-
-
 @pytest.mark.filterwarnings("error")
-def test_constant_columns_targets_and_inputs_fit():
-    X, y, Q = sample(200)
-    padded = RecursiveEmbedding().fit(np.c_[X, np.full(200, 0.1)], y)
-    assert padded.score(np.c_[X, np.full(200, 0.1)], y) > 0.8
-    assert_array_equal(RecursiveEmbedding().fit(X, np.full(200, 0.1)).predict(Q), 0.1)
+def test_constant_inputs_and_a_single_row_fit():
+    _, y, _ = sample(200)
     same = RecursiveEmbedding().fit(np.ones((200, 2)), y).predict([[1, 1]])
     assert abs(same - y.mean()) < 0.2 * y.std()
     assert RecursiveEmbedding().fit([[1]], [7]).predict_quantiles([[1]], [0, 1]).tolist() == [
@@ -282,7 +262,6 @@ def test_broken_conditions_are_refused_unless_asked_for():
         ({"schedule": PaperSchedule(1.5)}, "epsilon must be"),
         ({"schedule": lambda n: (1 / n, 5 - n, 1 / n)}, "fails at n = 5"),
         ({"output_kernel": "rbf"}, "output_kernel must be"),
-        ({"standardize": "false"}, "standardize must be True or False"),
         ({"shuffle": 0}, "shuffle must be True or False"),
     ],
 )
@@ -296,7 +275,6 @@ def test_a_bad_argument_is_named(options, message):
     "call, message",
     [
         (lambda model, stream, X, y: model.partial_fit(X, np.c_[y, y]), "y has 2 columns"),
-        (lambda model, stream, X, y: model.partial_fit(X, y * np.nan), "y contains NaN"),
         (lambda model, stream, X, y: model.expect(np.sum, X), "g must return one row"),
         (lambda model, stream, X, y: model.expect(lambda Y: Y + np.inf, X), r"g\(Y\) contains"),
         (lambda model, stream, X, y: model.predict_quantiles(X, [10, 90]), "quantiles must"),

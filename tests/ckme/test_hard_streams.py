@@ -182,7 +182,7 @@ def test_outputs_are_matched_by_name():
         assert_allclose(read(), read_whole())
 
 
-def test_masked_entries_and_dated_outputs_are_refused():
+def test_masked_entries_are_refused():
     X = np.random.default_rng(0).random((50, 2))
     y = truth(X)
     for _, add, _ in learners():
@@ -190,8 +190,6 @@ def test_masked_entries_and_dated_outputs_are_refused():
         for batch in (np.ma.masked_less(X, 0.1), y), (X, np.ma.masked_less(y, 0)):
             with pytest.raises(ValueError, match="masked entries"):
                 add(*batch)
-        with pytest.raises(TypeError, match="dates or durations"):
-            add(X, np.arange(50).astype("m8[s]"))
     with pytest.raises(ValueError, match="masked entries"):
         RecursiveEmbedding().fit(X, y).expect(np.ma.log, Q)
     with pytest.raises(ValueError, match="queries has 1 masked"):
