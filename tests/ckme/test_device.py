@@ -104,3 +104,12 @@ def test_transfers_do_not_grow_with_the_number_of_blocks(standin, monkeypatch):
             counts.append(dict(standin.transfers))
         assert_allclose(estimate, EmbeddingStream(X[:q], **options).update(X[:n], Y[:n]).estimate)
     assert counts[0] == counts[1] and counts[0]["to_device"] > 0
+
+
+@pytest.mark.parametrize("n", [2, 8, 9, 66, 513, 3 * 512 + 7 * 64 + 2 * 8 + 6])
+def test_the_device_merges_any_number_of_updates(cupy, n):
+    X, Y = sample(n, k=2)
+    model = RecursiveEmbedding(schedule=ckme.PaperSchedule(0.5, 2)).fit(X, Y)
+    expected = model.weights(X[:2]) @ Y
+    with use_backend("cupy"):
+        assert_allclose(model.predict(X[:2]), expected, atol=1e-12)
