@@ -57,7 +57,7 @@ def squared_distances(X: Array, Z: Array) -> Array:
 
         return cdist(X, Z, "sqeuclidean")
     pairs = [side for j in range(X.shape[-1]) for side in (X[..., j, None], Z[..., None, :, j])]
-    total = 0.0
+    total = namespace(X).zeros(())
     for first in range(0, len(pairs), 16):  # eight columns for each pass over the result
         total = _add_squares(total, *pairs[first : first + 16])
     return total

@@ -59,6 +59,22 @@ def test_an_edit_to_a_callee_or_a_constant_is_compiled_again(tmp_path, monkeypat
 
 
 @pytest.mark.slow
+def test_a_cache_that_names_a_module_which_has_moved_is_compiled_again(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "toy_first.py").write_text(
+        "from reprolib._core.compiled import compiled\nfirst = compiled()(lambda pair: pair[0])"
+    )
+    for home in ("toy_old", "toy_new"):
+        file = tmp_path / f"{home}.py"
+        file.write_text("from collections import namedtuple\nPair = namedtuple('Pair', 'a b')")
+        importlib.invalidate_caches()
+        pair = importlib.import_module(home).Pair(3, 4)
+        assert importlib.import_module("toy_first").first(pair) == 3
+        file.unlink()
+        del sys.modules[home], sys.modules["toy_first"]
+
+
+@pytest.mark.slow
 def test_a_second_process_compiles_none_of_the_librarys_loops():
     script = """
 import numba.core.event, numpy as np, reprolib

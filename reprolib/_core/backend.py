@@ -10,11 +10,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from importlib import import_module
-from typing import Any, TypeAlias
+from types import ModuleType
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
 
-Array: TypeAlias = Any  # a NumPy or a CuPy array
+Array: TypeAlias = np.ndarray  # or a CuPy array, which has the same interface
+Numbers: TypeAlias = Array | float  # one number, or an array that broadcasts
+_Value = TypeVar("_Value")
 BACKENDS = ("auto", "numpy", "cupy")
 
 _requested: ContextVar[str | None] = ContextVar("backend", default=None)
@@ -75,31 +79,31 @@ def use_backend(name: str) -> Iterator[None]:
         _requested.reset(token)
 
 
-def on_gpu(array: Any) -> bool:
+def on_gpu(array: object) -> bool:
     """Whether this is a CuPy array. Never imports CuPy."""
     cupy = sys.modules.get("cupy")
     return cupy is not None and isinstance(array, cupy.ndarray)
 
 
-def namespace(*arrays: Any) -> Any:
+def namespace(*arrays: object) -> ModuleType:
     """The module that owns these arrays; with no argument, the active backend's."""
     if not arrays:
         return import_module(active_backend())
     return sys.modules["cupy"] if any(map(on_gpu, arrays)) else np
 
 
-def to_host(array: Any) -> Any:
+def to_host(array: _Value) -> _Value:
     """Copy a CuPy array to the host. Anything else is returned as it is."""
-    return array.get() if on_gpu(array) else array
+    return array.get() if on_gpu(array) else array  # type: ignore[attr-defined]
 
 
-def to_device(array: Any, dtype: Any = np.float64) -> Array:
+def to_device(array: ArrayLike, dtype: DTypeLike = np.float64) -> Array:
     """Put anything array-like on the active backend, in float64 unless told otherwise."""
     xp = namespace()
     return xp.asarray(to_host(array) if xp is np else array, dtype=dtype)
 
 
-def like(array: Array, template: Any) -> Array:
+def like(array: Array, template: object) -> Array:
     """Put ``array`` where ``template`` lives: on the GPU for a CuPy array, else on the host."""
     return sys.modules["cupy"].asarray(array) if on_gpu(template) else to_host(array)
 
@@ -122,11 +126,11 @@ def fused(formula: Callable[..., Any]) -> Callable[..., Any]:
     """
 
     @functools.cache
-    def kernel(cupy: Any) -> Any:
+    def kernel(cupy: ModuleType) -> Callable[..., object]:
         return cupy.fuse(kernel_name=formula.__name__)(lambda *args: formula(cupy, *args))
 
     @functools.wraps(formula)
-    def evaluate(*arguments: Any) -> Any:
+    def evaluate(*arguments: Numbers) -> object:
         xp = namespace(*arguments)
         if xp is np:
             return formula(np, *arguments)

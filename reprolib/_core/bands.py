@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import stdtrit
 
-from reprolib._core.backend import Array, like, namespace
+from reprolib._core.backend import Array, Numbers, like, namespace
 from reprolib._core.callers import warn_at_caller
 from reprolib._core.sample import Sample
 from reprolib._core.stored import record
@@ -43,7 +43,7 @@ class Band:
         cls,
         estimate: Array,
         std_error: Array,
-        quantile: Array | float,
+        quantile: Numbers,
         level: float,
         simultaneous: bool,
         template: object,

@@ -7,16 +7,18 @@ import inspect
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 import numba
 from numba.core.caching import FunctionCache
 
+_Function = TypeVar("_Function", bound=Callable[..., object])
 
-def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
+
+def compiled(**options: object) -> Callable[[_Function], _Function]:
     """``numba.njit`` with a disk cache, unless no folder is writable (a read-only install)."""
 
-    def decorate(function: Callable[..., Any]) -> Any:
+    def decorate(function: _Function) -> _Function:
         dispatcher = numba.njit(nogil=True, **options)(function)
         if dispatcher is not function:  # as it is under NUMBA_DISABLE_JIT
             with suppress(RuntimeError):
@@ -32,11 +34,14 @@ class _Cache(FunctionCache):
     This stamp covers every file of the project that the function's file imports, however remotely.
     """
 
-    def load_overload(self, *arguments: Any) -> Any:
+    def load_overload(self, *arguments: object) -> object:
         file, module = Path(inspect.getfile(self._py_func)), self._py_func.__module__
         sources = _sources(file, file.parents[module.count(".")], module.partition(".")[0], {})
         self._cache_file._source_stamp = hashlib.sha256(b"\0".join(sources.values())).hexdigest()
-        return super().load_overload(*arguments)
+        try:
+            return super().load_overload(*arguments)
+        except (ImportError, AttributeError):  # the index names a type that has since moved
+            return self.flush()
 
 
 def _sources(file: Path, root: Path, package: str, found: dict[Path, bytes]) -> dict[Path, bytes]:

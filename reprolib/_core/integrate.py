@@ -2,15 +2,20 @@
 
 import math
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import roots_legendre
 
-from reprolib._core.backend import namespace
+from reprolib._core.backend import Array, namespace
+
+State = TypeVar("State", bound=Array | tuple[Array, ...])
 
 
-def gauss_legendre(count: int, low: Any = 0.0, high: Any = 1.0) -> tuple[np.ndarray, np.ndarray]:
+def gauss_legendre(
+    count: int, low: ArrayLike = 0.0, high: ArrayLike = 1.0
+) -> tuple[np.ndarray, np.ndarray]:
     """Host nodes and weights on [low, high], exact for polynomials of degree below 2·count.
 
     Arrays of limits (...) give one rule for each interval, of shape (..., count).
@@ -28,7 +33,7 @@ def _each(function: Callable[..., Any], *states: Any) -> Any:
     return function(*states)
 
 
-def rk4_step(field: Callable[[Any], Any], state: Any, step: float) -> Any:
+def rk4_step(field: Callable[[State], State], state: State, step: float) -> State:
     """One classical Runge-Kutta step of x′ = field(x), for an array or a tuple of arrays."""
     k1 = field(state)
     k2 = field(_each(lambda x, k: x + step / 2 * k, state, k1))
@@ -37,7 +42,9 @@ def rk4_step(field: Callable[[Any], Any], state: Any, step: float) -> Any:
     return _each(lambda x, a, b, c, d: x + step / 6 * (a + 2 * (b + c) + d), state, k1, k2, k3, k4)
 
 
-def rk4(field: Callable[[Any], Any], start: Any, times: Iterable[float], *, step: float) -> Any:
+def rk4(
+    field: Callable[[State], State], start: State, times: Iterable[float], *, step: float
+) -> State:
     """The states at increasing ``times`` of x′ = field(x), x(0) = start, along a new first axis.
 
     A state is an array or a tuple of arrays, whose leading axes may hold independent problems. Each

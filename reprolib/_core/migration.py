@@ -91,7 +91,7 @@ def _record(name: str, /, **fields: object) -> Fields:
 def _plain(value: Any) -> Any:
     kind = type(value)
     if kind.__module__ == __name__:
-        fields = _plain(value._asdict() if isinstance(value, tuple) else vars(value))
+        fields = _plain(value._asdict() if kind.__name__ in _TUPLES else vars(value))
         name = _RENAMED.get(kind.__name__, kind.__name__)
         return _rule(fields) if name == "Rule" else _record(name, **fields)
     if kind is dict:
@@ -174,6 +174,6 @@ def _stream(state: Fields) -> None:
     state["_layout"] = _record("Layout", shape=shape, names=names) if n else None
     state["_state"] = sums | {"options": options} if sums else steps if n else None
     if sums and n < 2048:  # the sample has every row, in the order of these keys
-        places = np.random.default_rng(0x5EED_0F_57BEA4).random(n).argsort().argsort()
+        places = np.argsort(np.random.default_rng(0x5EED_0F_57BEA4).random(n)).argsort()
         held = sums["sample"]["X"][places], sums["sample"]["values"][places]
     state["_held"] = held and np.hstack(held)

@@ -51,8 +51,8 @@ class Sample:
     def read(
         cls,
         estimator: BaseEstimator,
-        X: ArrayLike,
-        y: ArrayLike,
+        X: object,
+        y: object,
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
         *,
@@ -148,7 +148,7 @@ def effective_count(masses: np.ndarray) -> float:
 
 
 def _inputs_and_targets(
-    estimator: BaseEstimator, X: ArrayLike, y: ArrayLike, reset: bool
+    estimator: BaseEstimator, X: object, y: object, reset: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     X, options = input_columns(estimator, X, reset=reset), {"dtype": np.float64, "reset": reset}
     if not is_classifier(estimator):

@@ -8,6 +8,8 @@ from collections.abc import Callable, Collection
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from reprolib._core.backend import to_host
@@ -22,14 +24,14 @@ class ExtrapolationWarning(UserWarning):
     """A query lies far from all the training data, so its value says little."""
 
 
-def is_auto(value: Any) -> bool:
+def is_auto(value: object) -> bool:
     """Whether a tuning argument is left to the data. Safe for arrays, unlike ``==``."""
     return isinstance(value, str) and value == "auto"
 
 
 def check_number(
     name: str,
-    value: Any,
+    value: object,
     *,
     above: float = -math.inf,
     at_least: float = -math.inf,
@@ -47,22 +49,22 @@ def check_number(
     return number
 
 
-def check_count(name: str, value: Any, *, at_least: int = 1, at_most: float = math.inf) -> int:
+def check_count(name: str, value: object, *, at_least: int = 1, at_most: float = math.inf) -> int:
     """Return a whole number in range, or refuse it by name. ``1e3`` is a whole number."""
     number = check_number(name, value, at_least=at_least, at_most=at_most)
     if not number.is_integer():
         raise ValueError(f"{name} must be a whole number; got {value!r}")
-    return int(value)
+    return int(cast(float, value))  # not from the float, which rounds a large integer
 
 
-def check_flag(name: str, value: Any) -> bool:
+def check_flag(name: str, value: object) -> bool:
     """Return True or False, or refuse by name: the string ``"false"`` would count as true."""
     if not isinstance(value, bool | np.bool_):
         raise TypeError(f"{name} must be True or False; got {value!r}")
     return bool(value)
 
 
-def check_choice(name: str, value: Any, choices: Collection[str]) -> str:
+def check_choice(name: str, value: object, choices: Collection[str]) -> str:
     """Return one of the choices, or refuse by name."""
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}")
@@ -157,19 +159,21 @@ def input_columns(estimator: Any, X: Any, *, reset: bool) -> Any:
     return X
 
 
-def finite_array(name: str, values: Any, **options: Any) -> np.ndarray:
+def finite_array(name: str, values: object, **options: object) -> np.ndarray:
     """Return a finite float64 host array; ``options`` go to scikit-learn's ``check_array``."""
     return check_array(only_numbers(name, values), dtype=np.float64, input_name=name, **options)
 
 
-def query_data(estimator: Any, X: Any) -> np.ndarray:
+def query_data(estimator: BaseEstimator, X: ArrayLike) -> np.ndarray:
     """Validate query rows against the columns seen in ``fit``, and return them on the host."""
     check_is_fitted(estimator)
     X = input_columns(estimator, X, reset=False)
     return validate_data(estimator, X, dtype=np.float64, reset=False)
 
 
-def location_and_scale(values: np.ndarray, weights: Any = None) -> tuple[np.ndarray, np.ndarray]:
+def location_and_scale(
+    values: np.ndarray, weights: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """Each column's mean and standard deviation, with a scale of 1 where it is constant."""
     size = np.abs(values).max(axis=0)
     size = np.where(size > 0, size, 1.0)

@@ -8,15 +8,20 @@ caller can fall back on :mod:`.loops` if a new numba breaks them.
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import TypeAlias
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.base import BaseContext
+from numba.core.typing import Signature
 from numba.extending import intrinsic, models, overload, register_model
 from numpy import uint64
 
 from reprolib.boosting.loops import LANES, Array, vectorised
+
+Values: TypeAlias = tuple[ir.Value, ...]
+Intrinsic: TypeAlias = tuple[Signature, Callable[..., object]] | None  # its type, and its emitter
 
 AHEAD = 16  # rows to prefetch by, since a leaf's rows are scattered
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
@@ -30,16 +35,20 @@ _lanes = _Lanes("Lanes")
 register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    kind, index_kind = signature.args[:2]
-    array = context.make_array(kind)(context, builder, arguments[0])
-    pairs = zip(cgutils.unpack_tuple(builder, arguments[1]), index_kind, strict=True)
-    index = [context.cast(builder, value, given, types.intp) for value, given in pairs]
+def _address(
+    context: BaseContext, builder: ir.IRBuilder, call: Signature, given: Values
+) -> ir.Value:
+    kind, index_kind = call.args[:2]
+    array = context.make_array(kind)(context, builder, given[0])
+    pairs = zip(cgutils.unpack_tuple(builder, given[1]), index_kind, strict=True)
+    index = [context.cast(builder, value, of, types.intp) for value, of in pairs]
     pointer = cgutils.get_item_pointer(context, builder, kind, array, index)
     return builder.bitcast(pointer, _VECTOR.as_pointer())
 
 
-def _as_vector(context: Any, builder: Any, value: Any, kind: Any) -> Any:
+def _as_vector(
+    context: BaseContext, builder: ir.IRBuilder, value: ir.Value, kind: types.Type
+) -> ir.Value:
     if kind == _lanes:
         return value
     number = context.cast(builder, value, kind, types.float32)
@@ -47,39 +56,41 @@ def _as_vector(context: Any, builder: Any, value: Any, kind: Any) -> Any:
     return builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), LANES)(None))
 
 
-def _takes_vectors(array: Any) -> bool:
+def _takes_vectors(array: types.Type) -> bool:
     return array.dtype == types.float32 and array.layout == "C"
 
 
 @intrinsic
-def load(typing: Any, array: Any, index: Any) -> Any:
+def load(typing: object, array: types.Type, index: types.Type) -> Intrinsic:
     """The ``LANES`` numbers that start at ``array[index]``, for a tuple ``index``."""
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments), align=4)
+    def emit(
+        context: BaseContext, builder: ir.IRBuilder, call: Signature, given: Values
+    ) -> ir.Value:
+        return builder.load(_address(context, builder, call, given), align=4)
 
     return (_lanes(array, index), emit) if _takes_vectors(array) else None
 
 
 @intrinsic
-def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
+def store(typing: object, array: types.Type, index: types.Type, value: types.Type) -> Intrinsic:
     """Write a vector where :func:`load` would read it."""
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
+    def emit(context: BaseContext, builder: ir.IRBuilder, call: Signature, given: Values) -> None:
+        builder.store(given[2], _address(context, builder, call, given), align=4)
 
     return (types.void(array, index, _lanes), emit) if _takes_vectors(array) else None
 
 
 @intrinsic
-def prefetch(typing: Any, array: Any, index: Any) -> Any:
+def prefetch(typing: object, array: types.Type, index: types.Type) -> Intrinsic:
     """Start to bring into cache the vector that :func:`load` would read."""
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+    def emit(context: BaseContext, builder: ir.IRBuilder, call: Signature, given: Values) -> None:
         word, byte = ir.IntType(32), cgutils.voidptr_t
         kind = ir.FunctionType(ir.VoidType(), [byte, word, word, word])
         hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        start = builder.bitcast(_address(context, builder, signature, arguments), byte)
+        start = builder.bitcast(_address(context, builder, call, given), byte)
         for line in range(0, 4 * LANES, 64):  # for reading, into the nearest cache, as data
             builder.call(hint, [builder.gep(start, [word(line)]), word(0), word(3), word(1)])
 
@@ -87,21 +98,25 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
-def fill(typing: Any, number: Any) -> Any:
+def fill(typing: object, number: types.Type) -> Intrinsic:
     """A vector with this number in every lane."""
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _as_vector(context, builder, arguments[0], number)
+    def emit(
+        context: BaseContext, builder: ir.IRBuilder, call: Signature, given: Values
+    ) -> ir.Value:
+        return _as_vector(context, builder, given[0], number)
 
     return _lanes(number), emit
 
 
 @intrinsic
-def add_up(typing: Any, vector: Any) -> Any:
+def add_up(typing: object, vector: types.Type) -> Intrinsic:
     """The sum of a vector's lanes, by halving."""
 
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        value, shift = arguments[0], LANES
+    def emit(
+        context: BaseContext, builder: ir.IRBuilder, call: Signature, given: Values
+    ) -> ir.Value:
+        value, shift = given[0], LANES
         while shift := shift // 2:
             turn = ir.VectorType(ir.IntType(32), LANES)([i ^ shift for i in range(LANES)])
             value = builder.fadd(value, builder.shuffle_vector(value, value, turn))
@@ -110,11 +125,13 @@ def add_up(typing: Any, vector: Any) -> Any:
     return types.float32(_lanes), emit
 
 
-def _define(operation: Any, build: Callable[[Any, Any, Any], Any]) -> None:
+def _define(operation: Callable[..., object], build: Callable[..., ir.Value]) -> None:
     @intrinsic
-    def apply(typing: Any, a: Any, b: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            pairs = zip(arguments, signature.args, strict=True)
+    def apply(typing: object, a: types.Type, b: types.Type) -> Intrinsic:
+        def emit(
+            context: BaseContext, builder: ir.IRBuilder, call: Signature, given: Values
+        ) -> ir.Value:
+            pairs = zip(given, call.args, strict=True)
             return build(builder, *(_as_vector(context, builder, *pair) for pair in pairs))
 
         return _lanes(a, b), emit
@@ -171,6 +188,9 @@ def sum_leaves(
             store(out, (leaf, c, 0), total)
 
 
-left_sums.compile("(f4[:, ::1], f4[:, ::1], i8, i8[::1], f4[::1], f4[:, ::1])")
-sum_jumps.compile("(f4[:, ::1], i8, i8[::1], f4[::1], f4[:, ::1], f4[:, ::1])")
-sum_leaves.compile("(f4[:, ::1], f4[:, ::1], u4[::1], u4[::1], i8[::1], f4[:, ::1], f4[:, :, ::1])")
+for _loop, _types in {
+    left_sums: "(f4[:, ::1], f4[:, ::1], i8, i8[::1], f4[::1], f4[:, ::1])",
+    sum_jumps: "(f4[:, ::1], i8, i8[::1], f4[::1], f4[:, ::1], f4[:, ::1])",
+    sum_leaves: "(f4[:, ::1], f4[:, ::1], u4[::1], u4[::1], i8[::1], f4[:, ::1], f4[:, :, ::1])",
+}.items():
+    _loop.compile(_types)  # type: ignore[attr-defined]

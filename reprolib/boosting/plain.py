@@ -29,7 +29,7 @@ class Hyperparameters(NamedTuple):
 
 def initial_value(y: Array, loss: Loss) -> float:
     """Equation (21): the constant with the least risk."""
-    return loss.link(y.mean())
+    return float(loss.link(y.mean()))
 
 
 def cell_mean(cell: Array, r: Array, mass: Array) -> Array:

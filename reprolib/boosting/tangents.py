@@ -190,8 +190,8 @@ def _advance(
 
 
 @vectorised
-def _ancestor(leaf: int, level: int, depth: int) -> uint64:
-    return uint64((((1 << depth) + leaf) >> (depth - level)) - 1)
+def _ancestor(leaf: int, level: int, depth: int) -> int:
+    return uint64((((1 << depth) + leaf) >> (depth - level)) - 1)  # type: ignore[return-value]
 
 
 @vectorised

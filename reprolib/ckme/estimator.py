@@ -170,7 +170,7 @@ class RecursiveEmbedding(Stored, HostScoreMixin, MultiOutputMixin, RegressorMixi
     def _asked(self, X: ArrayLike, name: str = "X") -> tuple[Self, np.ndarray]:
         """The model as it is now, out of reach of another thread's update, and valid queries."""
         model = object.__new__(type(self))
-        model.__dict__ = vars(self)  # an update swaps in a new one, and leaves this alone
+        model.__dict__ = self.__dict__  # an update swaps in a new one, and leaves this alone
         queries = validation.query_data(model, X)
         model.rule_.metric.check(queries, name)
         far = model.rule_.unreached(queries, model.X_fit_)

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from reprolib._core.backend import Array, fused, like, to_host
+from reprolib._core.backend import Array, Numbers, fused, like, to_host
 from reprolib._core.validation import check_choice
 
 SmootherLike: TypeAlias = str | Callable[[np.ndarray], ArrayLike]
@@ -57,7 +57,7 @@ class Smoother:
     def __call__(self, t: Array) -> Array:
         return self.weigh(t * t, 1.0, 1.0)
 
-    def weigh(self, d2: Array, h2: Array, gain: Array) -> Array:
+    def weigh(self, d2: Array, h2: Numbers, gain: Numbers) -> Array:
         """gain · K(d / h), from the squares of d and h."""
         if isinstance(self.kernel, str):
             return _FORMULAS[self.kernel](d2, h2, gain)

@@ -134,7 +134,7 @@ class EmbeddingStream(Stored):
         rule = fix_rule(self._options, X, values)
         return Steps(queries, n, rule, rule.means(queries, X, values), rule.unreached(queries, X))
 
-    def _rows(self, name: str, X: Array, fewest: int) -> np.ndarray:
+    def _rows(self, name: str, X: ArrayLike, fewest: int) -> np.ndarray:
         """A finite matrix. A flat array is one column."""
         if np.ndim(X := unmasked(name, X)) == 0:
             raise ValueError(f"{name} must be an array with one row for each point; got {X!r}")
@@ -143,7 +143,9 @@ class EmbeddingStream(Stored):
         X = input_columns(self, X, reset=name == "queries")
         return finite_array(name, X, ensure_min_samples=fewest)
 
-    def _checked(self, X: Array, values: Array, columns: list[object]) -> tuple[np.ndarray, ...]:
+    def _checked(
+        self, X: ArrayLike, values: ArrayLike, columns: list[object]
+    ) -> tuple[np.ndarray, ...]:
         if columns and (first := self._columns) and columns != first:
             raise ValueError(f"X has the columns {columns}; expected {first}, in that order")
         X, values = self._rows("X", X, fewest=0), np.atleast_1d(only_numbers("values", values))

@@ -103,7 +103,8 @@ class KernelFlow(Stored, BaseEstimator):
         weights, linearisation = solve(design, self.time_, bands=n_draws > 0)
 
         self.rank_, self.solver_ = len(weights), "exact" if centers == len(sample.y) else "nystrom"
-        self._feature_map, self._origin = design.basis, self._origin + self._unit * offset
+        self._feature_map = design.basis
+        self._origin += self._unit * offset
         self._coefficients = design.basis.projection @ to_host(weights)
         self._size = bands.SampleSize.of(sample, logistic)
         self._covariance = self._draws = self._pooled = np.empty((0, 0))
@@ -118,7 +119,8 @@ class KernelFlow(Stored, BaseEstimator):
 
     def _in_own_units(self, sample: Sample) -> Sample:
         """Fix the units, and put the sample in them. Results are origin + unit · score."""
-        self._origin, self._unit = 0.0, 1.0
+        self._origin: float = 0.0
+        self._unit: float = 1.0
         if self._loss == Squared():  # the flow is linear in y
             location, self._unit = map(float, validation.location_and_scale(sample.y, sample.mass))
             self._origin = location if self.standardize else 0.0

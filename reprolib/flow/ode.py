@@ -45,7 +45,7 @@ def risk_hessian(features: Array, loss: Loss, scores: Array) -> Array:
     """∇²Lₙ = Pₙ[∂²ℓ(F(x)) φ(x) φ(x)ᵀ]."""
     n, rank = features.shape[-2:]
     roots = namespace(scores).sqrt(loss.curvature(scores) / n)
-    total = 0.0
+    total = namespace(scores).zeros((*scores.shape[:-1], rank, rank))
     for rows in chunks(n, rank):
         block = features[..., rows, :] * roots[..., rows, None]
         total += block.swapaxes(-1, -2) @ block
@@ -126,10 +126,8 @@ def linearise(
         propagator = (carried * xp.exp(-duration * state.rates)) @ state.axes.T
 
     def influence(rows: Array) -> Array:
-        return sum(
-            amounts[rows, j, None] * (features[rows] @ responses[j].T)
-            for j in range(len(responses))
-        )
+        terms = (amounts[rows, j, None] * (features[rows] @ R.T) for j, R in enumerate(responses))
+        return sum(terms, xp.zeros(rank))
 
     def sensitivity(rows: Array) -> Array:
         return design.mass[rows, None] * (features[rows] @ steady.T)

@@ -156,7 +156,7 @@ class LeaveOneOut(Evidence):
         residuals = coefficients / Q.diagonal()
         error = max(float(shares @ residuals**2), 1e-300)
         if not slope:
-            return size * math.log(error), None
+            return size * math.log(error), np.empty(0)
         pull = shares * residuals / Q.diagonal()
         cross = np.outer(Q @ pull, coefficients)
         W = 2 * (Q * (pull * residuals)) @ Q - cross - cross.T

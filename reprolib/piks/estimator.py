@@ -134,7 +134,7 @@ class PIKSRegressor(Stored, HostScoreMixin, RegressorMixin, BaseEstimator):
             self.centers_ = inputs.centre + inputs.scale * tuned.centers
         return self
 
-    def predict(self, X: ArrayLike, return_std: bool = False) -> Array:
+    def predict(self, X: ArrayLike, return_std: bool = False) -> Array | tuple[Array, ...]:
         """The fitted function at the rows of X, of shape (q,).
 
         ``return_std`` adds the Gaussian process's standard deviation of u, without the noise.
@@ -146,7 +146,7 @@ class PIKSRegressor(Stored, HostScoreMixin, RegressorMixin, BaseEstimator):
 
     def predict_operator(
         self, X: ArrayLike, operator: Operator | None = None, return_std: bool = False
-    ) -> Array:
+    ) -> Array | tuple[Array, ...]:
         """D applied to the fitted function, of shape (q, components), in the data's units.
 
         ``operator`` takes the place of the one that was fitted, and ``return_std`` is as in
@@ -193,8 +193,8 @@ class PIKSRegressor(Stored, HostScoreMixin, RegressorMixin, BaseEstimator):
 
     def _problem(
         self,
-        X: Array,
-        y: Array,
+        X: ArrayLike | None,
+        y: ArrayLike | None,
         derivatives: object,
         points: object,
         named: dict[str, Observations],
@@ -225,7 +225,9 @@ class PIKSRegressor(Stored, HostScoreMixin, RegressorMixin, BaseEstimator):
             given.warn_if_transformed(X, y)
         return list(groups), Problem(list(groups.values()), ridge)
 
-    def _values(self, X: Array, y: Array, named: dict[str, Observations]) -> tuple[Array, Array]:
+    def _values(
+        self, X: ArrayLike | None, y: ArrayLike | None, named: dict[str, Observations]
+    ) -> tuple[Array, Array]:
         """Valid X and y. Without any, the first group's points give the columns."""
         if not named or any(each is not None and np.shape(each)[:1] != (0,) for each in (X, y)):
             sample = Sample.read(self, X, y)

@@ -7,7 +7,7 @@ from types import ModuleType
 import numpy as np
 from numpy.typing import ArrayLike
 
-from reprolib._core.backend import Array, chunks, fused, like, namespace, on_gpu, to_host
+from reprolib._core.backend import Array, Numbers, chunks, fused, like, namespace, on_gpu, to_host
 from reprolib.kernels import AnyKernel, Kernel, PeriodicMatern, squared_distances
 from reprolib.operators import Identity, Operator
 from reprolib.piks import loops
@@ -149,7 +149,7 @@ def _add_block(
     kernel: Kernel,
     rows: Functionals,
     columns: Functionals,
-    weights: Array = None,
+    weights: Array | None = None,
 ) -> None:
     """:func:`.loops.add_block` for functionals before they are mixed, and its twin for a GPU."""
     terms = kernel_terms(kernel, rows.components, columns.components)
@@ -170,7 +170,7 @@ def _add_block(
 
 def _entries(
     X: Array, Z: Array, terms: Terms, table: Radials
-) -> Iterator[tuple[tuple[int, int], Array]]:
+) -> Iterator[tuple[tuple[int, int], Numbers]]:
     """Each pair of components, with the (n, m) sum of its terms."""
     squared = squared_distances(X, Z).clip(NEAREST, FARTHEST)
     t, F = (table.two_nu * squared) ** 0.5 if table.two_nu else squared / 2, {}

@@ -109,7 +109,7 @@ def _solve_cells(
     return coefficients, solved
 
 
-def _pair(name: str, points: Array, other: str, values: Array) -> tuple[np.ndarray, np.ndarray]:
+def _pair(name: str, points: object, other: str, values: object) -> tuple[np.ndarray, np.ndarray]:
     points, values = finite_array(name, points), finite_array(other, values, ensure_2d=False)
     if values.shape != (len(points),):
         raise ValueError(f"{other} must have shape {(len(points),)}; got {values.shape}")

@@ -9,7 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reprolib._core.backend import Array, active_backend, chunks, namespace, to_device, to_host
+from reprolib._core.backend import (
+    Array,
+    Numbers,
+    active_backend,
+    chunks,
+    namespace,
+    to_device,
+    to_host,
+)
 from reprolib._core.callers import warn_at_caller
 from reprolib._core.linalg import cholesky, cholesky_solve, solve_lower
 from reprolib._core.memory import require_memory
@@ -40,7 +48,7 @@ class Solution(NamedTuple):
 
     def evaluate(self, query: Functionals) -> Array:
         """The functionals of a query on the device, applied to u, as (width, q)."""
-        coefficients, total = to_device(self.coefficients), 0.0
+        coefficients, total = to_device(self.coefficients), namespace().zeros(())
         if isinstance(self.kernel, PeriodicMatern):
             parts = chunks(len(query.points), len(query.components) * len(coefficients))
             features = fourier_map(self.kernel, query)
@@ -121,12 +129,11 @@ class Posterior(NamedTuple):
             return Solution(kernel, [values_at(self.centers)], to_host(coefficients))
 
         (groups, K), noise, targets = self._gram(), problem.noise(), to_device(problem.targets())
-        coefficients = iterative.conjugate_gradients(kernel, groups, K, noise, targets)
-        if coefficients is None:
-            coefficients = cholesky_solve(factorise(K, to_device(noise)), targets)
+        if (found := iterative.conjugate_gradients(kernel, groups, K, noise, targets)) is None:
+            found = cholesky_solve(factorise(K, to_device(noise)), targets)
         if isinstance(kernel, PeriodicMatern):
-            return Solution(kernel, [], to_host(coefficients @ fourier_features(kernel, groups)))
-        return Solution(kernel, problem.functionals(), to_host(coefficients))
+            return Solution(kernel, [], to_host(found @ fourier_features(kernel, groups)))
+        return Solution(kernel, problem.functionals(), to_host(found))
 
     def std(self, query: Functionals) -> Array:
         """σ √(k_qq − k_qᵀA⁻¹k_q) for the functionals of a query on the device, as (width, q)."""
@@ -214,7 +221,7 @@ def require_exact_memory(size: int) -> None:
     require_memory(copies * size**2, what, "use solver='nystrom'")
 
 
-def factorise(matrix: Array, diagonal: Array) -> Array:
+def factorise(matrix: Array, diagonal: Numbers) -> Array:
     """The Cholesky factor of matrix + diag(diagonal). The matrix is overwritten."""
     index = namespace(matrix).arange(len(matrix))
     matrix[index, index] += diagonal

@@ -23,7 +23,7 @@ class Functionals(NamedTuple):
 
     points: Array
     components: ConstantComponents
-    mixing: Array = None
+    mixing: Array | None = None
 
     @classmethod
     def of(cls, points: np.ndarray, components: Components) -> "Functionals":

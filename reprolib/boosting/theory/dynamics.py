@@ -152,9 +152,9 @@ def influence(
     blocks, solve = [], partial(linearise, step=step, drop=drop, velocity=velocity)
     for rows in chunks(2 * atoms, forest.width):
         change = Measure(mass[rows], total[rows])
-        if times is None:
+        if at is not None:
             blocks.append(forest.derivative(to_device(at), P, 0.0, change, drop))
-        else:
+        elif times is not None:
             blocks.append(solve(forest, P, change, times))
     slope, level = np.split(np.concatenate([to_host(block) for block in blocks]), 2)
     return Influence(population, slope, level)

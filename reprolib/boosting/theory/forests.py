@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betainc
 
-from reprolib._core.backend import Array, chunks, like, namespace, to_device, to_host
+from reprolib._core.backend import Array, Numbers, chunks, like, namespace, to_device, to_host
 from reprolib._core.memory import require_memory
 from reprolib._core.validation import check_choice, check_count
 from reprolib.boosting.theory.measures import Measure
@@ -44,7 +44,7 @@ class _Level(NamedTuple):
     mean: Array  # each cell's mean residual
     score: Array  # βΔ of each split
     choice: Array  # each split's chance, given its node
-    parent: Array  # the chance of that node
+    parent: Numbers  # the chance of that node
     reach: Array  # the chance of both
 
 
@@ -100,7 +100,7 @@ class Forest(ABC):
         self,
         F: Array,
         data: Measure,
-        G: Array,
+        G: Numbers,
         change: Measure | None = None,
         drop: str | None = None,
     ) -> Array:
@@ -119,7 +119,7 @@ class Forest(ABC):
             change = change.on_device()
             d_residual = d_residual + change.total - change.mass * self.loss.mean(at)
             d_mass = d_mass if drop == "mass" else change.mass
-        d_reach: Array = None
+        d_reach = xp.empty(0)
         changes = zip(levels, self._sums(d_residual), self._sums(d_mass), strict=True)
         for (_, mean, score, choice, parent, _), dS, dM in changes:
             if drop == "softmax":
@@ -127,7 +127,7 @@ class Forest(ABC):
             else:
                 d_score = self.trees.beta * _both_sides(mean * (2 * dS - mean * dM))
                 d_choice = self._choice_derivative(score, choice, d_score)
-            first = d_reach is None
+            first = not d_reach.size
             d_reach = d_choice if first else _children(d_reach) * choice + parent * d_choice
         d_mean = cell_mean(dS - mean * dM, levels[-1].mass)
         leaves = levels[-1].reach[..., None, :, :] * d_mean + d_reach[..., None, :, :] * mean

@@ -68,7 +68,9 @@ def window_error(
     u, weights = gauss_legendre(32, np.maximum(1 - width[:, 0], 1 - 40 / n), 1)
     inverse = (weights * (u**n - empty) / (u - 1 + width)).sum(axis=-1)
     inside = integrals(low, high) / width
-    outside = (integrals(0, low) + integrals(high, 1)) / np.where(width < 1, 1 - width, 1)
+    outside = (integrals(0 * low, low) + integrals(high, high**0)) / np.where(
+        width < 1, 1 - width, 1
+    )
     empty = empty[:, 0]
     bias = _bias_term(inside, 1 - empty, inverse) + _bias_term(outside, empty, empty / n)
     return bias, scatter * (inverse + empty / n)

@@ -6,13 +6,13 @@ from typing import Protocol
 
 import numpy as np
 
-from reprolib._core.backend import Array, to_host
+from reprolib._core.backend import Array, Numbers, to_host
 from reprolib._core.integrate import gauss_legendre
 from reprolib.ckme.theory.inputs import Function
 from reprolib.models import Law
 
 
-def inner_product(mean: Array, sd: Array, other_mean: Array, other_sd: Array) -> np.ndarray:
+def inner_product(mean: Numbers, sd: Numbers, other_mean: Numbers, other_sd: Numbers) -> Array:
     """The RKHS inner product of the embeddings of two normal laws. Arguments broadcast.
 
     It is exp(−(m − m′)² / 2v) / √v, with v = 1 + s² + s′². A law with ``sd`` 0 is a point, whose
@@ -22,12 +22,12 @@ def inner_product(mean: Array, sd: Array, other_mean: Array, other_sd: Array) ->
     return np.exp(-np.square(np.subtract(mean, other_mean)) / (2 * v)) / np.sqrt(v)
 
 
-def noise_variance(sd: Array) -> np.ndarray:
+def noise_variance(sd: Numbers) -> np.ndarray:
     """E‖ℓ(·, Y) − μ‖² = 1 − ‖μ‖², for a normal Y with embedding μ. The mean does not matter."""
     return 1 - inner_product(0, sd, 0, sd)
 
 
-def embedding(mean: Array, sd: Array = 0.0, terms: int = 16) -> np.ndarray:
+def embedding(mean: Array, sd: Numbers = 0.0, terms: int = 16) -> np.ndarray:
     """The embedding of a normal law, as coordinates in an orthonormal basis of the RKHS.
 
     The basis is eₖ(y) = exp(−y² / 2) yᵏ / √k!, and coordinate k is E eₖ(Y). With ``sd`` 0 these

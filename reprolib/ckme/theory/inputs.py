@@ -11,10 +11,11 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import roots_gegenbauer
 from scipy.stats import qmc
 
-from reprolib._core.backend import Array
+from reprolib._core.backend import Array, Numbers
 from reprolib._core.integrate import gauss_legendre
 from reprolib.models import Law
 
@@ -22,7 +23,9 @@ Function: TypeAlias = Callable[[Array], Array]
 Quadrature: TypeAlias = tuple[np.ndarray, ...]  # distances, probabilities and conditional means
 
 
-def _rays(h: np.ndarray, reach: np.ndarray, nodes: int, cuts: Array = ()) -> tuple[np.ndarray, ...]:
+def _rays(
+    h: np.ndarray, reach: np.ndarray, nodes: int, cuts: ArrayLike = ()
+) -> tuple[np.ndarray, ...]:
     """Nodes and weights (blocks, rays, nodes) on [0, reach] for each ray.
 
     Panels end at h, 2h, …, 16h, where a smoother bends or jumps; then grow geometrically, for a
@@ -56,7 +59,7 @@ class Interval:
     nodes: int = 6
     jumps: tuple[float, ...] = ()
 
-    def around(self, query: float, h: np.ndarray) -> Quadrature:
+    def around(self, query: Numbers, h: np.ndarray) -> Quadrature:
         if not 0 <= query <= self.length:
             raise ValueError(f"query must lie between 0 and {self.length:g}; got {query:g}")
         reach, cuts = np.array([query, self.length - query]), np.abs(np.subtract(self.jumps, query))
@@ -83,7 +86,7 @@ class Isotropic:
     nodes: int = 6  #: Gauss nodes in each radial panel
     directions: int = 12  #: Gauss nodes in the angle to the pole
 
-    def around(self, query: float, h: np.ndarray) -> Quadrature:
+    def around(self, query: Numbers, h: np.ndarray) -> Quadrature:
         if self.dim == 1 or query == 0:
             cosines, shares = np.array([-1.0, 1.0]), np.ones(2)
         else:
@@ -91,7 +94,10 @@ class Isotropic:
         r, weights = _rays(h, np.full(len(cosines), self.radius), self.nodes)
         sine, arcsine = _TRIGONOMETRY[self.curvature]
         # The law of cosines in its haversine form, which keeps small distances accurate.
-        half = sine((r - query) / 2) ** 2 + sine(r) * sine(query) * (1 - cosines[:, None]) / 2
+        half = (
+            sine((r - query) / 2) ** 2
+            + sine(r) * sine(np.array(query)) * (1 - cosines[:, None]) / 2
+        )
         from_pole = 2 * arcsine(np.sqrt(half))
         area = 2 * math.pi ** (self.dim / 2) / math.gamma(self.dim / 2) * sine(r) ** (self.dim - 1)
         masses = weights * area * shares[:, None] / shares.sum() * self.density(from_pole)

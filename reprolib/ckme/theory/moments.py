@@ -14,12 +14,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import digamma
 
-from reprolib._core.backend import Array
+from reprolib._core.backend import Array, Numbers
 from reprolib.ckme.theory.gaussian import Outputs, output_space
 from reprolib.ckme.theory.inputs import Atoms, Bump, Function, Interval, Isotropic, Product
 
 Inputs: TypeAlias = Interval | Isotropic | Bump | Atoms | Product
-Schedule: TypeAlias = Callable[[np.ndarray], tuple[Array, Array, Array]]
+Schedule: TypeAlias = Callable[[np.ndarray], tuple[Numbers, Numbers, Numbers]]
 
 NUMBERS_AT_ONCE = 2**16  # of (block, node) pairs, each with its RKHS coordinates
 
@@ -115,7 +115,9 @@ def marginal_error(steps: Function, sizes: ArrayLike, *, sd: float) -> np.ndarra
     input, where M ← (1 − a)² M + a² (1 − ‖μ‖²).
     """
     point = Atoms(np.zeros_like, np.zeros(1), np.ones(1))
-    errors = expected_error(point, [0.0], np.ones_like, lambda n: (steps(n), 1, 1), sizes, noise=sd)
+    errors = expected_error(
+        point, np.zeros(1), np.ones_like, lambda n: (steps(n), 1, 1), sizes, noise=sd
+    )
     return errors[0]
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from reprolib._core import linalg
-from reprolib._core.backend import Array, namespace, to_device, to_host
+from reprolib._core.backend import Array, Numbers, namespace, to_device, to_host
 
 Streams = Sequence[np.random.Generator]
 
@@ -33,7 +33,7 @@ def empirical_moments(features: Array, observed: Array) -> Moments:
     return Moments(rows.swapaxes(-1, -2) @ rows / n, response[..., 0, :] / n)
 
 
-def solve(values: Moments, derivatives: Moments, ridge: Array, weight: Array) -> Array:
+def solve(values: Moments, derivatives: Moments, ridge: Numbers, weight: Numbers) -> Array:
     """w = (Σ + γΣ_D + λ)⁻¹(V + γV_D), of shape (..., p).
 
     Empirical moments give the estimator (Lemma A.1) and exact ones its population version
