@@ -155,9 +155,9 @@ def _inputs_and_targets(
         options["multi_output"] = estimator.__sklearn_tags__().target_tags.multi_output
         inputs, y = validate_data(estimator, X, only_numbers("y", y), y_numeric=True, **options)
         return inputs, finite_array("y", y, ensure_2d=False)
-    inputs, y = validate_data(estimator, X, unmasked("y", y), **options)
-    check_classification_targets(y)
-    classes, codes = np.unique(y, return_inverse=True)
+    inputs, labels = validate_data(estimator, X, unmasked("y", y), **options)
+    check_classification_targets(labels)
+    classes, codes = np.unique(labels, return_inverse=True)
     if len(classes) == 1:
         raise ValueError(f"y holds only one class, {classes.tolist()[0]!r}; two are needed")
     if len(classes) > 2:
