@@ -1,29 +1,29 @@
 """What the audits and the regression tests share."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from audit import script
 from reprolib._core import paths
 from reprolib._core.files import write_atomically
 from reprolib.checks.records import BAD_VERDICTS
 from reprolib.suite import catalogue
+from reprolib.suite.notebook import Notebook
 
 NUMBERS = ("measured", "expected", "tolerance")
 
 
-def deciding_notebooks(wanted: Sequence[str] = ()) -> list[catalogue.Notebook]:
+def deciding_notebooks(wanted: Sequence[str] = ()) -> list[Notebook]:
     """Of the wanted notebooks (by default all), those that give a verdict."""
     return [nb for nb in catalogue.select(wanted) if nb.claims or nb.findings]
 
 
-def is_bad(record: Mapping[str, Any]) -> bool:
+def is_bad(record: script.Record) -> bool:
     return record.get("verdict") in BAD_VERDICTS
 
 
-def slack(check: Mapping[str, Any]) -> dict[str, float]:
+def slack(check: script.Record) -> dict[str, float]:
     """How far each of a check's numbers may move on another processor or NumPy version."""
     tolerance = abs(check["tolerance"] or 0)
     # A difference that is pure rounding is pinned only to a share of its own tolerance.

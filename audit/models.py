@@ -7,12 +7,11 @@ The runs are kept under _build/audit. The exit status is 1 if a verdict failed o
 
 import argparse
 import json
-import shlex
 import sys
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 import joblib
 import numpy as np
@@ -24,8 +23,10 @@ from reprolib._core.files import write_atomically
 from reprolib.checks import plots
 from reprolib.checks.display import markdown_table
 from reprolib.checks.replication import stream
-from reprolib.suite.audit_settings import Trial, undecided
+from reprolib.suite import audits
+from reprolib.suite.audits import undecided
 
+T = TypeVar("T")
 SEED = 9001  # of the run that the book reports
 VERDICTS = ("confirmed", "not-applicable", "inconclusive", "failed")
 # In a template, {u} is uniform on (0, 1), and {a} and {b} are log-uniform from 1/3 to 3.
@@ -46,11 +47,11 @@ OPERATORS = ["d1 - {a}*D**2", "d1 + 2*D", "d1 + sqrt({a})*D", "d1**2 - 4*D**2/9"
 OPERATORS += ["d1**2 + D**2 + {a}*40", "d1**2 - 3*D**2", "d1*D", "d1 + {u}", "d1**2 + {a}*D"]
 
 
-def model(explorer: str, rng: np.random.Generator) -> tuple[dict[str, Any], dict[str, str]]:
+def model(explorer: str, rng: np.random.Generator) -> tuple[dict[str, object], dict[str, str]]:
     """Random parameters, and the kinds of target and noise among them."""
     dim = int(rng.integers(1, 5 if explorer == "saturation" else 4))
 
-    def pick(options: Sequence[Any]) -> Any:
+    def pick(options: Sequence[T]) -> T:
         return options[rng.integers(len(options))]
 
     def between(low: float, high: float) -> float:
@@ -66,7 +67,7 @@ def model(explorer: str, rng: np.random.Generator) -> tuple[dict[str, Any], dict
 
     kinds = {"target": pick(list(TARGETS)), "noise": pick(list(NOISES))}
     data = {"target": text(TARGETS[kinds["target"]]), "noise": text(NOISES[kinds["noise"]])}
-    own: dict[str, Any]
+    own: dict[str, object]
     if explorer == "gamma_max":
         laws = [*IN_CUBE, "beta({a}, {b}, 0.1, 0.6)", "bernoulli({u})", "loguniform({u}/10, 1)"]
         own = {"inputs": text(laws), "alpha": between(0.7, 8), "depth": pick(range(1, 7))}
@@ -95,20 +96,28 @@ def model(explorer: str, rng: np.random.Generator) -> tuple[dict[str, Any], dict
     return own | {"dim": dim, "seed": int(rng.integers(10**6))}, kinds
 
 
-def command(trial: Trial) -> str:
-    options = (f"-p {name} {shlex.quote(str(x))}" for name, x in trial["parameters"].items())
-    return f"reprolib run {trial['notebook']} {' '.join(options)}"
+class Trial(audits.Trial):
+    notebook: str
+    parameters: dict[str, object]
+    kinds: dict[str, str]
+    values: dict[str, float | None]
 
 
 def trial(explorer: str, seed: int, index: int, root: Path = script.ROOT) -> Trial:
     parameters, kinds = model(explorer, stream(seed, explorer, index))
     name = f"explore/{explorer}"
     run = script.execute(name, parameters | {"backend": "numpy"}, root=root)
-    found = {"notebook": name, "parameters": parameters, "kinds": kinds, "error": run.error}
-    found["decided"] = [entry for entry in run.decided if entry["id"].startswith("explore:")]
-    found["values"] = {k: x for record in run.records for k, x in record.get("values", {}).items()}
+    found = Trial(
+        command=audits.command(name, parameters),
+        error=run.error,
+        decided=[entry for entry in run.decided if entry["id"].startswith("explore:")],
+        notebook=name,
+        parameters=parameters,
+        kinds=kinds,
+        values={k: x for record in run.records for k, x in record.get("values", {}).items()},
+    )
     seconds = max((record["seconds"] for record in run.records), default=0)
-    print(f"{command(found)}  # {seconds:.0f} s", *undecided(found), sep="\n  ", file=sys.stderr)
+    print(f"{found['command']}  # {seconds:.0f} s", *undecided(found), sep="\n  ", file=sys.stderr)
     return found
 
 
@@ -156,7 +165,7 @@ def summary(trials: Sequence[Trial], seed: int) -> str:
     rows = [[name, *(counts[name, v] for v in VERDICTS)] for name in sorted({t for t, _ in counts})]
     total = Counter(map(verdict, trials))
     cases = "\n".join(
-        f"- `{command(trial)}`" + "".join(f"\n  - {line}" for line in undecided(trial))
+        f"- `{trial['command']}`" + "".join(f"\n  - {line}" for line in undecided(trial))
         for trial in trials
         if undecided(trial)
     )
