@@ -94,8 +94,9 @@ def compare(
         gap = measured - expected
         upwards = gap >= 0 if side == "both" else np.full(gap.shape, side == "at_most")
         excess, error = np.where(upwards, gap, -gap), np.where(upwards, above, below)
-        tolerance, widest = error + allowance, np.maximum(below, above) if side == "both" else error
+        widest = np.maximum(below, above) if side == "both" else error
         unsuited = np.isinf(widest) & np.isfinite(gap)
+        tolerance = np.where(unsuited, np.inf, error + allowance)
         failing = ~(unsuited | (excess <= tolerance) & np.isfinite(tolerance))
         severity = np.nan_to_num(excess / np.maximum(tolerance, 1e-300), nan=-np.inf)
         widths = rows(widest, allowance.clip(0))

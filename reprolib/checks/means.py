@@ -135,7 +135,7 @@ def rate(
     up = found.reach(tail, np.maximum(found.skewness, cv * np.maximum(2, cv))) / average
     low = 1 - found.reach(tail, -found.skewness) / average
     if (low < 0.7).any():  # with few replicates, the limit that holds for every law is the tighter
-        low = np.fmax(low, lowest_mean(samples / average, tail, np.array([0, 0.05, 0.3, 1])))
+        low = np.fmax(low, lowest_mean(samples / average, tail, np.array([0.3, 1])))
     # The true mean lies within low and 1 + up times the samples', and the allowance widens that.
     with np.errstate(all="ignore"):
         below = np.where(np.isinf(up), np.inf, 1 - 1 / (1 + up) / (1 + allowance))

@@ -196,15 +196,25 @@ def test_a_limit_counts_the_error_of_its_own_fit():
     assert verdict([checks.limit("", n, 1 + 3 / np.log(n), 1.2, order=0.1), WRONG]) != "confirmed"
 
 
+def test_an_exact_curve_gives_its_exponent_long_before_its_slope_does():
+    """The exact risk of a Gaussian kernel estimate of a normal density (Marron and Wand 1992)."""
+    n = 100.0 * 4 ** np.arange(5)
+    h = 1.06 * n**-0.2
+    risk = 1 / (n * h) + (1 - 1 / n) / np.sqrt(1 + h**2) - 2**1.5 / np.sqrt(2 + h**2) + 1
+    assert not checks.exponent("", n, risk, -0.8, tolerance=0.025)
+    for power, outcome in ((-0.8, "confirmed"), (-0.75, "failed"), (-0.85, "failed")):
+        assert verdict([checks.limit("", n, risk, power, order=0.2, of="slope"), WRONG]) == outcome
+
+
 @pytest.mark.slow
 def test_a_density_estimates_rate_is_found_by_extrapolation():
     """The integrated squared error of a Gaussian kernel estimate, from binned normal samples."""
-    rng, sizes = np.random.default_rng(1), 100 * 10 ** np.arange(6)
-    x = np.linspace(-6, 6, 400)
+    rng, sizes = np.random.default_rng(1), 100 * 10 ** np.arange(8)
+    x = np.linspace(-6, 6, 800)
     step, density, errors = x[1] - x[0], stats.norm.pdf(x), []
     for n in sizes:
         smoother = stats.norm.pdf(x[:, None] - x, scale=1.06 * n**-0.2)
-        estimates = rng.multinomial(n, density / density.sum(), size=12_000) / n @ smoother
+        estimates = rng.multinomial(n, density / density.sum(), size=4000) / n @ smoother
         errors.append(step * ((estimates - density) ** 2).sum(axis=1))
     errors = np.transpose(errors)
     assert checks.fit_slope(sizes[:2], errors[:, :2])[0] > -0.76
