@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.stats import beta
 
-from reprolib._core.backend import Array
+from reprolib._core.backend import Array, Numbers
 from reprolib._core.integrate import gauss_legendre
 from reprolib._core.validation import check_count
 from reprolib.ckme.theory.gaussian import output_space
@@ -68,9 +68,7 @@ def window_error(
     u, weights = gauss_legendre(32, np.maximum(1 - width[:, 0], 1 - 40 / n), 1)
     inverse = (weights * (u**n - empty) / (u - 1 + width)).sum(axis=-1)
     inside = integrals(low, high) / width
-    outside = (integrals(0 * low, low) + integrals(high, high**0)) / np.where(
-        width < 1, 1 - width, 1
-    )
+    outside = (integrals(0, low) + integrals(high, 1)) / np.where(width < 1, 1 - width, 1)
     empty = empty[:, 0]
     bias = _bias_term(inside, 1 - empty, inverse) + _bias_term(outside, empty, empty / n)
     return bias, scatter * (inverse + empty / n)
@@ -102,11 +100,11 @@ def neighbour_error(
 
 def _moments(
     regression: Function, queries: np.ndarray, noise: float, linear: bool, jumps: tuple[float, ...]
-) -> tuple[Callable[[Array, Array], np.ndarray], float]:
+) -> tuple[Callable[[Numbers, Numbers], np.ndarray], float]:
     """A function that gives ∫ g and last ∫ ‖g‖² over each query's [start, stop], and σ²."""
     embed, scatter = output_space(noise, linear)
 
-    def integrals(start: Array, stop: Array) -> np.ndarray:
+    def integrals(start: Numbers, stop: Numbers) -> np.ndarray:
         edges = np.clip(np.sort([0, *jumps, 1])[:, None], start, stop)
         points, weights = gauss_legendre(32, edges[:-1], edges[1:])
         g = embed(regression(points)) - embed(regression(queries[:, None]))

@@ -115,10 +115,8 @@ def marginal_error(steps: Function, sizes: ArrayLike, *, sd: float) -> np.ndarra
     input, where M ← (1 − a)² M + a² (1 − ‖μ‖²).
     """
     point = Atoms(np.zeros_like, np.zeros(1), np.ones(1))
-    errors = expected_error(
-        point, np.zeros(1), np.ones_like, lambda n: (steps(n), 1, 1), sizes, noise=sd
-    )
-    return errors[0]
+    x = point.points
+    return expected_error(point, x, np.ones_like, lambda n: (steps(n), 1, 1), sizes, noise=sd)[0]
 
 
 def _moments(
