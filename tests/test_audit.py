@@ -114,7 +114,7 @@ def test_random_settings_are_accepted_and_span_each_range(notebook):
     for name in drawn[0].keys() - {"seed"}:
         kind, values = notebook.parameters[name], [each[name] for each in drawn]
         if hasattr(kind, "low"):
-            assert np.ptp(values) > 0.8 * (kind.high - kind.low)
+            assert min(values.count(kind.low), values.count(kind.high)) >= 20
 
 
 @pytest.mark.parametrize(

@@ -81,8 +81,8 @@ def use_backend(name: str) -> Iterator[None]:
 
 def on_gpu(array: object) -> bool:
     """Whether this is a CuPy array. Never imports CuPy."""
-    cupy = sys.modules.get("cupy")
-    return cupy is not None and isinstance(array, cupy.ndarray)
+    # Another thread may be part of the way through importing it.
+    return isinstance(array, getattr(sys.modules.get("cupy"), "ndarray", ()))
 
 
 def namespace(*arrays: object) -> ModuleType:

@@ -24,6 +24,7 @@ from reprolib.suite.templates import render
 
 FEWEST_SEEDS = 3  # for the errors' spread and bias to mean anything
 SHARE_DECIDED = 0.85  # the least that passes an audit of settings
+SHARE_AT_ENDS = 0.4  # of a parameter's draws; a threshold that suits the default fails there
 Ranged = Choice | Count | Flag | Real
 
 
@@ -83,9 +84,11 @@ class Trial(TypedDict):
 
 
 def _draw(kind: Ranged, rng: np.random.Generator) -> object:
-    """An accepted value. A coin decides whether it is uniform on a linear or a log scale."""
+    """An accepted value: often an end of the range, and else uniform on a linear or a log scale."""
     if isinstance(kind, Choice | Flag):
         return rng.choice(kind.words if isinstance(kind, Choice) else [False, True]).item()
+    if rng.random() < SHARE_AT_ENDS:
+        return (kind.low, kind.high)[rng.integers(2)]
     low, high = kind.low, kind.high + isinstance(kind, Count)
     if low > 0 and rng.random() < 0.5:
         value = math.exp(rng.uniform(math.log(low), math.log(high)))

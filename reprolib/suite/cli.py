@@ -13,6 +13,8 @@ import reprolib
 from reprolib._core import paths
 from reprolib._core.backend import BACKENDS
 from reprolib._core.files import write_atomically
+from reprolib.checks import Real
+from reprolib.checks.display import verdict_words
 from reprolib.suite import audits, catalogue, report, results, runner
 from reprolib.suite.notebook import UsageError
 from reprolib.suite.store import executed_name, reserve
@@ -26,6 +28,13 @@ def _count(text: str) -> int:
     if not (text.isdecimal() and int(text) > 0):
         raise ArgumentTypeError(f"must be a positive whole number; got {text!r}")
     return int(text)
+
+
+def _fraction(text: str) -> float:
+    try:
+        return Real(1e-6, 1).read(text)
+    except ValueError as wanted:
+        raise ArgumentTypeError(f"must be {wanted}, as 0.02 is for 2%; got {text!r}") from None
 
 
 def _parser() -> ArgumentParser:
@@ -64,6 +73,8 @@ def _parser() -> ArgumentParser:
         add("--out", metavar="DIR", type=Path, default=Path(out), help=f"default: {out}")
         if each is not own:
             add("--scheduler", metavar="ADDRESS", help="spread replicates over this Dask cluster")
+        if each in (run, book):
+            add("--precision", metavar="P", type=_fraction, help="resolve each claim this finely")
         if each in (run, own):
             pair, summary = ("NAME", "VALUE"), "set a notebook parameter"
             add("-p", dest="parameters", action="append", nargs=2, metavar=pair, help=summary)
@@ -115,8 +126,9 @@ def _list(call: Namespace) -> bool:
 def _run(call: Namespace) -> bool:
     """execute notebooks, and write DIR/results.json"""
     where = {"jobs": call.jobs, "scheduler": call.scheduler, "project": call.project}
-    outcome = runner.run(call.wanted, _given(call), out=call.out, **where)
-    _print_columns([[e["id"], e["verdict"], e["title"]] for e in results.entries(outcome)])
+    outcome = runner.run(call.wanted, _given(call), out=call.out, precision=call.precision, **where)
+    entries = results.entries(outcome)
+    _print_columns([[e["id"], f"{verdict_words(e)}: {e['title']}"] for e in entries])
     for name, error in results.errors(outcome).items():
         file = call.out / executed_name(name)
         print(f"{name} raised {error}\n  The cell and its traceback: {file}", file=sys.stderr)

@@ -31,6 +31,8 @@ THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"
 class Task(NamedTuple):
     notebook: Notebook
     parameters: dict[str, object]
+    precision: float | None = None  # in place of each claim's own
+    repeats: float = 1.0  # a factor on the replicates
 
 
 def share_cores(jobs: int | None, notebooks: int) -> tuple[int, int]:
@@ -41,7 +43,11 @@ def share_cores(jobs: int | None, notebooks: int) -> tuple[int, int]:
 
 
 def kernel_manager(
-    jobs: int, scheduler: str | None = None, home: Path | None = None
+    jobs: int,
+    scheduler: str | None = None,
+    home: Path | None = None,
+    precision: float | None = None,
+    repeats: float = 1.0,
 ) -> type[AsyncKernelManager]:
     """A manager for kernels that run this Python, whichever kernels Jupyter has installed.
 
@@ -57,6 +63,8 @@ def kernel_manager(
         "NUMBA_NUM_THREADS": str(jobs),
         "REPROLIB_JOBS": str(jobs),
         "REPROLIB_SCHEDULER": scheduler or "",
+        "REPROLIB_PRECISION": str(precision or ""),
+        "REPROLIB_REPEATS": str(repeats),
         "REPROLIB_PROGRESS": "0",
         "PYTHONSTARTUP": "",
     }
@@ -135,10 +143,11 @@ def execute(
     bar = tqdm(total=sum(len(node.cells) for node in nodes), unit="cell", leave=False, disable=None)
     with bar, ThreadPoolExecutor(at_once) as pool:
         try:
-            for index, (notebook, _) in enumerate(tasks):
+            for index, (notebook, _, precision, repeats) in enumerate(tasks):
                 # The package's notebooks take users' files, and so run where users are.
                 ours = notebook.path.is_relative_to(paths.NOTEBOOKS.resolve())
-                manager = kernel_manager(workers, scheduler, None if ours else notebook.path.parent)
+                home = None if ours else notebook.path.parent
+                manager = kernel_manager(workers, scheduler, home, precision, repeats)
                 running[pool.submit(_execute, nodes[index], manager, bar)] = index
             for future in as_completed(running):
                 on_finished(running[future], future.result())

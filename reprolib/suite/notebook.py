@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from reprolib import checks
+from reprolib import checks, models
 from reprolib.checks.parameters import COMMON, Parameter
 
 # An id that ends in one of these and a number, as "paper:thm-3.2" does, names a numbered result.
@@ -112,7 +112,8 @@ def _statement(call: ast.Call, is_finding: bool) -> Statement:
 def _declared_type(word: ast.keyword) -> Parameter:
     """``Count(1, 10**4)`` as written in a notebook, evaluated with none of its variables."""
     try:
-        kind = eval(ast.unparse(word.value), {**vars(checks), "checks": checks, "__builtins__": {}})
+        names = {**vars(checks), "checks": checks, "models": models, "__builtins__": {}}
+        kind = eval(ast.unparse(word.value), names)
     except (NameError, TypeError):
         kind = None
     if not hasattr(kind, "read"):

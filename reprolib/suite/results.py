@@ -5,7 +5,7 @@ import platform
 from collections import Counter
 from importlib import metadata
 from pathlib import Path
-from typing import NotRequired, TypedDict
+from typing import NotRequired, TypedDict, cast
 
 from nbformat import NotebookNode
 
@@ -15,6 +15,7 @@ from reprolib.checks.records import BAD_VERDICTS, MIME_TYPE
 from reprolib.suite.notebook import Notebook
 
 FORMAT = 1
+VERDICT_KEYS = ("verdict", "reason", "resolution", "resolutions", "precision", "slack")
 PACKAGES = ("numpy", "scipy", "scikit-learn", "numba", "pandas", "matplotlib", "papermill")
 
 
@@ -26,6 +27,10 @@ class Entry(TypedDict):
     notebook: str
     verdict: str
     reason: NotRequired[str]
+    resolution: float | None
+    resolutions: NotRequired[dict[str, float | None]]
+    precision: NotRequired[float]
+    slack: NotRequired[float | None]
     checks: list[NotebookNode]
     error: NotRequired[str]
 
@@ -48,6 +53,7 @@ class Results(TypedDict):
     profile: str
     seed: int
     backend: str
+    precision: float | None
     complete: bool
     versions: dict[str, str]
     claims: list[Entry]
@@ -64,36 +70,37 @@ def versions(backend: str) -> dict[str, str]:
     return found
 
 
+def records(executed: NotebookNode) -> list[NotebookNode]:
+    """The verdicts and measurements that an executed notebook showed."""
+    shown = (out.get("data", {}) for cell in executed.cells for out in cell.get("outputs", []))
+    return [data[MIME_TYPE] for data in shown if MIME_TYPE in data]
+
+
 def outcomes(notebook: Notebook, executed: NotebookNode, error: str | None) -> Outcomes:
     """One notebook's claims, findings and measurements. If it raised, all its claims fail."""
-    shown = (out.get("data", {}) for cell in executed.cells for out in cell.get("outputs", []))
-    records = [data[MIME_TYPE] for data in shown if MIME_TYPE in data]
-    decided = {record["id"]: record for record in records if "id" in record}
-    times = Counter(record.get("id") for record in records)
+    shown = records(executed)
+    decided = {record["id"]: record for record in shown if "id" in record}
+    times = Counter(record.get("id") for record in shown)
 
     def entry(id: str, title: str) -> Entry:
         record = decided.get(id, {"checks": []})
-        found = Entry(
-            id=id, title=title, notebook=notebook.name, verdict="failed", checks=record["checks"]
-        )
         miscount = {0: "the notebook did not decide it", 1: None}
         if problem := error or miscount.get(times[id], "the notebook decided it more than once"):
-            found["error"] = problem
+            found = {"verdict": "failed", "resolution": None, "error": problem}
         else:
-            found["verdict"] = record["verdict"]
-            if "reason" in record:
-                found["reason"] = record["reason"]
-        return found
+            found = {key: record[key] for key in VERDICT_KEYS if key in record}
+        names = {"id": id, "title": title, "notebook": notebook.name}
+        return cast(Entry, names | found | {"checks": record["checks"]})
 
     def group(type: str, titles: dict[str, str]) -> list[Entry]:
         # A verdict counts even if its call is not in the notebook's text, as in an imported module.
-        shown = {id: record["title"] for id, record in decided.items() if record["type"] == type}
-        return [entry(*item) for item in (titles | shown).items()]
+        seen = {id: record["title"] for id, record in decided.items() if record["type"] == type}
+        return [entry(*item) for item in (titles | seen).items()]
 
     return Outcomes(
         claims=group("claim", notebook.claims),
         findings=group("finding", notebook.findings),
-        measurements={k: x for record in records for k, x in record.get("values", {}).items()},
+        measurements={k: x for record in shown for k, x in record.get("values", {}).items()},
     )
 
 

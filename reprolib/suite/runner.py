@@ -13,7 +13,7 @@ from reprolib._core.backend import resolve
 from reprolib._core.files import write_atomically
 from reprolib.checks.parameters import COMMON, ParameterError, read_parameters
 from reprolib.checks.replication import connect
-from reprolib.suite import catalogue, results
+from reprolib.suite import catalogue, pilot, results
 from reprolib.suite.execution import Task, error_text, execute
 from reprolib.suite.notebook import Notebook, UsageError
 from reprolib.suite.store import Store, executed_name, reserve
@@ -42,7 +42,7 @@ def prepare(
             return tasks  # each worker resolves "auto" for itself
     except ValueError as error:
         raise UsageError(str(error)) from None
-    return [Task(notebook, own | {"backend": backend}) for notebook, own in tasks]
+    return [Task(task.notebook, task.parameters | {"backend": backend}) for task in tasks]
 
 
 def _assemble(
@@ -55,13 +55,14 @@ def _assemble(
         profile=str(common["profile"]),
         seed=cast(int, common["seed"]),
         backend=backend,
-        complete=whole and all(own.keys() <= COMMON.keys() for _, own in tasks),
+        precision=tasks[0].precision,
+        complete=whole and all(task.parameters.keys() <= COMMON.keys() for task in tasks),
         versions=results.versions(backend),
         claims=[],
         findings=[],
         notebooks=[],
     )
-    for notebook, own in tasks:
+    for notebook, own, *_ in tasks:
         name, changed = notebook.name, {key: own[key] for key in own if key not in COMMON}
         found = results.outcomes(notebook, done[name], error := error_text(done[name]))
         outcome["claims"] += found["claims"]
@@ -80,20 +81,26 @@ def run(
     jobs: int | None = None,
     scheduler: str | None = None,
     project: Path | None = None,
+    precision: float | None = None,
 ) -> results.Results:
     """Run the wanted claims or notebooks (by default all), and write ``out/results.json``.
 
-    ``given`` maps parameters to values. It returns what it wrote.
+    ``given`` maps parameters to values. A ``precision`` is asked of every claim, with replicates
+    sized by a pilot run. It returns what it wrote.
     """
     tasks = prepare(catalogue.select(wanted, project), given or {}, scheduler)
-    store = Store(out, project)
-    stamps = {notebook.name: store.fingerprint(notebook, own) for notebook, own in tasks}
+    tasks, store = [task._replace(precision=precision) for task in tasks], Store(out, project)
+    stamps = {
+        t.notebook.name: store.fingerprint(t.notebook, t.parameters, precision) for t in tasks
+    }
     reserve(out, ["results.json", *map(executed_name, stamps)])
     # What a notebook from outside the project reads is not known, so it always runs.
     names = {notebook.name for notebook in catalogue.notebooks(project)}
     done = {name: nb for name in names & {*stamps} if (nb := store.fetch(name, stamps[name]))}
     pending = [task for task in tasks if task.notebook.name not in done]
     print(f"Notebooks: {len(pending)} to run, {len(done)} up to date", file=sys.stderr)
+    if precision and pending:
+        pending = pilot.sized(pending, jobs, scheduler)
 
     def keep(index: int, executed: NotebookNode) -> None:
         name, stamp = pending[index].notebook.name, executed.metadata.reprolib

@@ -66,11 +66,14 @@ class Store:
         files = [*sorted(paths.PACKAGE.rglob("*.py")), *_inputs(root(project))]
         self._library = _digest(filter(Path.is_file, files), versions("numpy"))
 
-    def fingerprint(self, notebook: Notebook, parameters: Mapping[str, object]) -> str:
+    def fingerprint(
+        self, notebook: Notebook, parameters: Mapping[str, object], precision: float | None = None
+    ) -> str:
         """A digest of the library, the project, the notebook, its parameters and their files."""
         words = [word for word in parameters.values() if isinstance(word, str)]
         named = [folder / word for word in words for folder in (Path(), notebook.path.parent)]
-        return _digest([notebook.path, *filter(os.path.isfile, named)], self._library, parameters)
+        files = [notebook.path, *filter(os.path.isfile, named)]
+        return _digest(files, self._library, parameters, precision)
 
     def load(self, name: str) -> NotebookNode:
         return nbformat.read(self.out / executed_name(name), as_version=4)

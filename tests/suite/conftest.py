@@ -18,10 +18,11 @@ def draw(rng):
             time.sleep(0.1)
     return rng.normal() + shift
 applies = checks.hypothesis(shift < 9, "the shift is nine")
-samples = run.replicate("draws", draw, n)
+samples = run.replicate("draws", draw, run.repeats(n))
 run.decide(
     "toy:NAME", "The mean is zero",
     *applies.guard(checks.mean("zero", samples, 0), control(checks.mean("one", samples, 1))),
+    precision=0.5,
 )
 """
 PARAMETERS = """seed: int = 0

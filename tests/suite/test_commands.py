@@ -236,3 +236,33 @@ def test_a_future_results_format_is_refused(tmp_path):
     (tmp_path / "results.json").write_text('{"format": 2}')
     with pytest.raises(ValueError, match="has format 2"):
         stored(tmp_path)
+
+
+@pytest.mark.slow
+def test_a_precision_is_reached_from_a_pilot_that_leaves_no_trace(project, capsys):
+    project("first", 'run.record("", mean=samples[:400].mean(), count=len(samples))')
+
+    def run(*options):
+        assert main(["run", "first", *options]) == 0
+        return stored()["claims"][0], stored()["notebooks"][0]["measurements"], capsys.readouterr()
+
+    (coarse, own, _), (fine, sized, said) = run(), run("--precision", "0.1")
+    assert 0.08 < fine["resolutions"]["spread"] <= 0.1 < coarse["resolutions"]["spread"]
+    assert sized["mean"] == own["mean"] and sized["count"] > 5 * own["count"]
+    assert said.err.index("The run will take") < said.err.index("toy/first ran in")
+    assert "% of the spread (precision 10%)" in said.out and stored()["precision"] == 0.1
+    assert "0 to run" in run("--precision", "0.1")[2].err
+
+
+@pytest.mark.slow
+def test_a_precision_that_is_out_of_reach_is_inconclusive_at_once(project, capsys):
+    assert main(["run", "first", "--precision", "1e-5"]) == 1
+    assert "toy:first: more replicates cannot reach it" in capsys.readouterr().err
+    assert verdicts() == {"toy:first": "inconclusive"}
+
+
+@pytest.mark.parametrize("text", ["5%", "2", "0", "nan"])
+def test_a_precision_must_be_a_fraction(project, capsys, text):
+    with pytest.raises(SystemExit, match="2"):
+        main(["run", "--precision", text])
+    assert "as 0.02 is for 2%" in capsys.readouterr().err

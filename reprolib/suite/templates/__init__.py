@@ -5,7 +5,7 @@ from collections import Counter
 
 import jinja2
 
-from reprolib.checks.display import checks_table, inline, number
+from reprolib.checks.display import checks_table, inline, number, plus_minus, verdict_words
 from reprolib.suite.notebook import label
 
 ENVIRONMENT = jinja2.Environment(
@@ -15,7 +15,8 @@ ENVIRONMENT = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-ENVIRONMENT.filters |= {f.__name__: f for f in (checks_table, inline, label, number, shlex.quote)}
+_FILTERS = checks_table, inline, label, number, plus_minus, shlex.quote, verdict_words
+ENVIRONMENT.filters |= {function.__name__: function for function in _FILTERS}
 # A pipe inside a cell of a Markdown table would end the cell.
 ENVIRONMENT.filters["cell"] = lambda text: text.replace("\\|", "|").replace("|", "\\|")
 ENVIRONMENT.filters["verdicts"] = lambda entries: Counter(entry["verdict"] for entry in entries)
