@@ -1,11 +1,12 @@
 import json
+from collections import Counter
 
 import numpy as np
 import pytest
 
 pytest.importorskip("papermill")
 
-from audit import blind, faults, script
+from audit import blind, faults, script, statements
 from audit.mutations import mutations
 from audit.settings import chapters
 from reprolib import checks
@@ -132,3 +133,23 @@ def test_the_settings_audit_passes_only_within_its_limits(verdict, count, error,
     trial = {"command": audits.command("toy", {"n": 3}), "error": error, "decided": decided}
     report, outcome = audits.settings_summary([trial], [0])
     assert outcome == passed and "`reprolib run toy -p n 3`" in report
+
+
+@pytest.mark.parametrize("statement", statements.STATEMENTS, ids=lambda s: s.simulate.__name__)
+def test_a_classical_statement_is_confirmed_and_its_false_twins_fail(statement):
+    verdicts = statements.tally(statement, range(2))
+    assert verdicts == {0: {"confirmed": 2}, -2: {"failed": 2}, 2: {"failed": 2}}
+
+
+@pytest.mark.parametrize(
+    ("true", "twin", "passed"),
+    [
+        ("confirmed", "inconclusive", True),
+        ("inconclusive", "failed", True),
+        ("failed", "failed", False),
+        ("confirmed", "confirmed", False),
+    ],
+)
+def test_one_wrong_verdict_fails_the_audit_of_statements(true, twin, passed):
+    tally = {0: Counter([true] + 49 * ["confirmed"]), -2: Counter([twin]), 2: Counter(failed=50)}
+    assert statements.summary({statements.STATEMENTS[0]: tally}, range(50))[1] == passed

@@ -1,6 +1,7 @@
 """The book's sources: the notebooks' form and imports, and the manual's examples."""
 
 import ast
+import importlib
 import json
 import re
 import warnings
@@ -47,11 +48,9 @@ def documented_names():
         if kind == "module":
             names |= {f"{target}.{member}" for member in members.split(", ")}
     # An estimator is listed at the top level, and is also in its method's package.
-    for name in reprolib.__all__:
-        if isinstance(thing := getattr(reprolib, name), type):
-            package = ".".join(thing.__module__.split(".")[:2])
-            if package in names:
-                names.add(f"{package}.{name}")
+    for method in ("flow", "boosting", "piks", "ckme"):
+        exported = importlib.import_module(f"reprolib.{method}").__all__
+        names |= {f"reprolib.{method}.{name}" for name in {*exported} & {*reprolib.__all__}}
     return names
 
 
