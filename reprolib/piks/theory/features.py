@@ -40,16 +40,22 @@ def solve(values: Moments, derivatives: Moments, ridge: Numbers, weight: Numbers
     (Lemma A.3). Empirical values with exact derivatives give the physical oracle (Section A.8).
     ``ridge`` and ``weight`` are numbers, or arrays that broadcast with the leading axes.
     """
+    right = values.response + to_device(weight)[..., None] * derivatives.response
+    return _divide(right[..., None], values, derivatives, ridge, weight)[..., 0]
+
+
+def _divide(
+    right: Array, values: Moments, derivatives: Moments, ridge: Array, weight: Array
+) -> Array:
+    """(Σ + γΣ_D + λ)⁻¹ times ``right``, of shape (..., p, columns)."""
     xp = namespace(values.covariance)
-    ridge, weight = to_device(ridge)[..., None], to_device(weight)[..., None]
-    matrix = values.covariance + weight[..., None] * derivatives.covariance
-    matrix = matrix + ridge[..., None] * xp.eye(matrix.shape[-1])
+    matrix = values.covariance + to_device(weight)[..., None, None] * derivatives.covariance
+    matrix = matrix + to_device(ridge)[..., None, None] * xp.eye(matrix.shape[-1])
     # A unit diagonal keeps a huge γ from swamping the directions that D does not see.
-    scale = xp.diagonal(matrix, axis1=-2, axis2=-1) ** -0.5
-    matrix *= scale[..., :, None]
-    matrix *= scale[..., None, :]
-    right = scale * (values.response + weight * derivatives.response)
-    return scale * linalg.solve(matrix, right[..., None])[..., 0]
+    scale = xp.diagonal(matrix, axis1=-2, axis2=-1)[..., None] ** -0.5
+    matrix *= scale
+    matrix *= scale.swapaxes(-1, -2)
+    return scale * linalg.solve(matrix, scale * right)
 
 
 @dataclass
@@ -144,6 +150,27 @@ def large_sample_law(
     A = values.covariance + weight * derivatives.covariance + ridge * np.eye(len(w))
     scatter = values.scatter(w) / n + weight**2 * derivatives.scatter(w) / m
     return w, np.linalg.solve(A, np.linalg.solve(A, scatter).T)
+
+
+def errors_given_inputs(
+    channels: tuple[Channel, Channel],
+    moments: tuple[Moments, Moments],
+    n: float,
+    m: float,
+    ridge: float,
+    weight: float,
+) -> np.ndarray:
+    """The squared errors of û and of Dû, averaged exactly over the noise: (2, replicates).
+
+    The pairs are for the values and the derivatives. With G = (Σ̂ + γΣ̂_D + λ)⁻¹ from the samples'
+    ``moments``, the second moment of ŵ − w* is G (λ² w* ⊗ w* + σ²Σ̂/n + γ²σ_D²Σ̂_D/m) G.
+    """
+    (values, derivatives), w = channels, to_device(channels[0].target)
+    middle = ridge**2 * w[:, None] * w + values.noise**2 / n * moments[0].covariance
+    middle = middle + (weight * derivatives.noise) ** 2 / m * moments[1].covariance
+    G = _divide(namespace(w).eye(len(w)), *moments, ridge, weight)
+    second = G @ middle @ G
+    return np.array([to_host((second * to_device(x.covariance)).sum((-2, -1))) for x in channels])
 
 
 def fit_both_ways(

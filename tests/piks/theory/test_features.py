@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from scipy.linalg import sqrtm
@@ -209,6 +211,25 @@ def test_the_large_sample_law_gives_the_estimators_mean_and_variances():
     scores = (to_host(fits) - centre) / np.sqrt(scatter.diagonal())
     assert abs(scores.mean(axis=0)).max() < 5 / np.sqrt(2000)
     assert abs(scores.var(axis=0) - 1).max() < 5 * np.sqrt(2 / 2000)
+
+
+@pytest.mark.parametrize("backend", ["numpy", "cupy"])
+def test_errors_given_inputs_are_the_mean_over_every_pattern_of_noise(backend, standin):
+    model, rng = theory.TorusModel(**MODELS[2]), np.random.default_rng(0)
+    channels = model.values, model.derivatives
+    phi, D_phi = model.features(rng.random((3, 2))), model.operator_features(rng.random((2, 2)))
+    signs = np.array(list(product([-1, 1], repeat=7)))
+    y = phi @ model.target + model.values.noise * signs[:, :3, None]
+    d = D_phi @ model.target + model.derivatives.noise * signs[:, 3:].reshape(-1, 2, 2)
+    with use_backend(backend):
+        moments = [
+            theory.empirical_moments(np.tile(features, (len(signs), 1, 1, 1)), data)
+            for features, data in ((phi, y), (D_phi, d))
+        ]
+        fits = theory.solve(*moments, 0.05, 0.3)
+        expected = [to_host(channel.squared_error(fits)).mean() for channel in channels]
+        found = theory.errors_given_inputs(channels, moments, 3, 2, 0.05, 0.3)
+    np.testing.assert_allclose(found[:, 0], expected, rtol=1e-10)
 
 
 @pytest.mark.parametrize("settings", MODELS)
