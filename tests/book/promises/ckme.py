@@ -106,7 +106,7 @@ def a_wider_hyperbolic_disc(after):
 )
 def the_spheres_ambient_dimension(after, before):
     assert after.sphere.curvature == 1
-    wider, own = (exact["sphere"].at(after.sizes).mean for exact in (after.exact, before.exact))
+    wider, own = (exact["sphere"].at(after.LONG).mean for exact in (after.exact, before.exact))
     assert (wider < own).all()
 
 
