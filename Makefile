@@ -24,7 +24,7 @@ lint: .venv/.test
 	$(BIN)/mypy
 
 baselines: .venv/.test
-	$(BIN)/pytest -q tests/book/test_regressions.py --regen-all
+	$(BIN)/pytest -q tests/book/test_regressions.py --regen-all -k "$(ONLY)"
 
 bench: | $(BIN)/python
 	$(INSTALL) ".[bench]"

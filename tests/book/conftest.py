@@ -15,10 +15,10 @@ def _keep_compared(file):
 
     show, kept = Run._show, {}
 
-    def show_and_keep(run, type, label, id, title, evidence):
+    def show_and_keep(run, type, label, id, title, evidence, *more, **options):
         kept.update({f"{id}: {c.name}": c.compared for c in evidence if isinstance(c, Check)})
         np.savez(file, **kept)
-        show(run, type, label, id, title, evidence)
+        return show(run, type, label, id, title, evidence, *more, **options)
 
     np.savez(file)
     Run._show = show_and_keep
