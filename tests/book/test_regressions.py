@@ -5,7 +5,7 @@ import pytest
 
 pytest.importorskip("papermill")
 
-from reprolib.checks.records import DECIDED
+from reprolib.checks.records import DECIDED, margin
 from reprolib.suite import catalogue, results
 from tests.book import baselines
 
@@ -20,6 +20,13 @@ def test_a_notebook_shows_nothing_stray(notebook, executed):
     outputs = [output for cell in node.cells for output in cell.get("outputs", [])]
     assert not [o for o in outputs if "data" not in o], "a stray print or warning"
     assert not [o for o in outputs if "sk-estimator" in o.data.get("text/html", "")], "a stray repr"
+
+
+def test_controls_miss_widely_and_no_papers_claim_is_coarse(notebook, executed):
+    outcomes = results.outcomes(notebook, executed[notebook.name].result(), None)
+    controls = [c for entry in results.entries(outcomes) for c in entry["checks"] if c["control"]]
+    assert not {c["name"]: margin(c) for c in controls if margin(c) < 2}
+    assert not [claim["id"] for claim in outcomes["claims"] if claim["precision"] > 0.1]
 
 
 def test_a_notebook_agrees_with_its_baseline(
