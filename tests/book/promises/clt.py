@@ -146,7 +146,7 @@ def milder_singularity(after):
     "Set `alpha` to 0.5. Small leaves are then common. The flow still converges, but its squared "
     "error falls more slowly than $1 / n$.",
     alpha=0.5,
-    cheaper={"replicates": 60},
+    cheaper={"replicates": 120},
 )
 def small_leaves_are_common(after):
     slope, std_error = after.checks.fit_slope(after.lengths, after.errors["the flow"])
