@@ -9,6 +9,7 @@ import doctest
 import io
 import pickle
 import sys
+import threading
 import warnings
 from functools import partial
 from pathlib import Path
@@ -207,6 +208,24 @@ def test_a_stored_model_gives_the_same_answers(kind, stored):
     assert list(loaded.feature_names_in_) == ["a", "b"]
     assert_same_answers(answers(loaded, queries), answers(model, queries))
     assert stored(quick(kind)).get_params() == model.get_params()  # before a fit, too
+
+
+class Guarded(RecursiveEmbedding):
+    """A user's subclass, which edits its state as Python's manual shows."""
+
+    def __getstate__(self):
+        state = super().__getstate__() | {"saved": True}
+        del state["lock"]
+        return state
+
+
+@each_store
+def test_a_subclass_can_add_to_and_remove_from_what_is_stored(stored):
+    model = Guarded(smoother="box").fit(*sample())
+    model.lock = threading.Lock()
+    loaded = stored(model)
+    assert loaded.saved and vars(loaded).keys() ^ vars(model).keys() == {"saved", "lock"}
+    assert_same_answers(answers(loaded, QUERIES), answers(model, QUERIES))
 
 
 @each_store

@@ -7,7 +7,6 @@ A retired module's name must never be used again.
 
 import sys
 from collections import namedtuple
-from collections.abc import Callable
 from functools import cache, partial
 from importlib import import_module
 from importlib.machinery import ModuleSpec
@@ -69,18 +68,18 @@ class _RetiredModules:
 sys.meta_path.append(_RetiredModules())
 
 
-def upgraded(attributes: Fields) -> Fields:
-    """A model's attributes as format 3 has them. An attribute that only one method has names it."""
-    state = _plain(attributes)
-    steps: dict[str, Callable[[Fields], None]] = {
-        "_feature_map": _flow,
-        "_forest": _boosting,
-        "_solution": _piks,
-        "rule_": _embedding,
-        "n_seen": _stream,
-    }
-    for telltale in steps.keys() & state:
-        steps[telltale](state)
+def upgraded(kind: type, attributes: Fields) -> Fields:
+    """The attributes of a model of this class, as format 3 has them."""
+    state, bases = _plain(attributes), {base.__name__ for base in kind.__mro__}
+    for base, once_fitted, step in [
+        ("KernelFlow", "_feature_map", _flow),
+        ("_Boosting", "_forest", _boosting),
+        ("PIKSRegressor", "_solution", _piks),
+        ("RecursiveEmbedding", "rule_", _embedding),
+        ("EmbeddingStream", "n_seen", _stream),
+    ]:
+        if base in bases and once_fitted in state:
+            step(state)
     return state
 
 

@@ -43,17 +43,16 @@ class Stored:
     """The base of every model. It goes before scikit-learn's classes among the bases."""
 
     def __getstate__(self) -> dict[str, object]:
-        return {"format": FORMAT, "attributes": _plain(vars(self))}
+        return {**_plain(vars(self)), "__format__": FORMAT}  # flat, as a subclass expects it
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if state.keys() != {"format", "attributes"}:
-            state = {"format": FORMAT, "attributes": upgraded(state)}
-        if state["format"] > FORMAT:
+        state = dict(state) if "__format__" in state else upgraded(type(self), state)
+        if (found := state.pop("__format__", FORMAT)) > FORMAT:
             raise ValueError(
-                f"this model was stored in format {state['format']}, and this reprolib reads up "
-                f"to format {FORMAT}: upgrade reprolib"
+                f"this model was stored in format {found}, and this reprolib reads up to format "
+                f"{FORMAT}: upgrade reprolib"
             )
-        vars(self).update(_rebuilt(state["attributes"]))
+        vars(self).update(_rebuilt(state))
 
 
 def name_publicly(package: dict[str, Any]) -> None:

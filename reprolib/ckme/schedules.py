@@ -66,18 +66,20 @@ class TunedSchedule:
 
     The smoother covers the share rₙ = start_up / n + share · n^(−γ) of the inputs, where
     γ = min(dim / (dim + 3.5), 0.45), and hₙ is the bandwidth at which it does. The step size is
-    aₙ = memory · rₙ / (memory + n rₙ) / sup K.
+    aₙ = memory · rₙ / (memory + n rₙ) / sup K. A larger ``memory`` forgets early observations
+    sooner, ``dim`` is the estimated intrinsic dimension, and ``peak`` is sup K. The arrays
+    ``log_shares`` and ``log_bandwidths`` hold the measured relation of r to h.
 
     Theorem 11's conditions hold: aₙ is of order 1/n, γ < ½, sup K · aₙ / rₙ < 1, and in the end
     rₙ is proportional to hₙ to the power of the space's full dimension.
     """
 
     share: float
-    memory: float  #: a larger one forgets early observations sooner
+    memory: float
     start_up: float
-    dim: float  #: the estimated intrinsic dimension
-    peak: float = field(repr=False)  #: sup K
-    log_shares: np.ndarray = field(repr=False)  #: with the next, the measured relation of r to h
+    dim: float
+    peak: float = field(repr=False)
+    log_shares: np.ndarray = field(repr=False)
     log_bandwidths: np.ndarray = field(repr=False)
 
     @property

@@ -62,6 +62,17 @@ def test_a_migrated_model_has_a_new_ones_attributes_and_both_name_only_documente
             assert f"{each}(" in documented, name
 
 
+@pytest.mark.parametrize("name", ["flow", "piks", "embedding", "stream, young"])
+def test_a_users_own_attributes_survive_even_if_another_method_has_their_names(name, monkeypatch):
+    data, _, expected = SECOND["models"][name]
+    names = {"n_seen", "rule_", "_forest", "_solution"} - vars(pickle.loads(data)).keys()
+    own, restore = dict.fromkeys(names, 7), stored.Stored.__setstate__
+    monkeypatch.setattr(stored.Stored, "__setstate__", lambda self, old: restore(self, old | own))
+    model = pickle.loads(data)
+    assert {name: getattr(model, name) for name in own} == own
+    assert_allclose(STORE["answers"](name, model)[0], expected[0], rtol=1e-6)
+
+
 def test_a_stored_band_schedule_and_observations_open():
     band, schedule, groups = pickle.loads(SECOND["others"])
     assert type(band) is reprolib.Band
