@@ -157,19 +157,42 @@ def test_the_derivative_is_continuous_at_a_training_point(wave, gap):
     np.testing.assert_allclose(near, model.predict_operator(data.Z), atol=1e-12 + 100 * gap)
 
 
+def twice(data, gap):
+    """X, y and the gradients, followed by the same values at points ``gap`` away."""
+    return np.vstack([data.X, data.X + gap]), np.tile(data.y, 2), np.tile(data.at_X, (2, 1))
+
+
 @pytest.mark.parametrize("gap", [0.0, 1e-8])
 @pytest.mark.parametrize("solver", ["exact", "nystrom"])
-def test_repeated_rows_give_finite_values_or_ask_for_a_larger_ridge(wave, gap, solver):
+def test_repeated_rows_do_not_spoil_a_tuned_fit(wave, gap, solver):
     data = wave(15, 1)
-    X, y, d = np.vstack([data.X, data.X + gap]), np.tile(data.y, 2), np.tile(data.at_X, (2, 1))
     once = PIKSRegressor(solver=solver).fit(data.X, data.y, data.at_X).score(data.X, data.y)
-    assert PIKSRegressor(solver=solver).fit(X, y, d).score(data.X, data.y) > once - 1e-6
-    try:
-        model = fixed(ridge=1e-20, solver=solver).fit(X, y, d)
-    except ValueError as error:
-        assert "raise ridge" in str(error)
-    else:
-        assert np.isfinite(model.predict(data.T)).all()
+    assert PIKSRegressor(solver=solver).fit(*twice(data, gap)).score(data.X, data.y) > once - 1e-6
+
+
+@pytest.mark.parametrize(
+    ("solver", "gap", "ridge"), [("exact", 0.0, 1e-8), ("exact", 1e-8, 1e-8), ("nystrom", 0, 1e-20)]
+)
+def test_repeating_every_row_leaves_the_risk_and_so_the_fit_unchanged(wave, solver, gap, ridge):
+    data, model = wave(15, 1), fixed(ridge=ridge, solver=solver)
+    once = model.fit(data.X, data.y, data.at_X).predict(data.T)
+    repeated = model.fit(*twice(data, gap)).predict(data.T)
+    np.testing.assert_allclose(repeated, once, atol=1e-7 + 100 * gap)
+
+
+@pytest.mark.parametrize("gap", [0.0, 1e-8])
+def test_without_a_ridge_repeated_rows_are_refused_or_fitted_by_least_squares(wave, gap):
+    """The exact system is singular. Nyström's is not, and more centres cannot fit worse."""
+    data = wave(15, 1)
+    with pytest.raises(ValueError, match="raise ridge"):
+        fixed(ridge=1e-20, solver="exact").fit(*twice(data, gap))
+
+    def risk(*rows):
+        model = fixed(ridge=1e-20, solver="nystrom", standardize=False).fit(*rows)
+        slopes = ((model.predict_operator(data.X) - data.at_X) ** 2).sum(axis=1)
+        return np.mean((model.predict(data.X) - data.y) ** 2 + 0.3 * slopes)
+
+    assert risk(*twice(data, gap)) < risk(data.X, data.y, data.at_X) + 1e-6
 
 
 def test_a_constant_column_a_constant_target_and_one_row_all_fit(wave):
