@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 import pytest
+from scipy.special import ndtr
 from threadpoolctl import threadpool_limits
 
 pytest.importorskip("pandas")
@@ -88,9 +89,18 @@ def test_predictions_follow_the_true_function_and_the_report_is_the_table_s_own(
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_the_shortest_table_allowed_gives_finite_predictions(report, case):
-    out = report(case, stranger(21))
-    assert len(out) == 20 and np.isfinite(out.select_dtypes("number")).all(axis=None)
+def test_the_shortest_table_allowed_is_predicted_better_than_by_any_constant(report, case):
+    # In a fold of ten rows the shop separates the classes by chance, so classifiers go without it.
+    frame, options = stranger(21), {"features": SIZE} if "target" in CASES[case][1] else {}
+    out, x = report(case, frame, **options), frame[SIZE].to_numpy()[1:]
+    assert out["row"].tolist() == list(range(3, 23))
+    assert np.isfinite(out.select_dtypes("number")).all(axis=None)
+    assert (out["lower"] <= out["upper"]).all() and (out["lower"] < out["upper"]).any()
+    if "big" in out:
+        found, truth = out["probability of no"], ndtr((0.5 - x) / 0.1)
+    else:
+        found, truth = out["prediction"], 10 * x**2
+    assert np.mean((found - truth) ** 2) < truth.var() / 2  # the best constant gets truth.var()
 
 
 @pytest.mark.parametrize("case", CASES)
