@@ -33,8 +33,14 @@ def test_fluctuations_give_the_reference_limits(case, time, model, reference):
     found = explore("fluctuations", **model, noise=0.5, time=time, query=0.1, n=10, replicates=200)
     expected = reference("clt")[case][f"t={time}"]
     assert found["verdict"] == "confirmed"
+    assert found["resolution"] < 0.1 or case == "igb"  # random trees are resolved more coarsely
     assert found["limit_mean"] == pytest.approx(expected["F"][0], rel=1e-3)
     assert found["limit_sd"] == pytest.approx(expected["sd"][0], rel=1e-3)
+
+
+@pytest.mark.parametrize("noise", ["bernoulli(0.5, loc=-0.5)", "binom(4, 0.5)"])
+def test_fluctuations_take_discrete_noise(noise):
+    assert explore("fluctuations", noise=noise, n=10, replicates=200)["verdict"] == "confirmed"
 
 
 def test_a_table_is_the_population(tmp_path):
@@ -56,6 +62,7 @@ def test_consistency_gives_the_chapters_exact_errors():
     model = ckme.Interval(lambda x: np.sin(2 * np.pi * x)), [0.25, *nodes], lambda t: np.exp(-t * t)
     exact = ckme.expected_error(*model, ckme.corollary_schedule(0.5, 1), [1000], noise=0.3)[:, 0]
     assert found["verdict"] == "confirmed"
+    assert found["resolution"] < 0.1
     assert found["mse"] == pytest.approx(exact[0], rel=0.005)
     assert found["integrated_mse"] == pytest.approx(masses @ exact[1:], rel=0.01)
 
