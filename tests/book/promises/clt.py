@@ -195,7 +195,7 @@ def lopsided_cuts(after):
 @promise(
     "clt/boosting_gamma_max",
     "Lower `replicates` to 2,000. The deepest tails then rest on a handful of leaves, and the "
-    "errors spread beyond the band. Their standard errors cannot be trusted either, so the verdict "
+    "errors spread beyond the band. The allowance grows with them, so the verdict "
     "is `inconclusive`.",
     replicates=2000,
 )
