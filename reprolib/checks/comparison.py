@@ -38,6 +38,16 @@ def numbers(values: object) -> np.ndarray:
     return array.astype(float, copy=False)
 
 
+def matched(name: str, measured: ArrayLike, expected: ArrayLike) -> tuple[np.ndarray, ...]:
+    """The two, broadcast together. A row against a column would compare every pair: refuse it."""
+    a, b = numbers(measured), numbers(expected)
+    if a.size == b.size < np.broadcast(a, b).size:
+        raise ValueError(f"check {name!r}: the shapes {a.shape} and {b.shape} do not match")
+    if a.size == 0 or b.size == 0:
+        raise ValueError(f"check {name!r} has nothing to compare")
+    return np.broadcast_arrays(a, b)
+
+
 def rows(*columns: ArrayLike) -> np.ndarray:
     """A table with these columns, broadcast together."""
     return np.stack(np.broadcast_arrays(*columns), axis=-1).reshape(-1, len(columns))
@@ -81,30 +91,33 @@ def compare(
     """Accept when each ``measured`` lies within its tolerance of ``expected``.
 
     The tolerance is the ``allowance`` plus the sampling error, which ``errors`` gives below and
-    above. An infinite error says that the ``count`` replicates cannot judge that entry.
+    above. An infinite error says that the ``count`` replicates cannot judge that side. The entry
+    is then unsuited, unless it fails on the other side.
     """
     if side not in SIDES:
         raise ValueError(f"side must be one of {', '.join(SIDES)}; got {side!r}")
-    columns = map(numbers, (measured, expected, *errors, allowance, scale.size, z))
-    names, *table = (array.ravel() for array in np.broadcast_arrays(scale.terms, *columns))
-    if names.size == 0:
-        raise ValueError(f"check {name!r} has nothing to compare")
+    columns = *matched(name, measured, expected), *map(numbers, (*errors, allowance, scale.size, z))
+    terms, *table = (array.ravel() for array in np.broadcast_arrays(scale.terms, *columns))
     measured, expected, below, above, allowance, unit, scores = table
+    if side == "both":  # a negative allowance means something only on one side: a margin to keep
+        allowance = allowance.clip(0)
     with np.errstate(all="ignore"):
         gap = measured - expected
         upwards = gap >= 0 if side == "both" else np.full(gap.shape, side == "at_most")
         excess, error = np.where(upwards, gap, -gap), np.where(upwards, above, below)
-        widest = np.maximum(below, above) if side == "both" else error
-        unsuited = np.isinf(widest) & np.isfinite(gap)
-        tolerance = np.where(unsuited, np.inf, error + allowance)
-        failing = ~(unsuited | (excess <= tolerance) & np.isfinite(tolerance))
+        tolerance = error + allowance
+        failing = ~(excess <= tolerance) | (excess == np.inf)  # so NaN fails too
         severity = np.nan_to_num(excess / np.maximum(tolerance, 1e-300), nan=-np.inf)
+
+        widest = np.maximum(below, above) if side == "both" else error
+        unsuited = np.isinf(widest) & ~failing
+        tolerance[unsuited] = np.inf
         widths = rows(widest, allowance.clip(0))
         widths = np.where(widths == 0, 0, widths / unit[:, None])
+        widths[np.isnan(widths)] = np.inf
         used = (measured / expected if side == "at_most" else expected / measured).max()
-    widths[np.isnan(widths)] = np.inf
     worst = np.lexsort((severity, unsuited, failing))[-1]
-    is_bound = side != "both" and (expected > 0).all() and (names == "relative").all()
+    is_bound = side != "both" and (expected > 0).all() and (terms == "relative").all()
     return Check(
         name,
         kind,
@@ -120,5 +133,5 @@ def compare(
         unsuited=UNSUITED if unsuited[worst] else "",
         slack=float(1 / used) if is_bound and 0 < used < np.inf else None,
         replicates=count,
-        widths={each: widths[names == each] for each in TERMS if each in names},
+        widths={each: widths[terms == each] for each in TERMS if each in terms},
     )

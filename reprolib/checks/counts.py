@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import binom
 
-from reprolib.checks.comparison import Scale, compare, numbers
+from reprolib.checks.comparison import Scale, compare, matched
 from reprolib.checks.records import Check
 from reprolib.checks.sampling import LEVEL, Moments, lowest_mean, replicates, tail_probability
 
@@ -25,7 +25,9 @@ def frequencies(
     level: float = LEVEL,
 ) -> Check:
     """Each of ``counts``, out of ``trials``, is binomial with its probability ± ``allowance``."""
-    counts, p = np.broadcast_arrays(numbers(counts), numbers(probabilities))
+    counts, p = matched(name, counts, probabilities)
+    if (abs(counts - counts.round()) > 1e-6).any():
+        raise ValueError(f"check {name!r}: counts must be whole numbers, not shares")
     tail = tail_probability(level, counts.size, side)
     # Half a count keeps the limits off the lattice, where rounding would decide.
     fewest = binom.ppf(tail, trials, np.clip(p - allowance, 0, 1)).clip(0) - 0.5
@@ -44,7 +46,7 @@ def bound(
 
     The slack is the limit over the value, at the quantile that the bound is about.
     """
-    values, limit = np.broadcast_arrays(replicates(values), numbers(limit))
+    values, limit = matched(name, replicates(values), limit)
     violations = (~(values <= limit)).sum(axis=0)
     check = frequencies(
         name, violations, len(values), probability, kind="bound", side="at_most", level=level
@@ -72,13 +74,14 @@ def coverage(
     the share of points covered. The points of one replicate may depend on each other in any way.
     """
     hits = replicates(hits)
-    if not np.isin(hits, (0, 1)).all():
-        raise ValueError(f"check {name!r}: hits must be true or false")
+    if not (np.isin(hits, (0, 1)).all() and np.all(np.less_equal(nominal, 1))):
+        raise ValueError(f"check {name!r}: hits must be true or false, and nominal at most 1")
     if hits.size == len(hits):
         counted = name, hits.sum(), len(hits), nominal
         return frequencies(*counted, kind="coverage", allowance=allowance, side=side, level=level)
     shares, tail = hits.reshape(len(hits), -1).mean(axis=1), tail_probability(level, 1, side)
     found, shifts = Moments.of(shares), np.r_[0, np.geomspace(1e-4, 1e3, 60)]
-    below, above = (each.mean() - lowest_mean(each, tail, shifts) for each in (1 - shares, shares))
-    compared = name, "coverage", found.mean, nominal, (below, above), allowance, PROBABILITY
+    lowest, highest = lowest_mean(shares, tail, shifts), 1 - lowest_mean(1 - shares, tail, shifts)
+    errors = highest - found.mean, found.mean - lowest
+    compared = name, "coverage", found.mean, nominal, errors, allowance, PROBABILITY
     return compare(*compared, side=side, z=found.score(found.mean - nominal), count=found.count)

@@ -63,12 +63,9 @@ def verdict_words(claim: Record) -> str:
         words += f" (precision {100 * claim['precision']:g}%)"
     if holds and claim["slack"] and claim["slack"] >= 1.05:
         several = sum("slack" in c and not c["control"] for c in claim["checks"]) > 1
-        words += f"; the {'loosest ' * several}bound holds with {_to_spare(claim['slack'])}"
+        which = "loosest bound" if several else "bound"
+        words += f"; the {which} holds with a factor {rounded(claim['slack'])} to spare"
     return words
-
-
-def _to_spare(slack: float) -> str:
-    return f"a factor {rounded(slack)} to spare"
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> str:
@@ -99,7 +96,7 @@ def _comparison(check: Record) -> str:
     if not check["control"] and (check.get("resolution") or 0) > NEGLIGIBLE:
         notes.append(f"resolves {plus_minus(check['resolution'], check['terms'])}")
     if not check["control"] and check.get("slack", 0) >= 1.05:
-        notes.append(_to_spare(check["slack"]))
+        notes.append(f"a factor {rounded(check['slack'])} to spare")
     remark = f" ({'; '.join(filter(None, notes))})" * any(notes)
     return f"Measured {measured}, {wanted}{remark}."
 

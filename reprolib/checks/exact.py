@@ -6,7 +6,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from reprolib._core.backend import to_host
-from reprolib.checks.comparison import Scale, Unit, compare, numbers, on_host, rows, scale_of
+from reprolib.checks.comparison import (
+    Scale,
+    Unit,
+    compare,
+    matched,
+    numbers,
+    on_host,
+    rows,
+    scale_of,
+)
 from reprolib.checks.records import EXACT, Check
 
 
@@ -64,11 +73,9 @@ def at_most(
     as a difference where they only differ. ``tolerance`` is on the same scale. The resolution is
     relative to the limit, or as ``unit`` says.
     """
-    values, limit = np.broadcast_arrays(numbers(values), numbers(limit))
-    if values.size == 0:
-        raise ValueError(f"check {name!r} has nothing to compare")
-    per, size = np.ones(()), np.abs(limit).max()
-    if np.ptp(limit) == 0:
+    values, limit = matched(name, values, limit)
+    per, size = np.ones(()), np.abs(limit).max(initial=0, where=np.isfinite(limit))
+    if (limit == limit.flat[0]).all():
         worst, bound, note = values.max(), limit.flat[0], "largest value" * (values.size > 1)
     elif (limit > 0).all():
         worst, bound, note = (values / limit).max(), 1.0, "largest value over its bound"
@@ -76,7 +83,7 @@ def at_most(
     else:
         worst, bound, note = (values - limit).max(), 0.0, "largest value minus its bound"
     terms, size = scale_of(unit, size)
-    scale = Scale(np.ravel(terms)[0], np.min(numbers(size) / per))
+    scale = Scale(np.ravel(terms)[0], np.fmin.reduce(numbers(size) / per, axis=None))
     check = compare(
         name, "bound", worst, bound, (0, 0), tolerance, scale, side="at_most", note=note
     )

@@ -73,7 +73,9 @@ def distribution(
     """
     x = _ordered(name, samples)
     steps, finite = np.arange(len(x) + 1) / len(x), np.nan_to_num(x, posinf=0, neginf=0)
-    nudge = ROUNDING * (abs(finite) + np.median(abs(finite))) + 1e-300  # to either side of an atom
+    # Step to either side of an atom: past rounding, but never across a real part of the law.
+    rounding = ROUNDING * (abs(finite) + np.median(abs(finite)))
+    nudge = np.minimum(rounding, 1e-6 * np.ptp(finite) or np.inf) + np.spacing(abs(finite) + 1e-280)
     gaps = steps[1:] - numbers(cdf(x + nudge)), numbers(cdf(x - nudge)) - steps[:-1]
     quantiles = partial(_invert, cdf, finite.min(), finite.max())
     return _kolmogorov(name, np.max(gaps), len(x), quantiles, allowance, level)

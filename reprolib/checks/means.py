@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
-from reprolib.checks.comparison import Unit, compare, numbers, scale_of
+from reprolib.checks.comparison import Unit, compare, numbers, on_host, scale_of
 from reprolib.checks.records import Check
 from reprolib.checks.sampling import (
     LEVEL,
@@ -42,6 +42,8 @@ def estimate(
     ``unit`` is as in :func:`mean`. An oracle of zero needs one, or else a finite ``dof``.
     """
     gap, std_error = np.broadcast_arrays(numbers(measured) - numbers(expected), numbers(std_error))
+    if (std_error < 0).any():
+        raise ValueError(f"check {name!r}: std_error must not be negative")
     error = -stdtrit(dof, tail_probability(level, gap.size, side)) * std_error
     with np.errstate(all="ignore"):
         z = normal_score(gap / std_error, dof)
@@ -70,7 +72,8 @@ def mean(
     found, expected = Moments.of(replicates(samples)), numbers(expected)
     gap = found.mean - expected
     tail = tail_probability(level, gap.size, side)
-    below, above = (error + found.unseen(tail, expected) for error in found.errors(tail))
+    unseen = found.unseen(tail, expected, events=on_host(samples).dtype == bool)
+    below, above = (error + unseen for error in found.errors(tail))
     scale = scale_of(unit, expected, found.spread)
     compared = name, kind, found.mean, expected, (below, above), allowance, scale
     return compare(*compared, side=side, z=found.score(gap), count=found.count)
@@ -103,6 +106,10 @@ def paired(
         x, y = (a[1 - half :: 2] - a[1 - half :: 2].mean(axis=0) for a in (centred, samples))
         slope = (x * y).sum(axis=0) / np.maximum((x * x).sum(axis=0), 1e-300)
         adjusted[half::2] -= slope * centred[half::2]
+    rounding = ROUNDING * abs(samples).max(axis=0)
+    # Counts that match their companion in every replicate may yet part from it in rarer ones.
+    unpaired = (np.ptp(adjusted, axis=0) <= rounding) & (samples % 1 == 0).all(axis=0)
+    adjusted, allowance = np.where(unpaired, samples, adjusted), numbers(allowance) + rounding
     unit = scale_of(unit, expected, samples.std(axis=0, ddof=1))  # the spread before pairing
     check = mean(
         name, adjusted, expected, kind=kind, allowance=allowance, side=side, level=level, unit=unit
@@ -132,15 +139,15 @@ def rate(
     average = np.where(found.mean > 0, found.mean, 1)
     # With cv = spread / mean, we take the skewness to be at least cv², and a gamma law's 2 cv.
     cv = found.spread / average
-    up = found.reach(tail, np.maximum(found.skewness, cv * np.maximum(2, cv))) / average
-    low = 1 - found.reach(tail, -found.skewness) / average
+    up, down = (error / average for error in found.errors(tail, cv * np.maximum(2, cv)))
+    low, size = 1 - down, exact.clip(0)
     if (low < 0.7).any():  # with few replicates, the limit that holds for every law is the tighter
         low = np.fmax(low, lowest_mean(samples / average, tail, np.array([0.3, 1])))
     # The true mean lies within low and 1 + up times the samples', and the allowance widens that.
     with np.errstate(all="ignore"):
         below = np.where(np.isinf(up), np.inf, 1 - 1 / (1 + up) / (1 + allowance))
         above = (1 + allowance) / np.maximum(low, ROUNDING) - 1
-        errors = [exact * (each - allowance) + found.unseen(tail, exact) for each in (below, above)]
+        errors = [size * (each - allowance) + found.unseen(tail, exact) for each in (below, above)]
         z = found.score(3 * found.mean * (1 - np.cbrt(exact / found.mean)))
-    compared = name, kind, found.mean, exact, errors, allowance * exact, scale_of(None, exact)
+    compared = name, kind, found.mean, exact, errors, allowance * size, scale_of(None, exact)
     return compare(*compared, side=side, z=z, count=found.count)

@@ -36,8 +36,9 @@ def variance(
     centring = z**2 / count  # what the error of the samples' own mean can take from a variance
     compared = name, squares, numbers(expected).ravel()
     check = rate(*compared, kind="distribution", allowance=allowance + centring, level=level)
-    widths = check.widths["relative"] + [centring, -centring]
-    return replace(check, note="variance", widths={"relative": widths})
+    if "relative" in check.widths:  # more replicates remove the centring, so it is no allowance
+        check.widths["relative"] += [centring, -centring]
+    return replace(check, note="variance")
 
 
 @np.errstate(all="ignore")
@@ -49,12 +50,14 @@ def _correlations(
     nearly_one, table = 1 - 1e-12, []
     for i, j in zip(*np.triu_indices(len(sd), 1), strict=True):
         x, y = scores[:, i], scores[:, j]
-        r, rho = np.clip([(x * y).mean(), expected[i, j] / sd[i] / sd[j]], -nearly_one, nearly_one)
+        stated = expected[i, j] / sd[i] / sd[j]
+        r, rho = np.clip([(x * y).mean(), stated], -nearly_one, nearly_one)
         moves = Moments.of((x * y - r * (x * x + y * y) / 2) / (1 - r * r))
         down, up = moves.errors(tail)
         errors = abs(np.tanh(np.arctanh(rho) + np.array([-down, up])) - rho) + 1e-9
         errors[np.isinf([down, up]) | np.isnan(r)] = np.inf  # a constant column has no r
-        table.append([np.nan_to_num(r), rho, *errors, moves.score(np.arctanh(r) - np.arctanh(rho))])
+        z = moves.score(np.arctanh(r) - np.arctanh(rho))
+        table.append([np.nan_to_num(r), stated, *errors, z])
     r, rho, below, above, z = np.transpose(table)
     compared = name, "distribution", r, rho, (below, above), allowance, Scale("correlation")
     return compare(*compared, z=z, note="correlation", count=len(samples))
@@ -76,6 +79,8 @@ def covariance(
     size = samples.shape[1]
     if expected.shape != (size, size):
         raise ValueError(f"check {name!r}: expected must be {size} × {size}; got {expected.shape}")
+    if (abs(expected - expected.T) > 1e-6 * abs(expected).max()).any():
+        raise ValueError(f"check {name!r}: expected must be symmetric")
     count = size * (size + 1) // 2
     share = level * size / count
     first = variance(name, samples, expected.diagonal(), allowance=allowance, level=share)

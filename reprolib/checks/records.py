@@ -1,7 +1,7 @@
 """The evidence for a claim: checks, controls and premises."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
@@ -60,8 +60,9 @@ class Check:
     def __post_init__(self) -> None:
         if self.kind not in KINDS:
             raise ValueError(f"kind must be one of {', '.join(KINDS)}; got {self.kind!r}")
-        if not self.widths:  # a check that was built by hand
-            width = np.array([[0, self.tolerance / (abs(self.expected) or 1)]])
+        if not self.widths:  # built by hand, and no finer than the gap that it let pass
+            gap = abs(self.measured - self.expected) * (bool(self.passed) and self.side == "both")
+            width = np.array([[0, max(self.tolerance, gap) / (abs(self.expected) or 1)]])
             self.widths["relative" if self.expected else "absolute"] = width
 
     def __bool__(self) -> bool:
@@ -114,7 +115,15 @@ def margin(record: Record) -> float:
 
 def rejected(check: Check) -> bool:
     """NaN fails every test, so a control that computed NaN shows nothing of the test's power."""
-    return not (check.passed or check.unsuited or math.isnan(check.measured - check.expected))
+    gap = check.measured - check.expected
+    is_number = math.isinf(gap) or not math.isnan(gap + check.tolerance)
+    return is_number and not (check.passed or check.unsuited)
+
+
+def _marked(check: Check, **marks: Any) -> Check:
+    if not isinstance(check, Check):
+        raise TypeError(f"control(...) and supporting(...) take one check; got {check!r}")
+    return replace(check, **marks)
 
 
 def control(
@@ -125,13 +134,13 @@ def control(
     ``printed`` marks a statement as it was published, and ``experiment`` the reported outcome
     of a published experiment. ``remedy`` tells a reader what to change if it is not rejected.
     """
-    check = replace(check, control=True, printed=printed, experiment=experiment)
+    check = _marked(check, control=True, printed=printed, experiment=experiment)
     return replace(check, remedy="" if rejected(check) else remedy)
 
 
 def supporting(check: Check) -> Check:
     """Mark a check that can fail its claim, but is left out of the claim's resolution."""
-    return replace(check, supporting=True)
+    return _marked(check, supporting=True)
 
 
 @dataclass(frozen=True)
@@ -153,11 +162,15 @@ class Premise:
 Evidence = Check | Premise | Iterable["Evidence"]
 
 
+def _all(holds: ArrayLike) -> bool:
+    return all(map(_all, holds)) if isinstance(holds, Iterator) else bool(np.all(holds))
+
+
 def hypothesis(holds: ArrayLike, reason: str) -> Premise:
     """A theorem's hypothesis. A model that breaks it gets ``not-applicable``, for this reason."""
-    return Premise(bool(np.all(holds)), "not-applicable", reason)
+    return Premise(_all(holds), "not-applicable", reason)
 
 
 def within_reach(holds: ArrayLike, reason: str) -> Premise:
     """The oracle's word that the run is large enough to tell. If not, it is ``inconclusive``."""
-    return Premise(bool(np.all(holds)), "inconclusive", reason)
+    return Premise(_all(holds), "inconclusive", reason)

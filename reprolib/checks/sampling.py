@@ -18,6 +18,7 @@ from reprolib.checks.comparison import numbers
 
 LEVEL = 1e-6  # the chance that a check rejects a true statement: about five standard errors
 ROUNDING = 1e-12
+BLUNT = 0.15  # a standard error, over the mean, beyond which a long upper tail may be missing
 
 
 def replicates(samples: ArrayLike, at_least: int = 2) -> np.ndarray:
@@ -30,8 +31,8 @@ def replicates(samples: ArrayLike, at_least: int = 2) -> np.ndarray:
 
 def tail_probability(level: float, comparisons: int, side: str = "both") -> float:
     """What each tail of each comparison may spend, for an overall ``level`` (Šidák)."""
-    if not 0 < level < 1:
-        raise ValueError(f"level must lie between 0 and 1; got {level!r}")
+    if not 0 < level < 0.5:
+        raise ValueError(f"level must lie between 0 and 0.5; got {level!r}")
     each = -np.expm1(np.log1p(-level) / max(comparisons, 1))
     return float(each / 2 if side == "both" else each)
 
@@ -61,6 +62,7 @@ class Moments:
     spread: np.ndarray
     skewness: np.ndarray
     kurtosis: np.ndarray
+    non_negative: np.ndarray
 
     @classmethod
     @np.errstate(all="ignore")
@@ -70,7 +72,8 @@ class Moments:
         spread = np.where(spread <= ROUNDING * abs(mean), 0, spread)
         scores = (samples - mean) / np.where(spread > 0, spread, np.inf)
         squares = scores * scores
-        return cls(len(samples), mean, spread, (squares * scores).mean(0), (squares**2).mean(0))
+        skewness, kurtosis = (squares * scores).mean(axis=0), (squares**2).mean(axis=0)
+        return cls(len(samples), mean, spread, skewness, kurtosis, samples.min(axis=0) >= 0)
 
     @property
     def std_error(self) -> np.ndarray:
@@ -80,29 +83,29 @@ class Moments:
     def score(self, gap: np.ndarray) -> np.ndarray:
         return normal_score(gap / self.std_error, self.count - 1)
 
-    def reach(self, tail: float, skewness: ArrayLike) -> np.ndarray:
-        """How far the true mean may lie above the sample's; below, with the skewness negated.
+    def errors(self, tail: float, least_skewness: ArrayLike = 0.0) -> tuple[np.ndarray, np.ndarray]:
+        """How far the sample's mean may fall below the true one, and how far above it.
 
-        It is infinite where a few replicates carry most of the variance. No test of a mean keeps
-        its level for every law (Bahadur and Savage 1956), and this one then gives up.
+        No test of a mean keeps its level for every law (Bahadur and Savage 1956), so this one
+        gives up, with an infinite error: on both sides where a few replicates carry most of the
+        variance, and below where non-negative samples know their own mean only roughly.
         """
         z = -ndtri(tail) / np.sqrt(self.count)
-        x = z * np.maximum(skewness, 0)
-        widening = (1 + x / 3 + x**2) * (1 + 0.4 * z**2)
-        reach = -stdtrit(self.count - 1, tail) * self.std_error * widening
-        return np.where(self.kurtosis > 10 * np.sqrt(self.count), np.inf, reach)
+        student = -stdtrit(self.count - 1, tail) * self.std_error * (1 + 0.4 * z**2)
+        skews = np.maximum(self.skewness, least_skewness), np.maximum(-self.skewness, 0)
+        below, above = (student * (1 + z * skew / 3 + (z * skew) ** 2) for skew in skews)
+        spiky = self.kurtosis > 10 * np.sqrt(self.count)
+        blunt = self.non_negative & (self.std_error > BLUNT * self.mean)
+        return np.where(spiky | blunt, np.inf, below), np.where(spiky, np.inf, above)
 
-    def errors(self, tail: float) -> tuple[np.ndarray, np.ndarray]:
-        """How far the sample's mean may fall below the true one, and how far above it."""
-        return self.reach(tail, self.skewness), self.reach(tail, -self.skewness)
-
-    def unseen(self, tail: float, expected: np.ndarray) -> np.ndarray:
+    def unseen(self, tail: float, expected: np.ndarray, *, events: bool = False) -> np.ndarray:
         """What a constant sample can miss: rounding and, among counts, an event too rare to show.
 
-        Counts whose mean is not a whole number must vary. Yet an event of probability
-        log(1 / tail) / R fails to occur in R replicates with probability ``tail``.
+        An event of probability log(1 / tail) / R fails to occur in R replicates with probability
+        ``tail``. That matters for ``events``, which are true or false, and for whole numbers whose
+        expected mean is not one.
         """
         rounding = ROUNDING * abs(expected)
-        must_vary = abs(expected - expected.round()) > rounding
-        counts = (self.spread == 0) & (self.mean % 1 == 0) & must_vary
+        may_vary = events | (abs(expected - expected.round()) > rounding)
+        counts = (self.spread == 0) & (self.mean % 1 == 0) & may_vary
         return rounding - counts * np.log(tail) / self.count

@@ -90,10 +90,10 @@ def limit(
     """As n grows, the mean of samples (replicates, sizes) tends to ``expected``.
 
     With ``of="slope"``, its log-log slope does. ``samples`` may be one exact curve (sizes,).
-    The gap to the limit must fall as n^(−``order``). The fit is limit + c n^(−order) +
-    d n^(−2 order), which needs three sizes, or four for a slope. Its own error is taken to be
-    the change that the last term makes, and is added to the tolerance. ``unit`` is as in
-    :func:`mean`.
+    The gap to the limit must fall as n^(−``order``): too high an order gives a wrong verdict.
+    The fit is limit + c n^(−order) + d n^(−2 order), which needs three sizes, or four for a
+    slope. Its own error is taken to be the change that the last term makes, and is added to the
+    tolerance. ``unit`` is as in :func:`mean`.
     """
     if of not in ("mean", "slope") or not order > 0:
         raise ValueError(f"of must be mean or slope, and order positive; got {of!r} and {order!r}")

@@ -29,7 +29,8 @@ def _repeats_factor(check: Check, precision: float) -> float:
     """The factor f on the replicates at which sampling error / √f + allowance is as asked."""
     factor = 0.0
     for terms, widths in check.widths.items():
-        sampling, room = widths[:, 0], precision * TERMS[terms] * (1 + 1e-9) - widths[:, 1]
+        sampling, allowance = widths.clip(0).T
+        room = precision * TERMS[terms] * (1 + 1e-9) - allowance
         factor = max(factor, ((sampling / room) ** 2).max() if (room > 0).all() else math.inf)
     return float(factor)
 
@@ -89,10 +90,9 @@ def judge(evidence: Evidence, precision: float = PRECISION) -> Record:
             "outside supporting(...), and put a wrong variant through the same test, inside "
             "control(...)"
         )
-    factors = [_repeats_factor(check, precision) for check in counted]
-    pairs = zip(counted, factors, strict=True)
-    coarse = [_why_coarse(c, precision) for c, factor in pairs if factor > 1 and not c.unsuited]
-    outcome, reason = _outcome(checks, broken, coarse)
+    factor = max((_repeats_factor(check, precision) for check in counted), default=0.0)
+    coarse = [c for c in counted if _repeats_factor(c, precision) > 1 and not c.unsuited]
+    outcome, reason = _outcome(checks, broken, [_why_coarse(c, precision) for c in coarse])
     found = records.resolutions(counted)
     record = {
         "verdict": outcome,
@@ -101,7 +101,7 @@ def judge(evidence: Evidence, precision: float = PRECISION) -> Record:
         "resolutions": records.strict(found),
         "precision": float(precision),
         "slack": max((check.slack for check in counted if check.slack), default=None),
-        "repeats_factor": HEADROOM * max(factors, default=0.0),
+        "repeats_factor": HEADROOM * factor,
     }
     return records.strict(record | ({"reason": reason} if reason else {}))
 

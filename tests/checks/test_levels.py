@@ -151,7 +151,7 @@ def test_skewed_and_discrete_samples_raise_no_false_alarm(law):
     assert trials == 1000 and not tally[:, 0].any()
 
 
-@pytest.mark.parametrize("replicates", [20, 200, 2000])
+@pytest.mark.parametrize("replicates", [200, 2000])
 def test_ordinary_samples_are_judged_and_a_wide_miss_is_rejected(replicates):
     rng = np.random.default_rng(5)
     for _ in range(20):
@@ -159,13 +159,39 @@ def test_ordinary_samples_are_judged_and_a_wide_miss_is_rejected(replicates):
         gap = (linear + 0.1 * rng.normal(size=replicates)) ** 2 - linear**2
         assert checks.mean("", linear, 0) and checks.rate("", linear**2, 1)
         assert checks.mean("", gap, 0.01) and checks.variance("", linear, 1)
-        far = {20: 200, 200: 5, 2000: 1.5}[replicates]
+        far = {200: 5, 2000: 1.5}[replicates]
         for wrong in [
             checks.mean("", linear, 40 / np.sqrt(replicates)),
             checks.rate("", linear**2, far),
             checks.rate("", linear**2, 1 / far),
         ]:
             assert not wrong.passed and not wrong.unsuited
+
+
+def test_a_few_replicates_are_judged_if_they_are_tight_or_of_either_sign():
+    rng = np.random.default_rng(5)
+    for _ in range(20):
+        linear = rng.normal(size=20)
+        gap = (linear + 0.1 * rng.normal(size=20)) ** 2 - linear**2
+        assert checks.mean("", linear, 0) and checks.mean("", gap, 0.01)
+        assert checks.rate("", 1 + 0.1 * linear[:12], 1)
+        for wrong in [checks.mean("", linear, 9), checks.rate("", 1 + 0.1 * linear[:12], 20)]:
+            assert not wrong.passed and not wrong.unsuited
+
+
+def test_blunt_non_negative_samples_reject_only_an_oracle_that_is_too_low():
+    squares = stats.chi2(1).ppf((np.arange(20) + 0.5) / 20)
+    assert all(checks.rate("", squares, oracle).unsuited for oracle in (0.5, 1, 200))
+    too_low = checks.rate("", squares, 1 / 200)
+    assert not too_low.passed and not too_low.unsuited
+    assert checks.rate("", squares, 1, side="at_most").passed
+
+
+@pytest.mark.parametrize("replicates", [20, 200])
+def test_few_replicates_of_a_very_heavy_law_are_not_judged(replicates):
+    tests = [false_alarms.mean, false_alarms.variance]
+    trials, tally = false_alarms.count(tests, stats.lognorm(2), replicates, 10**6)
+    assert (tally[:, 0] < 1e-3 * trials).all() and (tally[:, 1] > 0.9 * trials).all()
 
 
 def test_a_coverage_keeps_its_level_when_rare_replicates_miss_everywhere():
