@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from reprolib._core.backend import to_host
-from reprolib.checks.records import TERMS, Check
+from reprolib.checks.records import HALF_JUDGED, TERMS, Check
 
 SIDES = ("both", "at_most", "at_least")
 UNSUITED = "too few replicates decide the result, so draw more, or test a bounded quantity"
@@ -117,6 +117,8 @@ def compare(
         widths[np.isnan(widths)] = np.inf
         used = (measured / expected if side == "at_most" else expected / measured).max()
     worst = np.lexsort((severity, unsuited, failing))[-1]
+    half_judged = side == "both" and np.isfinite(np.minimum(below, above)).all()
+    reason = HALF_JUDGED if half_judged else UNSUITED
     is_bound = side != "both" and (expected > 0).all() and (terms == "relative").all()
     return Check(
         name,
@@ -130,7 +132,7 @@ def compare(
         z=float(scores[worst]) if np.isfinite(scores[worst]) else None,
         note=note,
         compared=rows(measured, expected, tolerance),
-        unsuited=UNSUITED if unsuited[worst] else "",
+        unsuited=reason if unsuited[worst] else "",
         slack=float(1 / used) if is_bound and 0 < used < np.inf else None,
         replicates=count,
         widths={each: widths[terms == each] for each in TERMS if each in terms},

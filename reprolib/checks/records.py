@@ -13,6 +13,7 @@ MIME_TYPE = "application/vnd.reprolib+json"  # carries records inside an execute
 BAD_VERDICTS = ("failed", "inconclusive")
 DECIDED = ("confirmed", "corrected", "not-reproduced")
 EXACT = "exact; 1 is true"  # the note of a statement that has no numbers to compare
+HALF_JUDGED = "too few replicates to judge both sides, so draw more"
 
 PRECISION = 0.05
 # The terms that a resolution can be in, and the share of the precision that each must reach.
@@ -139,8 +140,14 @@ def control(
 
 
 def supporting(check: Check) -> Check:
-    """Mark a check that can fail its claim, but is left out of the claim's resolution."""
-    return _marked(check, supporting=True)
+    """Mark a check that can fail its claim, but is left out of the claim's resolution.
+
+    If its samples suit only one side of the test, it is judged on that side alone.
+    """
+    check = _marked(check, supporting=True)
+    if check.unsuited == HALF_JUDGED:
+        return replace(check, passed=True, unsuited="", note="judged on one side only")
+    return check
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,18 @@ def test_a_negative_allowance_is_a_margin_on_one_side_and_nothing_on_two():
     assert not checks.at_most("", 1, 1, tolerance=-1e-9)
 
 
+def test_a_supporting_check_may_be_judged_on_one_side_but_not_on_neither():
+    squares, spiky = FEW[::10] ** 2, np.r_[NORMAL[:999] ** 2, 1e4]
+    assert verdict([EXACT, checks.rate("", squares, 1.3), WRONG]) == "inconclusive"
+    for samples, oracle, outcome in (
+        (squares, 1.3, "confirmed"),
+        (squares, 1e-3, "failed"),
+        (spiky, 1, "inconclusive"),
+    ):
+        check = checks.supporting(checks.rate("", samples, oracle))
+        assert verdict([EXACT, check, WRONG]) == outcome
+
+
 def test_an_impossible_correlation_fails():
     twins = np.c_[NORMAL, NORMAL]
     assert checks.covariance("", twins, [[1, 1], [1, 1]])
