@@ -146,7 +146,7 @@ def rate(
     # The true mean lies within low and 1 + up times the samples', and the allowance widens that.
     with np.errstate(all="ignore"):
         below = np.where(np.isinf(up), np.inf, 1 - 1 / (1 + up) / (1 + allowance))
-        above = (1 + allowance) / np.maximum(low, ROUNDING) - 1
+        above = np.where(np.isinf(down), np.inf, (1 + allowance) / np.maximum(low, ROUNDING) - 1)
         errors = [size * (each - allowance) + found.unseen(tail, exact) for each in (below, above)]
         z = found.score(3 * found.mean * (1 - np.cbrt(exact / found.mean)))
     compared = name, kind, found.mean, exact, errors, allowance * size, scale_of(None, exact)
