@@ -32,7 +32,7 @@ def shift(distribution: rv_frozen) -> float:
 
 
 class Law:
-    """A frozen ``scipy.stats`` law. Samples come from SciPy, and integrals from a fine table."""
+    """A frozen ``scipy.stats`` law. Its integrals come from a fine table of its cdf."""
 
     def __init__(self, distribution: rv_frozen) -> None:
         self.distribution, family = distribution, distribution.dist
@@ -79,6 +79,8 @@ class Law:
 
     def draw(self, rng: np.random.Generator, size: int | tuple[int, ...]) -> np.ndarray:
         """Independent draws, in an array of this shape."""
+        if self.discrete:  # SciPy refuses a count given as a float, and truncates a shifted atom
+            return self.quantile(rng.random(size))
         return 1.0 * self.distribution.rvs(size=size, random_state=rng)
 
     @cached_property

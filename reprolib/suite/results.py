@@ -83,7 +83,7 @@ def outcomes(notebook: Notebook, executed: NotebookNode, error: str | None) -> O
     times = Counter(record.get("id") for record in shown)
 
     def entry(id: str, title: str) -> Entry:
-        record = decided.get(id, {"checks": []})
+        record = decided.get(id, NotebookNode(checks=[]))
         miscount = {0: "the notebook did not decide it", 1: None}
         if problem := error or miscount.get(times[id], "the notebook decided it more than once"):
             found = {"verdict": "failed", "resolution": None, "error": problem}

@@ -37,3 +37,10 @@ def test_far_quantiles_find_tails_and_poles(text, formula, exact):
     found = models.upper_quantiles(models.Formula(formula, 2), models.law(text), 2, rng)
     # Each of eight rounds adds about 5% of noise to a chance.
     assert abs(np.log(found / exact(10.0 ** -np.arange(1, 9)))).max() < 0.7
+
+
+@pytest.mark.parametrize("text", ["binom(4, 0.5)", "bernoulli(0.5, loc=-0.5)", "poisson(3)"])
+def test_draws_from_a_discrete_law_have_its_atoms_and_masses(text):
+    law = models.law(text)
+    atoms, counts = np.unique(law.draw(np.random.default_rng(0), 20_000), return_counts=True)
+    np.testing.assert_allclose(counts / 20_000, law.distribution.pmf(atoms), atol=0.015)

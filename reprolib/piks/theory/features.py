@@ -45,7 +45,7 @@ def solve(values: Moments, derivatives: Moments, ridge: Numbers, weight: Numbers
 
 
 def _divide(
-    right: Array, values: Moments, derivatives: Moments, ridge: Array, weight: Array
+    right: Array, values: Moments, derivatives: Moments, ridge: Numbers, weight: Numbers
 ) -> Array:
     """(Σ + γΣ_D + λ)⁻¹ times ``right``, of shape (..., p, columns)."""
     xp = namespace(values.covariance)
