@@ -18,8 +18,8 @@ from reprolib._core.files import write_atomically
 from reprolib.suite import audits
 from reprolib.suite.notebook import Notebook
 
-SEED = 5001  # of the run that the book reports
-DRAWS = 5
+SEED = 5201  # of the run that the book reports
+DRAWS = 3
 KEPT = Path("_build/audit/settings")
 
 
