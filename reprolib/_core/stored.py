@@ -24,7 +24,7 @@ def record(kind: _Class) -> _Class:
 
 def _plain(value: Any) -> Any:
     kind = type(value)
-    if _RECORDS.get(kind.__name__) is kind:
+    if kind.__name__ in _RECORDS and kind.__module__.startswith("reprolib."):
         names = getattr(kind, "_fields", None) or kind.__dataclass_fields__
         return {"__record__": kind.__name__} | {n: _plain(getattr(value, n)) for n in names}
     if kind is dict:
