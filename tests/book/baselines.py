@@ -28,6 +28,9 @@ SEARCHED = re.compile("explore:counterexamples: (?!stored model|PIKS's four term
 # A last-bit difference between processors can flip a softmax draw of the boosting chain, after
 # which two runs differ by the chain's own noise. These checks are pinned in standard errors.
 CHAOTIC = re.compile("clt:boosting-(std-error|band-)|clt:def-4.3: (regressor|classifier)")
+# These slopes are of a difference that cancels all but a few digits, so rounding moves their
+# sixth decimal. They are pinned to a fiftieth of their tolerance.
+CANCELLING = re.compile("clt:thm-4.8: grid, .*: the gap to the linear term vanishes")
 # The standard errors of the chaotic measurements.
 STANDARD_ERRORS = {
     # From the coverage checks' own standard errors, and the binomial law of 80 fits.
@@ -143,7 +146,8 @@ def record(check, rows):
 
     def close_to(pinned):
         if close(found, pinned[:3], **allowed).all():
-            return z is None or close(z, pinned[3], 0.01, 0.01)
+            is_rounding = abs(found[0] - found[1]) < 1e-3 * allowed["atol"]  # and so is its z
+            return z is None or is_rounding or close(z, pinned[3], 0.01, 0.01)
         earlier = check | dict(zip(NUMBERS, pinned[:3], strict=True))
         tied = close(margin(check), margin(earlier), 1e-3, RELATIVE)
         return tied and close(rows, pinned[:3], floors(rows)[:, None], RELATIVE).all(axis=1).any()
@@ -169,6 +173,10 @@ def check_block(key, check, rows):
     if SEARCHED.match(key):
         block["expected"] = one_side(expected, floors(rows))
         block["tolerance"] = one_side(tolerances, 0 * tolerances)
+    elif CANCELLING.match(key):
+        block["measured"] = one_side(measured, tolerances / 50)
+        block["expected"] = one_side(expected, floors(rows))
+        block["tolerance"] = one_side(tolerances, 0 * tolerances + 1e-14)
     elif CHAOTIC.match(key) and check["z"] is not None:
         errors = standard_errors(check, tolerances)
         block["measured"] = in_standard_errors(measured, errors)
