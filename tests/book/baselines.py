@@ -27,10 +27,16 @@ from reprolib.checks.records import margin
 SEARCHED = re.compile("explore:counterexamples: (?!stored model|PIKS's four terms)")
 # A last-bit difference between processors can flip a softmax draw of the boosting chain, after
 # which two runs differ by the chain's own noise. These checks are pinned in standard errors.
+# Their tolerances are estimates that move with them, and are held by the claims' precisions.
 CHAOTIC = re.compile("clt:boosting-(std-error|band-)|clt:def-4.3: (regressor|classifier)")
-# These slopes are of a difference that cancels all but a few digits, so rounding moves their
-# sixth decimal. They are pinned to a fiftieth of their tolerance.
-CANCELLING = re.compile("clt:thm-4.8: grid, .*: the gap to the linear term vanishes")
+# These rest on differences that cancel all but a few digits, so another processor moves their
+# fifth decimal. They are pinned to a fiftieth of their tolerance, and 0.01% of their size.
+CANCELLING = re.compile(
+    "clt:thm-4.8: (grid, .*: the gap to the linear term vanishes|norms: the limit's rise shrinks)"
+    "|clt:lem-a.2: the remainder's slope for fixed schemes"
+    "|ckme:rate: across the map"
+    "|explore:consistency: with summable steps"
+)
 # The standard errors of the chaotic measurements.
 STANDARD_ERRORS = {
     # From the coverage checks' own standard errors, and the binomial law of 80 fits.
@@ -174,14 +180,13 @@ def check_block(key, check, rows):
         block["expected"] = one_side(expected, floors(rows))
         block["tolerance"] = one_side(tolerances, 0 * tolerances)
     elif CANCELLING.match(key):
-        block["measured"] = one_side(measured, tolerances / 50)
-        block["expected"] = one_side(expected, floors(rows))
-        block["tolerance"] = one_side(tolerances, 0 * tolerances + 1e-14)
+        block["measured"] = one_side(measured, tolerances / 50 + 1e-4 * abs(measured))
+        block["expected"] = one_side(expected, tolerances / 50 + 1e-4 * abs(expected))
+        block["tolerance"] = listed([tolerances.mean()], 0, 1e-3)
     elif CHAOTIC.match(key) and check["z"] is not None:
         errors = standard_errors(check, tolerances)
         block["measured"] = in_standard_errors(measured, errors)
         block["expected"] = one_side(expected, floors(rows))
-        block["tolerance"] = listed([tolerances.mean()], 0, 0.15)
     else:
         block["record"] = record(check, rows)
         if len(rows) > 1:
@@ -197,9 +202,8 @@ def describe(notebook, outcomes, compared):
         keys = [f"{entry['id']}: {check['name']}" for check in entry["checks"]]
         assert len(set(keys)) == len(keys), f"two checks of {entry['id']} share a name"
         blocks[entry["id"]] = {"verdict": Line(entry["verdict"])}
-        if entry.get("resolution") is not None:
-            share = 0.15 if any(map(CHAOTIC.match, keys)) else 1e-3
-            blocks[entry["id"]]["resolution"] = listed([entry["resolution"]], 1e-9, share)
+        if entry.get("resolution") is not None and not any(map(CHAOTIC.match, keys)):
+            blocks[entry["id"]]["resolution"] = listed([entry["resolution"]], 1e-9, 1e-3)
         for key, check in zip(keys, entry["checks"], strict=True):
             blocks[key] = check_block(key, check, compared[key])
     errors = STANDARD_ERRORS.get(notebook, {})
