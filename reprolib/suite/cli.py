@@ -21,7 +21,7 @@ from reprolib.suite.store import executed_name, reserve
 from reprolib.suite.templates import render
 
 # The flags that set a notebook parameter of the same name.
-PARAMETER_FLAGS = (*runner.DEFAULTS, "target", "features", "predict")
+PARAMETER_FLAGS = (*runner.DEFAULTS, "target", "features", "predict", "group", "time")
 
 
 def _count(text: str) -> int:
@@ -56,10 +56,12 @@ def _parser() -> ArgumentParser:
     audit.add_argument("--draws", metavar="N", type=_count, default=10, help="default: 10")
     add = own.add_argument
     add("name", metavar="NAME", help="an application notebook, like flow_regression")
-    add("table", metavar="FILE", type=Path, help="a CSV file")
+    add("table", metavar="FILE", type=Path, help="a CSV, Excel or Parquet file")
     add("--target", metavar="COLUMN", help="the column to predict")
     add("--features", metavar="A,B", help="the inputs (default: all other columns)")
     add("--predict", metavar="NEW_FILE", help="rows to predict, from a fit to the whole of FILE")
+    add("--group", metavar="COLUMN", help="hold out rows with one value together; none for never")
+    add("--time", metavar="COLUMN", help="predict only later rows from earlier; none for never")
     for each in (run, audit):
         each.add_argument("wanted", nargs="*", metavar="CLAIM_OR_NOTEBOOK", help="default: all")
     for each in (listing, run, book, audit):
