@@ -58,6 +58,20 @@ def test_an_edit_to_a_callee_or_a_constant_is_compiled_again(tmp_path, monkeypat
         assert [afresh(), afresh()] == [(result, False), (result, True)]
 
 
+def test_code_compiled_for_one_vector_width_is_not_loaded_for_another(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "toy_machine.py").write_text("import os\nLANES = int(os.environ['TOY_LANES'])")
+    (tmp_path / "toy_wide.py").write_text(
+        "from reprolib._core.compiled import compiled\nfrom toy_machine import LANES\n"
+        "width = compiled()(lambda: LANES)"
+    )
+    for lanes, cached in [(32, False), (32, True), (16, False)]:
+        monkeypatch.setenv("TOY_LANES", str(lanes))
+        width = importlib.import_module("toy_wide").width
+        assert (width(), bool(width.stats.cache_hits)) == (lanes, cached)
+        del sys.modules["toy_wide"], sys.modules["toy_machine"]
+
+
 @pytest.mark.slow
 def test_a_cache_that_names_a_module_which_has_moved_is_compiled_again(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)

@@ -1,16 +1,17 @@
 """Compilation of the hot CPU loops."""
 
-import ast
-import functools
 import hashlib
 import inspect
-from collections.abc import Callable
+import pickle
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
 import numba
+import numpy as np
 from numba.core.caching import FunctionCache
+from numba.extending import is_jitted
 
 _Function = TypeVar("_Function", bound=Callable[..., object])
 
@@ -29,38 +30,28 @@ def compiled(**options: object) -> Callable[[_Function], _Function]:
 
 
 class _Cache(FunctionCache):
-    """numba stamps its cache with the function's own file, yet builds in callees and constants.
-
-    This stamp covers every file of the project that the function's file imports, however remotely.
-    """
+    """numba stamps its cache with the function's own file, yet builds in callees and constants."""
 
     def load_overload(self, *arguments: object) -> object:
-        file, module = Path(inspect.getfile(self._py_func)), self._py_func.__module__
-        sources = _sources(file, file.parents[module.count(".")], module.partition(".")[0], {})
-        self._cache_file._source_stamp = hashlib.sha256(b"\0".join(sources.values())).hexdigest()
+        parts = _built_in(self._py_func.__globals__, set())
+        self._cache_file._source_stamp = hashlib.sha256(b"\0".join(parts)).hexdigest()
         try:
             return super().load_overload(*arguments)
         except (ImportError, AttributeError):  # the index names a type that has since moved
             return self.flush()
 
 
-def _sources(file: Path, root: Path, package: str, found: dict[Path, bytes]) -> dict[Path, bytes]:
-    """Add the file to ``found``, with what it imports from ``package`` or from beside it."""
-    if file not in found and file.is_file():
-        found[file] = file.read_bytes()
-        for name in _imported(found[file]):
-            if name.partition(".")[0] in (package, name):
-                _sources(root / f"{name.replace('.', '/')}.py", root, package, found)
-    return found
+def _built_in(module: dict[str, object], seen: set[Path]) -> Iterator[bytes]:
+    """A module's source and constants, then those of its callees and the neighbours it uses.
 
-
-@functools.cache
-def _imported(source: bytes) -> list[str]:
-    """Every dotted name in an import statement that may be a module's."""
-    names = []
-    for node in ast.walk(ast.parse(source)):
-        if isinstance(node, ast.Import):
-            names += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            names += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
-    return names
+    Constants count by their values, since some depend on the machine, as the vector width does.
+    """
+    if (file := Path(str(module.get("__file__")))) not in seen and file.is_file():
+        seen.add(file)
+        yield file.read_bytes()
+        for value in list(module.values()):
+            home = getattr(inspect.getmodule(value), "__dict__", {})
+            if isinstance(value, int | float | tuple | np.generic | np.ndarray):
+                yield pickle.dumps(value)
+            elif is_jitted(value) or Path(str(home.get("__file__"))).parent == file.parent:
+                yield from _built_in(home, seen)
