@@ -10,6 +10,12 @@ function fitFormulas() {
       box.style.fontSize = `${Math.max(share, SMALLEST_FORMULA)}em`;
     }
   }
+  // An inline formula scrolls only if no line can hold it: a scrolling box shows a scrollbar for
+  // the least overhang of a letter.
+  const inline = [...document.querySelectorAll("span.math")];
+  const wide = inline.map(
+    span => span.querySelector("mjx-math")?.offsetWidth > span.closest("p, body").clientWidth);
+  inline.forEach((span, i) => span.classList.toggle("wide", wide[i]));
 }
 
 addEventListener("load", async () => {
