@@ -111,7 +111,10 @@ def misses(case: Case) -> np.ndarray:
         data = draw(case, X, rng)
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             model = estimator(random_state=0).fit(**data)
-            bands = [model.confidence_band(queries, simultaneous=whole) for whole in (False, True)]
+            bands = [
+                model.confidence_band(queries, simultaneous=whole, target="limit")
+                for whole in (False, True)
+            ]
         # The length scales are in standard deviations of each column's distinct values.
         scales = model.kernel_.length_scale * np.unique(data["X"], axis=0).std(axis=0)
         target = oracle(SIGNALS[case.signal], queries, nodes, scales, model.time_)

@@ -16,7 +16,7 @@ def banded(estimator: str, n: int, **settings: object) -> Work:
     (X, y, _), T = friedman(n), friedman(QUERIES, seed=1)[0]
     model = getattr(reprolib, estimator)(random_state=0, **settings)
     y = y > np.median(y) if estimator.endswith("Classifier") else y
-    return lambda: model.fit(X, y).confidence_band(T).estimate
+    return lambda: model.fit(X, y).confidence_band(T, target="limit").estimate
 
 
 def piks_exact(unknowns: int, **changes: float) -> Work:

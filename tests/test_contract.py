@@ -584,6 +584,8 @@ def test_a_band_needs_draws_and_a_prediction_does_not(kind):
     X, y = sample(kind)
     model, bare = tuned(kind).fit(X, y), tuned(kind, n_draws=0).fit(X, y)
     assert_array_equal(limits(model, QUERIES)[1], scores(bare, QUERIES))
+    with pytest.raises(ValueError, match="target must be one of 'truth', 'limit'"):
+        model.confidence_band(QUERIES, target="mean")
     with pytest.raises(ValueError, match="n_draws=0"):
         bare.confidence_band(QUERIES)
     with pytest.raises(ValueError, match="n_draws of at least 2"):

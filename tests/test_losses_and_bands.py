@@ -45,4 +45,4 @@ def test_a_band_covers_an_error_with_the_law_of_its_draws(simultaneous):
 )
 def test_an_impossible_band_is_refused(draws, level, message):
     with pytest.raises(ValueError, match=message):
-        bands.check_request(level, True, draws)
+        bands.check_request(level, True, "truth", draws)

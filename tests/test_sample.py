@@ -37,7 +37,7 @@ def sample(kind, n=60):
 
 
 def limits(model, simultaneous=True):
-    band = model.confidence_band(QUERIES, simultaneous=simultaneous)
+    band = model.confidence_band(QUERIES, simultaneous=simultaneous, target="limit")
     return np.array([band.lower, band.estimate, band.upper])
 
 
@@ -77,10 +77,14 @@ def test_a_row_repeated_within_its_group_is_no_new_evidence(kind):
     settings = {"kernel": Matern(), "time": 20} if kind in FLOWS else {"time": 2, "beta": 10}
     settings |= {"n_trees": 1000, "max_depth": 2} if kind in BOOSTERS else {}
     rows, model = rng.permutation(240) % 60, kind(random_state=0, **settings)
-    once = model.fit(X, y).confidence_band(QUERIES).std_error
-    grouped = model.fit(X[rows], y[rows], groups=rows).confidence_band(QUERIES).std_error
+    once = model.fit(X, y).confidence_band(QUERIES, target="limit").std_error
+    grouped = (
+        model.fit(X[rows], y[rows], groups=rows).confidence_band(QUERIES, target="limit").std_error
+    )
     assert_allclose(grouped, once, rtol=1e-6 if kind in FLOWS else 0.1)
-    assert (model.fit(X[rows], y[rows]).confidence_band(QUERIES).std_error < 0.6 * once).all()
+    assert (
+        model.fit(X[rows], y[rows]).confidence_band(QUERIES, target="limit").std_error < 0.6 * once
+    ).all()
 
 
 @pytest.mark.parametrize("kind", [KernelFlowRegressor, InfinitesimalBoostingRegressor])
@@ -112,7 +116,11 @@ def test_the_flows_error_is_the_spread_of_its_derivatives_in_each_groups_mass(ki
 
     nudges = [1e-5 * weights * (groups == group) for group in range(9)]
     slopes = np.array([refit(weights + e) - refit(weights - e) for e in nudges]) / 2e-5
-    band = kind(Matern(2.5, 0.3 / X.std()), 4).fit(X, y, weights, groups).confidence_band(QUERIES)
+    band = (
+        kind(Matern(2.5, 0.3 / X.std()), 4)
+        .fit(X, y, weights, groups)
+        .confidence_band(QUERIES, target="limit")
+    )
     assert_allclose(band.estimate, refit(weights), atol=1e-5)
     assert_allclose(band.std_error, np.linalg.norm(slopes, axis=0), rtol=2e-3)
 
@@ -153,11 +161,16 @@ def test_boosting_with_weights_follows_the_flow_of_repeated_rows(kind):
     X, y, rng = sample(kind, 80)
     weights, model = rng.integers(1, 6, size=80), kind(2, 2, 5, 20, 2, 3000, random_state=0)
     rows = np.arange(80).repeat(weights)
-    weighted = model.fit(X, y, weights).confidence_band(QUERIES)
-    repeated = model.fit(X[rows], y[rows], groups=rows).confidence_band(QUERIES)
+    weighted = model.fit(X, y, weights).confidence_band(QUERIES, target="limit")
+    repeated = model.fit(X[rows], y[rows], groups=rows).confidence_band(QUERIES, target="limit")
     assert_allclose(weighted.estimate, repeated.estimate, atol=0.02)
     assert_allclose(weighted.std_error, repeated.std_error, rtol=0.05)
-    assert abs(model.fit(X, y).confidence_band(QUERIES).estimate - repeated.estimate).max() > 0.06
+    assert (
+        abs(
+            model.fit(X, y).confidence_band(QUERIES, target="limit").estimate - repeated.estimate
+        ).max()
+        > 0.06
+    )
 
 
 @pytest.mark.parametrize("kind", FLOWS)

@@ -11,7 +11,7 @@ from reprolib._core.backend import Array, Numbers, like, namespace
 from reprolib._core.callers import warn_at_caller
 from reprolib._core.sample import Sample
 from reprolib._core.stored import record
-from reprolib._core.validation import check_flag, check_number
+from reprolib._core.validation import check_choice, check_flag, check_number
 
 FEWEST_UNITS = 20
 FEWEST_IN_A_CLASS = 10
@@ -23,10 +23,10 @@ class SmallSampleWarning(UserWarning):
 
 @dataclass(frozen=True)
 class Band:
-    """A confidence band for the flow on unlimited data, at the fitted time.
+    """A confidence band for the true function, or for the flow on unlimited data.
 
-    It is not a band for the true regression function, from which the flow differs by a bias,
-    nor for new observations. Each array has one entry for each query row.
+    ``target`` says which: "truth" or "limit". Neither is a band for new observations. Each array
+    has one entry for each query row. ``std_error`` is the root mean square error about the target.
     """
 
     __module__ = "reprolib"  # as a pickle names it
@@ -37,6 +37,7 @@ class Band:
     upper: Array
     level: float
     simultaneous: bool
+    target: str = "limit"
 
     @classmethod
     def around(
@@ -46,19 +47,21 @@ class Band:
         quantile: Numbers,
         level: float,
         simultaneous: bool,
+        target: str,
         template: object,
     ) -> Self:
         """estimate ± quantile · std_error, on the host unless ``template`` is a CuPy array."""
         half_width = quantile * std_error
         arrays = estimate, std_error, estimate - half_width, estimate + half_width
         estimate, std_error, lower, upper = (like(array, template) for array in arrays)
-        return cls(estimate, std_error, lower, upper, level, simultaneous)
+        return cls(estimate, std_error, lower, upper, level, simultaneous, target)
 
 
-def check_request(level: float, simultaneous: bool, n_draws: int) -> None:
+def check_request(level: float, simultaneous: bool, target: str, n_draws: int) -> None:
     """Refuse a band that ``n_draws`` draws cannot give."""
     check_number("level", level, above=0, below=1)
     check_flag("simultaneous", simultaneous)
+    check_choice("target", target, ("truth", "limit"))
     if n_draws == 0:
         raise ValueError("the model was fitted with n_draws=0; refit with draws to get a band")
     needed = int(np.ceil(level / (1 - level) - 1e-9)) if simultaneous else 1

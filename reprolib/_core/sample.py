@@ -15,11 +15,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
 from reprolib._core.backend import chunks
+from reprolib._core.copies import originals
 from reprolib._core.validation import finite_array, input_columns, only_numbers, unmasked
 
 NEGLIGIBLE = 1e-6  # of the mean weight; a row this light would still decide a leaf of its own
-FEWEST_LEVELS = 20  # of a continuous input; with fewer, new rows too will repeat the old inputs
-AGREEMENT = 0.9  # the share of repeated inputs that must keep a single target, to be copies
 
 
 @dataclass(frozen=True)
@@ -62,15 +61,15 @@ class Sample:
         """Validate the arguments of ``fit``, and copy the rows that weigh anything to the host.
 
         With ``reset``, the columns and a classifier's classes are noted on the estimator. Classes
-        become 0 and 1. With ``merge``, a row and its copies in its group become one heavier row.
+        become 0 and 1. With ``merge``, near copies within a group become one heavier row.
         """
         X, y = _inputs_and_targets(estimator, X, y, reset)
         weights, labels = _weights(sample_weight, len(y)), _labels(groups, len(y))
         kept = np.flatnonzero(weights > NEGLIGIBLE * (weights / len(y)).sum())
         if merge:
-            inputs = X if labels is None else np.column_stack([X, labels])
-            firsts = kept[cls.of(inputs[kept], y[kept]).originals]
-            weights = np.bincount(firsts, weights[kept], len(y))
+            keys = originals(X[kept], y[kept]) + (0 if labels is None else len(y) * labels[kept])
+            _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
+            weights = np.bincount(kept[firsts][places], weights[kept], len(y))
             kept = np.flatnonzero(weights)
         if np.ptp(weights[kept]) > 0:  # one order, whether the weights came as numbers or as copies
             kept = kept[np.lexsort((y[kept], *X[kept].T))]
@@ -94,27 +93,12 @@ class Sample:
 
     @property
     def originals(self) -> np.ndarray:
-        """For each row, the first row that it copies, or its own index.
+        """For each row, the first of the rows that it nearly copies, or its own index.
 
         A copy predicts its original perfectly, so tuning would take the table for one without
-        noise. Equal rows count as copies if some input is continuous and repeated inputs hardly
-        ever differ in their targets. Where they often do, they are replicates, and ties are chance.
+        noise. Rows with one original must be held out together, or merged.
         """
-        own, levels = np.arange(len(self.X)), []
-        for column in self.X.T:
-            levels.append(len(np.unique(column)))
-            if levels[-1] == len(own):
-                return own
-        inputs = np.unique(self.X, axis=0, return_inverse=True)[1].ravel()
-        # A short table is continuous too if many of its columns each tell all its inputs apart.
-        distinct = inputs.max() + 1
-        if max(*levels, (distinct > 5) * distinct * levels.count(distinct)) < FEWEST_LEVELS:
-            return own
-        table = np.column_stack([inputs, self.y])
-        _, firsts, rows = np.unique(table, axis=0, return_index=True, return_inverse=True)
-        repeated, single_target = np.bincount(inputs) > 1, np.bincount(inputs[firsts]) == 1
-        agree = (repeated & single_target).sum() >= AGREEMENT * repeated.sum()
-        return firsts[rows.ravel()] if agree else own
+        return originals(self.X, self.y)
 
     @property
     def weighted(self) -> bool:

@@ -38,7 +38,7 @@ class _Boosting(Stored, BaseEstimator):
     n_trees: int | str = "auto"
     n_draws: int = 200
     standardize: bool = True
-    random_state: validation.Seed = None
+    random_state: validation.Seed = 0
     steps: str = "auto"
 
     def _read(
@@ -164,8 +164,12 @@ class _Boosting(Stored, BaseEstimator):
             raise ValueError(f"times must be a list that rises from 0 to time_ = {self.time_:g}")
         return (self._location + self._scale * F for F in self._forest.stages(rows, times))
 
+    def _distance_from_truth(self, rows: np.ndarray) -> np.ndarray:
+        """How far the limit may lie from the true function, beyond what the jackknife sees."""
+        return np.zeros(len(rows))
+
     def confidence_band(
-        self, X: ArrayLike, level: float = 0.95, simultaneous: bool = False
+        self, X: ArrayLike, level: float = 0.95, simultaneous: bool = False, target: str = "truth"
     ) -> Band:
         """A band for the flow at ``time_`` on unlimited data; for a classifier, in log-odds.
 
@@ -178,7 +182,7 @@ class _Boosting(Stored, BaseEstimator):
         simultaneous band that reaches the boundary can cover too seldom. With very few, it warns.
         """
         rows, forest = self._rows(X), self._forest
-        check_request(level, simultaneous, self._n_draws)
+        check_request(level, simultaneous, target, self._n_draws)
         groups = len(forest.start_effects)
         dof = self._size.degrees_of_freedom(simultaneous, groups)
         counts = None
@@ -189,8 +193,10 @@ class _Boosting(Stored, BaseEstimator):
         effects = map(forest.effects, blocks)
         std_error, bias, largest = jackknife.errors_and_quantile(effects, level, counts)
         quantile = band_quantile(level, dof, largest)
+        if target == "truth":
+            bias = np.hypot(bias, self._distance_from_truth(rows))
         error = self._scale * np.hypot(std_error, bias)
-        return Band.around(self._flow(rows), error, quantile, level, simultaneous, X)
+        return Band.around(self._flow(rows), error, quantile, level, simultaneous, target, X)
 
 
 class InfinitesimalBoostingRegressor(HostScoreMixin, RegressorMixin, _Boosting):

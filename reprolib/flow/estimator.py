@@ -40,7 +40,7 @@ class KernelFlow(Stored, BaseEstimator):
     kernel: Kernel | str = "auto"
     time: float | str = "auto"
     standardize: bool = True
-    random_state: validation.Seed = None
+    random_state: validation.Seed = 0
     _: KW_ONLY
     n_draws: int = 500
     solver: str = "auto"
@@ -157,7 +157,7 @@ class KernelFlow(Stored, BaseEstimator):
         return self._origin + self._unit * namespace(coefficients).concatenate(blocks)
 
     def confidence_band(
-        self, X: ArrayLike, level: float = 0.95, simultaneous: bool = False
+        self, X: ArrayLike, level: float = 0.95, simultaneous: bool = False, target: str = "truth"
     ) -> Band:
         """A confidence band for the flow on unlimited data, with the fitted kernel and time.
 
@@ -170,7 +170,7 @@ class KernelFlow(Stored, BaseEstimator):
         ``std_error``. Where the sample is too small for that to hold the level, it warns.
         """
         queries, n_draws = query_data(self, X), self._draws.shape[1]
-        bands.check_request(level, simultaneous, n_draws)
+        bands.check_request(level, simultaneous, target, n_draws)
         fitted = self._coefficients, self._feature_map.projection, self._covariance, self._draws
         coefficients, projection, covariance, draws = map(to_device, fitted)
         xp = namespace(coefficients)
@@ -196,7 +196,7 @@ class KernelFlow(Stored, BaseEstimator):
             )
             quantile = xp.maximum(quantile, widths / xp.sqrt(variance))
         std_error = self._unit * xp.sqrt(variance) * (variance > 1e-300)
-        return Band.around(estimate, std_error, quantile, level, simultaneous, X)
+        return Band.around(estimate, std_error, quantile, level, simultaneous, target, X)
 
 
 class KernelFlowRegressor(HostScoreMixin, RegressorMixin, KernelFlow):

@@ -120,7 +120,7 @@ def test_flow_and_standard_error_match_the_reference(time, reference):
     x = np.repeat((np.arange(200) + 0.5) / 200, 2)
     y = np.sin(2 * np.pi * x) + 0.5 * (-1) ** np.arange(400)
     model = InfinitesimalBoostingRegressor(time, 1, 2, 10, 2, 10_000, 400, False, random_state=0)
-    band = model.fit(x[:, None], y).confidence_band(np.c_[reference("clt")["z"]])
+    band = model.fit(x[:, None], y).confidence_band(np.c_[reference("clt")["z"]], target="limit")
     exact = reference("clt")["igb"][f"t={time}"]
     np.testing.assert_allclose(band.estimate, exact["F"], atol=0.015)
     np.testing.assert_allclose(20 * band.std_error, exact["sd"], rtol=0.03)
@@ -130,11 +130,14 @@ def test_the_band_includes_the_spread_between_seeds():
     """With few trees on many rows, nearly all of the error is the chain's own."""
     x = np.linspace(0, 1, 4000)[:, None]
     models = [InfinitesimalBoostingRegressor(1, 1, 2, 1, 2, 30, 64, False, s) for s in range(150)]
-    bands = [m.fit(x, np.sin(6 * x[:, 0])).confidence_band([[0.3], [0.6]]) for m in models]
+    bands = [
+        m.fit(x, np.sin(6 * x[:, 0])).confidence_band([[0.3], [0.6]], target="limit")
+        for m in models
+    ]
     spread = np.std([band.estimate for band in bands], axis=0)
     noisy = np.sqrt(np.mean([band.std_error**2 for band in bands], axis=0))
     quiet = models[0].set_params(n_trees=3000).fit(x, np.sin(6 * x[:, 0]))
-    sampling = quiet.confidence_band([[0.3], [0.6]]).std_error
+    sampling = quiet.confidence_band([[0.3], [0.6]], target="limit").std_error
     np.testing.assert_allclose(np.sqrt(noisy**2 - sampling**2), spread, rtol=0.25)
 
 

@@ -26,7 +26,7 @@ def test_the_fit_and_each_tangent_are_the_plain_ones(kind, loss, seed):
 
     model = kind(time, *tree, count, groups, standardize=False, random_state=seed).fit(x[:n], y)
     F, D = plain.replay(seed, x, y, loss, tree, np.linspace(0, time, count + 1), groups)
-    band = model.confidence_band(x)
+    band = model.confidence_band(x, target="limit")
     assert_allclose(band.estimate, F, atol=1e-6)
     assert_allclose(model._scale * model._forest.effects(np.float32(x)), D, atol=1e-5)
     spread, bias = np.sqrt((groups - 1) * D.var(axis=1)), (groups - 1) * D.mean(axis=1)

@@ -35,7 +35,7 @@ def test_the_fit_and_its_error(seed, kind, loss, solver, each_backend, monkeypat
         monkeypatch.setattr(leave_one_out, name, lambda design, *_: 0 * design.y)
     kernel, X, y, Z, time = problem(seed, loss)
     model = kind(kernel, time, standardize=False, solver=solver, n_centers=5).fit(X, y)
-    band, C = model.confidence_band(Z), model._feature_map.centers
+    band, C = model.confidence_band(Z, target="limit"), model._feature_map.centers
 
     def on_the_centres_span(A, B):
         return kernel(A, C) @ np.linalg.solve(kernel(C), kernel(C, B))

@@ -41,7 +41,7 @@ def test_the_papers_estimator_matches_scipys_ode_solver(estimator, mean, kernel,
     X, y = sample(60)
     Z = X[:10] + 0.05
     expected = kernel(Z, X) @ dual_flow(kernel(X), y, mean, time, 1 / 60)
-    band = estimator(kernel, time, standardize=False).fit(X, y).confidence_band(Z)
+    band = estimator(kernel, time, standardize=False).fit(X, y).confidence_band(Z, target="limit")
     tolerance = 1e-7 if estimator is KernelFlowRegressor else 1e-4
     assert_allclose(band.estimate, expected, rtol=0, atol=tolerance * abs(expected).max())
 
@@ -75,7 +75,7 @@ def test_standard_errors_match_the_infinitesimal_jackknife(estimator, mean, cent
 
     nudges = 1e-5 * (np.eye(n) - 1 / n)
     influences = np.array([refit(1 / n + e) - refit(1 / n - e) for e in nudges]) / 2e-5
-    band = estimator(kernel, time, centred).fit(X, y).confidence_band(Z)
+    band = estimator(kernel, time, centred).fit(X, y).confidence_band(Z, target="limit")
     tolerance = 1e-6 if estimator is KernelFlowRegressor else 5e-3
     assert_allclose(band.std_error, np.linalg.norm(influences, axis=0) / n, rtol=tolerance)
 
@@ -89,7 +89,10 @@ def test_low_rank_standard_errors_tend_to_the_limit_law(estimator, mean):
     y = population.regression(x)
     y = y + 0.5 * rng.normal(size=n) if squared else rng.uniform(size=n) < y
     model = estimator(Gaussian(0.2), 10, False, 0, n_draws=20).fit(x[:, None], y)
-    band, (flow, _) = model.confidence_band(z[:, None]), population_flow(population, [10])
+    band, (flow, _) = (
+        model.confidence_band(z[:, None], target="limit"),
+        population_flow(population, [10]),
+    )
     assert model.solver_ == "nystrom"
     assert_allclose(np.sqrt(n) * band.std_error, flow.sd(z)[0], rtol=0.03)
     assert (abs(band.estimate - flow.values(z)[0]) < 5 * band.std_error).all()

@@ -91,7 +91,8 @@ def answers(name, model):
         return [model.estimate if model.n_seen else 0, model.update(*more).estimate]
     found = [getattr(model, "decision_function", model.predict)(queries)]
     if getattr(model, "n_draws", 0):
-        found += [model.confidence_band(queries, simultaneous=s).upper for s in (False, True)]
+        limit = {"target": "limit"} if hasattr(rl.Band, "target") else {}  # once the only target
+        found += [model.confidence_band(queries, 0.95, s, **limit).upper for s in (False, True)]
     if hasattr(model, "predict_operator"):
         found.append(model.predict_operator(queries))
         with suppress(ValueError):  # the first layout kept no data, and so stored no such answers
