@@ -1,9 +1,20 @@
-"""A reader's model, typed as text: laws, formulas, operators, kernels and points."""
+"""A reader's model, typed as text or read from a table, as one population."""
 
 from reprolib.models.laws import Law, upper_quantiles
-from reprolib.models.text import Formula, TextError, kernel, law, operator, point, smoother
+from reprolib.models.population import Model, Population, Rows
+from reprolib.models.text import (
+    Formula,
+    TextError,
+    correlation,
+    input_laws,
+    kernel,
+    law,
+    operator,
+    point,
+    smoother,
+)
 
 __all__ = [
-    "Formula", "Law", "TextError", "kernel", "law", "operator", "point", "smoother",
-    "upper_quantiles",
+    "Formula", "Law", "Model", "Population", "Rows", "TextError", "correlation", "input_laws",
+    "kernel", "law", "operator", "point", "smoother", "upper_quantiles",
 ]  # fmt: skip

@@ -3,6 +3,7 @@
 import ast
 import math
 import re
+import warnings
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from itertools import product
@@ -11,9 +12,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special, stats
 
-from reprolib.models.laws import Law
+from reprolib.models.laws import Law, Mixture
 
 LONGEST, DEEPEST, HIGHEST_ORDER, AXES = 1000, 100, 8, 4
+MOST_INPUTS, MOST_PARTS = 10, 30
 CONSTANTS = {"pi": math.pi, "e": math.e, "inf": math.inf}
 _NUMPY = "abs sign floor ceil sqrt exp log log1p sin cos tan arctan sinh cosh tanh minimum maximum"
 FUNCTIONS = {name: getattr(np, name) for name in _NUMPY.split()}
@@ -76,15 +78,15 @@ class _Source:
         with np.errstate(all="ignore"):
             return 1.0 * function(*(self.value(each, names, depth + 1) for each in arguments))
 
-    def call(self, example: str) -> tuple[str, list[float], dict[str, float]]:
+    def call(self, node: ast.expr, example: str) -> tuple[str, list[float], dict[str, float]]:
         """A name with numbers as its arguments."""
-        match self.tree:
+        match node:
             case ast.Name(id=name):
                 return name, [], {}
             case ast.Call(ast.Name(id=name), arguments, words):
                 named = {str(word.arg): float(self.value(word.value, {})) for word in words}
                 return name, [float(self.value(each, {})) for each in arguments], named
-        raise self.error(f"expected a name and its arguments, such as {example}", self.tree)
+        raise self.error(f"expected a name and its arguments, such as {example}", node)
 
     def items(self) -> list[ast.expr]:
         return self.tree.elts if isinstance(self.tree, ast.Tuple | ast.List) else [self.tree]
@@ -130,35 +132,82 @@ class _Source:
 class Formula:
     """A function of x1, x2, … such as ``"sin(2*pi*x1) + (x2 > 0.5)"``, on points (..., dim)."""
 
-    def __init__(self, text: object, dim: int = AXES, names: tuple[str, ...] = ()) -> None:
+    def __init__(self, text: object, dim: int = MOST_INPUTS, names: tuple[str, ...] = ()) -> None:
         self._source, self._names = _Source(text), names or [f"x{j + 1}" for j in range(dim)]
         self(np.zeros(len(self._names)))
 
     def __call__(self, X: ArrayLike) -> np.ndarray:
         X = np.asarray(X, dtype=float)
-        columns = dict(zip(self._names, np.moveaxis(X, -1, 0), strict=True))
+        columns = dict(zip(self._names, np.moveaxis(X, -1, 0), strict=False))
         return self._source.value(self._source.tree, columns) + np.zeros(X.shape[:-1])
 
 
-def law(text: object) -> Law:
-    """A ``scipy.stats`` name with its arguments. A number is the sd of a centred normal law."""
-    source = _Source(text)
+def _law(source: _Source, node: ast.expr) -> Law:
     named: dict[str, float] = {}
-    if isinstance(source.tree, ast.Constant):
-        sd = float(source.value(source.tree, {}))
-        name, arguments = ("norm", [0.0, sd]) if sd else ("randint", [0, 1])
-    else:
-        name, arguments, named = source.call("t(5, scale=0.3)")
+    match node:
+        case ast.Call(ast.Name(id="mixture"), items, words):
+            if words or not items or len(items) % 2:
+                raise source.error("expected mixture(weight, law, weight, law, …)", node)
+            weights = [float(source.value(each, {})) for each in items[::2]]
+            if not all(0 < weight < 1e100 for weight in weights):
+                raise source.error("a mixture's weights must be positive", node)
+            return Mixture(weights, [_law(source, each) for each in items[1::2]])
+        case ast.Constant():
+            sd = float(source.value(node, {}))
+            name, arguments = ("norm", [0.0, sd]) if sd else ("randint", [0, 1])
+        case _:
+            name, arguments, named = source.call(node, "t(5, scale=0.3)")
     family = getattr(stats, name, None)
     if not isinstance(family, stats.rv_continuous | stats.rv_discrete):
-        raise source.error(f"scipy.stats has no law {name!r}; try norm, uniform or beta", 0)
+        problem = f"scipy.stats has no law {name!r}; try norm, uniform or beta"
+        raise source.error(problem, node.col_offset)
     try:
-        return Law(family(*arguments, **named))
-    except (TypeError, ValueError, IndexError) as error:
+        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+            return Law(family(*arguments, **named))
+    except (TypeError, ValueError, IndexError, ArithmeticError, RuntimeError) as error:
         takes = [family.shapes, "loc", "scale" * isinstance(family, stats.rv_continuous)]
         usage = f"{name} takes ({', '.join(filter(None, takes))})"
         problem = str(error) if type(error) is ValueError else usage
-        raise source.error(problem, source.tree) from None
+        raise source.error(problem, node) from None
+
+
+def input_laws(text: object, dim: int = 1) -> list[Law]:
+    """A law for each coordinate, with commas between them. One law serves all ``dim``."""
+    source = _Source(text)
+    nodes = source.items() or [source.tree]
+    calls = [node for node in ast.walk(source.tree) if isinstance(node, ast.Call)]
+    parts = sum(len(each.args) // 2 for each in calls if getattr(each.func, "id", "") == "mixture")
+    if len(nodes) > MOST_INPUTS or parts > MOST_PARTS:
+        raise source.error(f"the most is {MOST_INPUTS} laws, with {MOST_PARTS} parts", source.tree)
+    if dim > 1 and len(nodes) not in (1, dim):
+        raise source.error(f"expected one law, or one for each of {dim} coordinates", source.tree)
+    return [_law(source, node) for node in nodes] * (dim if len(nodes) == 1 else 1)
+
+
+def law(text: object) -> Law:
+    """A ``scipy.stats`` name with its arguments, or ``mixture(weight, law, weight, law, …)``.
+
+    A number is the standard deviation of a centred normal law.
+    """
+    first, *others = input_laws(text)
+    if others:
+        raise (source := _Source(text)).error("expected one law", source.items()[1])
+    return first
+
+
+def correlation(text: object, dim: int | None = None) -> np.ndarray:
+    """A correlation matrix: one number for every pair of coordinates, or a list of its rows."""
+    source = _Source(text)
+    rows = [getattr(node, "elts", [node]) for node in source.items()]
+    values = np.array([source.value(node, {}) for row in rows for node in row])
+    dim = dim or max(math.isqrt(len(values)), 2)
+    if len(values) not in (1, dim**2) or not (np.abs(values) <= 1).all():
+        raise source.error(f"expected a number from -1 to 1, or {dim} rows of such", source.tree)
+    matrix = np.where(np.eye(dim), 1, values) if len(values) == 1 else values.reshape(dim, dim)
+    symmetric = (matrix == matrix.T).all() and (matrix.diagonal() == 1).all()
+    if not symmetric or np.linalg.eigvalsh(matrix)[0] < 1e-6:
+        raise source.error("this is no positive definite correlation matrix", source.tree)
+    return matrix
 
 
 def operator(text: object, dim: int = AXES) -> list[Polynomial]:
@@ -175,7 +224,7 @@ def operator(text: object, dim: int = AXES) -> list[Polynomial]:
 def kernel(text: object) -> tuple[float, float]:
     """``"gaussian(0.2)"`` or ``"matern(2.5, 0.2)"``, as (ν, length scale). A Gaussian's ν is ∞."""
     source = _Source(text)
-    name, arguments, named = source.call("gaussian(0.2)")
+    name, arguments, named = source.call(source.tree, "gaussian(0.2)")
     words = {"gaussian": ["length_scale"], "matern": ["nu", "length_scale"]}.get(name.lower(), [])
     given = dict(zip(words, arguments, strict=False)) | named
     if not words or set(given) != set(words) or len(arguments) + len(named) != len(words):
