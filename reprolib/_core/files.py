@@ -11,5 +11,7 @@ def write_atomically(path: Path, text: str | bytes) -> None:
     try:
         draft.write_bytes(text if isinstance(text, bytes) else text.encode())
         draft.replace(path)
+    except OSError as error:  # a failed write names no file
+        raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         draft.unlink(missing_ok=True)

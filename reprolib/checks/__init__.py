@@ -13,6 +13,7 @@ from reprolib.checks.parameters import (
     Choice,
     Count,
     Flag,
+    ListOf,
     ParameterError,
     Parsed,
     Real,
@@ -27,8 +28,8 @@ from reprolib.checks.trends import exponent, fit_slope, limit, slope
 from reprolib.checks.verdicts import verdict
 
 __all__ = [
-    "LEVEL", "Check", "Choice", "Count", "Flag", "ParameterError", "Parsed", "Premise", "Real",
-    "Run", "Text", "at_most", "bound", "control", "covariance", "coverage", "distribution",
+    "LEVEL", "Check", "Choice", "Count", "Flag", "ListOf", "ParameterError", "Parsed", "Premise",
+    "Real", "Run", "Text", "at_most", "bound", "control", "covariance", "coverage", "distribution",
     "estimate", "exactly", "exponent", "fit_slope", "frequencies", "hypothesis", "identity",
     "limit", "literal", "mean", "normality", "paired", "quantile", "rate", "replicate", "require",
     "say", "slope", "start", "supporting", "table", "two_sample", "variance", "verdict",

@@ -11,6 +11,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+import yaml
+
 from reprolib._core.backend import BACKENDS
 
 
@@ -88,6 +90,24 @@ class Flag:
         if str(value).lower() not in ("true", "false"):
             raise ValueError(self)
         return str(value).lower() == "true"
+
+
+@dataclass(frozen=True)
+class ListOf:
+    """One or more values of the type ``item``: a list, or text such as ``[1, 2]`` or ``1,2``."""
+
+    item: Parameter
+
+    def __str__(self) -> str:
+        return f"a list in which each item is {self.item}"
+
+    def read(self, value: object) -> list[object]:
+        text = f"[{str(value).strip().removeprefix('[').removesuffix(']')}]"
+        try:  # this loader leaves every item as text, for its type to read
+            items = value if isinstance(value, list | tuple) else yaml.load(text, yaml.BaseLoader)
+            return [self.item.read(item) for item in items or [None]]
+        except (ValueError, yaml.YAMLError):
+            raise ValueError(self) from None
 
 
 class TextFromNumber(str):

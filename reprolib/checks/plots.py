@@ -2,6 +2,7 @@
 
 import base64
 import io
+import os
 from typing import Any
 
 import matplotlib
@@ -89,6 +90,18 @@ def envelope(
     ax.fill_between(numbers(x), numbers(lower), numbers(upper), label=label, **style)
 
 
+def vector(fig: Figure) -> dict[str, str]:
+    """Under the suite, the metadata that keep a figure as a PDF for ``reprolib export``."""
+    if not os.environ.get("REPROLIB_VECTOR_FIGURES"):
+        return {}
+    pdf, layout = io.BytesIO(), fig.get_layout_engine()
+    fig.set_layout_engine(None)  # it has just been laid out, which takes as long as drawing it
+    with matplotlib.rc_context({"pdf.fonttype": 42}):  # publishers refuse Type 3 fonts
+        fig.savefig(pdf, format="pdf", dpi=300, metadata={"CreationDate": None})
+    fig.set_layout_engine(layout)
+    return {"reprolib_pdf": base64.b64encode(pdf.getvalue()).decode()}
+
+
 def show(fig: Figure, *, caption: str, alt: str, headline: str | None = None) -> None:
     """Show a figure with its Markdown ``caption`` and its alternative text.
 
@@ -100,5 +113,5 @@ def show(fig: Figure, *, caption: str, alt: str, headline: str | None = None) ->
     fig.savefig(png, format="png", dpi=150, facecolor="white", metadata={"Software": None})
     metadata = {"image/png": {"alt": alt}, **({"headline": headline} if headline else {})}
     bundle = {"image/png": base64.b64encode(png.getvalue()).decode(), "text/plain": alt}
-    display(bundle, metadata=metadata, raw=True)
+    display(bundle, metadata=metadata | vector(fig), raw=True)
     say(f"**Figure.** {caption}")

@@ -7,18 +7,23 @@ task runs on one BLAS thread. So the numbers do not depend on who computes them.
 import functools
 import hashlib
 import os
+import re
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from inspect import ismodule
 from typing import TYPE_CHECKING, Any
 
+import cloudpickle
 import joblib
 import numpy as np
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from reprolib._core.backend import active_backend, requested_backend, use_backend
+from reprolib._core import paths
+from reprolib._core.backend import active_backend, namespace, requested_backend, use_backend
 from reprolib.checks.comparison import on_host
 
 if TYPE_CHECKING:
@@ -68,9 +73,42 @@ def _exit_with(parent: int) -> None:
 
 
 def _locally(task: Simulation, blocks: list[range], jobs: int) -> Iterator[Results]:
+    """Work that allocates on a GPU stays in this process. Any other is shared among ``jobs``."""
+    backend, sizes = active_backend(), []
+    if backend == "cupy":
+        cuda = namespace().cuda
+        allocate = cuda.get_allocator()
+
+        def counted(size: int) -> object:
+            sizes.append(size)
+            return allocate(size)
+
+        with cuda.using_allocator(counted):
+            first, blocks = task(backend, blocks[0]), blocks[1:]
+        yield first
+    task = functools.partial(task, backend if sizes else "numpy")
+    jobs = 1 if sizes else max(1, min(jobs, len(blocks)))
     watchful = {"initializer": _exit_with, "initargs": (os.getpid(),)}
     parallel = joblib.Parallel(jobs, backend="loky", return_as="generator", **watchful)
     yield from parallel(joblib.delayed(task)(block) for block in blocks)
+
+
+def _with_own_modules(task: Simulation) -> bytes:
+    """A pickle that holds what it uses of the user's modules, since a cluster lacks those."""
+    files = {name: vars(m).get("__file__") for name, m in [*sys.modules.items()] if ismodule(m)}
+    own = {name for name, file in files.items() if file and not paths.is_installed(file)}
+    own = {
+        name for name in own if not re.match(r"reprolib\b|__", name) and files[name].endswith(".py")
+    }
+    with ExitStack() as stack:
+        for module in {sys.modules[name] for name in own}:
+            cloudpickle.register_pickle_by_value(module)
+            stack.callback(cloudpickle.unregister_pickle_by_value, module)
+        return cloudpickle.dumps(task)
+
+
+def _call_pickled(task: bytes, block: range) -> Results:
+    return cloudpickle.loads(task)(block)
 
 
 def _on_cluster(task: Simulation, blocks: list[range], scheduler: str) -> Iterator[Results]:
@@ -78,7 +116,8 @@ def _on_cluster(task: Simulation, blocks: list[range], scheduler: str) -> Iterat
     with connect(scheduler) as client:
         from distributed import wait
 
-        for future in client.map(task, blocks, pure=False):
+        pickled = _with_own_modules(functools.partial(task, requested_backend()))
+        for future in client.map(functools.partial(_call_pickled, pickled), blocks, pure=False):
             while not future.done():
                 try:
                     wait(future, timeout=1)
@@ -147,9 +186,7 @@ def replicate(
         raise ValueError(f"repeats must be at least 1; got {repeats!r}")
     step = batch or -(-repeats // 32)
     blocks = [range(start, min(start + step, repeats)) for start in range(0, repeats, step)]
-    backend = active_backend() if scheduler is None else requested_backend()
-    task = functools.partial(_task, simulate, seed, experiment, batch is not None, backend)
-    jobs = 1 if backend == "cupy" else min(jobs, len(blocks))  # processes would share one GPU
+    task = functools.partial(_task, simulate, seed, experiment, batch is not None)
     results = []
     bar = tqdm(total=repeats, desc=experiment, disable=not progress, leave=False, file=sys.stderr)
     finished = _on_cluster(task, blocks, scheduler) if scheduler else _locally(task, blocks, jobs)

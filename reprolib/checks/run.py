@@ -9,13 +9,14 @@ from typing import Any
 import joblib
 import numpy as np
 import scipy.linalg  # noqa: F401  (loads SciPy's BLAS, so that start() can limit its threads)
+from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
-from reprolib._core.backend import set_backend
+from reprolib._core.backend import set_backend, to_host
 from reprolib.checks import replication
 from reprolib.checks.display import checks_table, inline, say, verdict_words
 from reprolib.checks.parameters import COMMON, Parameter, ParameterError, Real, read_parameters
-from reprolib.checks.records import BAD_VERDICTS, PRECISION, Evidence, strict
+from reprolib.checks.records import BAD_VERDICTS, PRECISION, Evidence
 from reprolib.checks.verdicts import ClaimError, flatten, judge
 
 FULL_PROFILE_FACTOR = 8
@@ -103,9 +104,12 @@ class Run:
         """Compute and show the verdict on a finding that no paper claims."""
         self._show("finding", "Finding", id, title, flatten(checks), precision)
 
-    def record(self, markdown: str, **values: float) -> None:
-        """Show Markdown, and keep the numbers in it for ``results.json``."""
-        finite = strict({name: float(x) for name, x in values.items()})
+    def record(self, markdown: str, **values: ArrayLike) -> None:
+        """Show Markdown, and keep the numbers in it, or lists of them, for ``results.json``."""
+        arrays = {name: np.asarray(to_host(x), dtype=float) for name, x in values.items()}
+        for name in (name for name, x in arrays.items() if x.ndim > 1 or values[name] is None):
+            raise ValueError(f"record takes numbers and flat lists of them, which {name} is not")
+        finite = {name: np.where(np.isfinite(x), x, None).tolist() for name, x in arrays.items()}  # type: ignore[call-overload]
         say(markdown, {"type": "measurements", "values": finite})
 
     def _show(

@@ -121,6 +121,7 @@ def trials(
     jobs: int | None = None,
     scheduler: str | None = None,
     project: Path | None = None,
+    timeout: float | None = None,
 ) -> list[Trial]:
     """Run each notebook at its setting. One that ``checks.require`` refuses is left out."""
     tasks = [runner.prepare([notebook], {**given, **drawn})[0] for notebook, drawn in cases]
@@ -135,7 +136,7 @@ def trials(
         if not error or error.ename != "ParameterError":
             found[index] = trial
 
-    execute(tasks, jobs, scheduler, note)
+    execute([task._replace(timeout=timeout) for task in tasks], jobs, scheduler, note)
     return [found[index] for index in sorted(found)]
 
 

@@ -4,7 +4,7 @@ A project is a folder with ``_config.yml``, ``_toc.yml`` and ``notebooks/``. Whe
 it is the book that comes with the package.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
@@ -12,11 +12,31 @@ import yaml
 
 from reprolib._core import paths
 from reprolib.checks.parameters import suggest
-from reprolib.suite.notebook import Notebook, UsageError, label, read_notebook
+from reprolib.suite.notebook import Notebook, UsageError, is_notebook, label, read_notebook
+
+SUFFIXES = (".ipynb", ".md", ".py", ".rst")  # of paired files, the first is the page
 
 
 def root(project: Path | None) -> Path:
     return (project or paths.SOURCES).resolve()
+
+
+def _is_companion(folder: Path) -> bool:
+    config = folder / "_config.yml"
+    return config.is_file() and b"reprolib.suite.sphinxext" in config.read_bytes()
+
+
+def enclosing() -> Path | None:
+    """The companion that the current folder is in. A checkout of reprolib is none."""
+    found = next(filter(_is_companion, [Path.cwd(), *Path.cwd().parents]), None)
+    return None if not found or (found / "reprolib/suite").is_dir() else found
+
+
+def _one_a_page(files: Iterable[Path]) -> list[Path]:
+    pages: dict[Path, Path] = {}
+    for file in files:
+        pages.setdefault(file.with_suffix(""), file)
+    return list(pages.values())
 
 
 def _entries(entry: object) -> Iterator[str]:
@@ -25,6 +45,10 @@ def _entries(entry: object) -> Iterator[str]:
     if isinstance(entry, dict | list):
         for child in entry.values() if isinstance(entry, dict) else entry:
             yield from _entries(child)
+
+
+def _is_page(path: Path) -> bool:
+    return path.suffix in (".md", ".rst") or is_notebook(path)
 
 
 def _listed(project: Path | None) -> dict[str, list[Path]]:
@@ -38,15 +62,15 @@ def _listed(project: Path | None) -> dict[str, list[Path]]:
         raise UsageError(f"cannot read {toc}: {error}") from None
 
     def files(entry: str) -> list[Path]:
-        found = (sorted(toc.parent.glob(entry + end)) for end in ("", ".md", ".ipynb", ".rst"))
-        return [path for paths in found for path in paths if path.is_file()]
+        found = (sorted(toc.parent.glob(entry + end)) for end in ("", *SUFFIXES))
+        return [p for paths in found for p in paths if p.is_file() and _is_page(p)]
 
     return {entry: files(entry) for entry in entries}
 
 
 def contents(project: Path | None = None) -> list[Path]:
     """The pages that ``_toc.yml`` names, in reading order."""
-    return list(dict.fromkeys(path for files in _listed(project).values() for path in files))
+    return _one_a_page(path for files in _listed(project).values() for path in files)
 
 
 def page_name(path: Path, project: Path | None) -> str:
@@ -80,16 +104,24 @@ def _check_claims(found: Sequence[Notebook]) -> None:
         ) from None
 
 
+def sources(project: Path | None = None) -> list[Path]:
+    """The file of every notebook in the contents or under ``notebooks/``, in the book's order."""
+    folder = root(project) / "notebooks"
+    below = (path for suffix in SUFFIXES for path in sorted(folder.rglob(f"*{suffix}")))
+    loose = (path for path in below if "/." not in f"/{path.relative_to(folder)}")
+    # Outside the contents, a text with cells may well be a module.
+    loose = (p for p in loose if p.suffix == ".ipynb" or b"start(globals" in p.read_bytes())
+    return _one_a_page(filter(is_notebook, [*contents(project), *loose]))
+
+
 def notebooks(project: Path | None = None) -> list[Notebook]:
     """Every notebook in the contents or under ``notebooks/``, in the book's order.
 
     Each has a ``name``, a ``path``, its ``parameters``, and its ``claims`` and ``findings``, which
     map ids to titles. With no ``project``, they are the notebooks of this book.
     """
-    folder = root(project) / "notebooks"
-    loose = (p for p in folder.rglob("*.ipynb") if "/." not in f"/{p.relative_to(folder)}")
-    files = dict.fromkeys([*(p for p in contents(project) if p.suffix == ".ipynb"), *sorted(loose)])
-    found = [read_notebook(page_name(p, project).removeprefix("notebooks/"), p) for p in files]
+    names = {path: page_name(path, project).removeprefix("notebooks/") for path in sources(project)}
+    found = [read_notebook(name, path) for path, name in names.items()]
     _check_claims(found)
     return found
 
@@ -110,21 +142,26 @@ def require_book(project: Path) -> None:
     if missing := unlisted(project):
         raise UsageError(" ".join(missing))
     if absent := [entry for entry, files in _listed(project).items() if not files]:
-        raise UsageError(f"_toc.yml lists {', '.join(absent)}, but no such file exists")
-    config = project / "_config.yml"
-    if not config.is_file() or b"reprolib.suite.sphinxext" not in config.read_bytes():
+        raise UsageError(f"_toc.yml lists {', '.join(absent)}, but no such page or notebook exists")
+    for path in (p for p in contents(project) if page_name(p, project) in ("search", "genindex")):
+        raise UsageError(f"the book has a page of its own named {path.stem}: rename {path.name}")
+    if not _is_companion(project):
         raise UsageError(
-            f"{config} must list reprolib.suite.sphinxext under `sphinx: extra_extensions`, as "
-            "the one from `reprolib new` does"
+            f"{project / '_config.yml'} must list reprolib.suite.sphinxext under "
+            "`sphinx: extra_extensions`, as the one from `reprolib new` does"
         )
 
 
 def _files(word: str, project: Path | None) -> list[Path]:
     """The notebooks at a path. Only a path that names nothing here is sought in the project."""
     for path in (Path(word), root(project) / word, root(project) / "notebooks" / word):
-        files = sorted(path.glob("*.ipynb")) if path.is_dir() else [path, Path(f"{path}.ipynb")]
-        if found := [file.resolve() for file in files if file.is_file()]:
-            return found if path.is_dir() else found[:1]
+        files = (
+            sorted(path.iterdir())
+            if path.is_dir()
+            else [Path(f"{path}{s}") for s in ("", *SUFFIXES)]
+        )
+        if found := _one_a_page(f.resolve() for f in files if f.is_file() and is_notebook(f)):
+            return found
     return []
 
 
@@ -141,11 +178,13 @@ def select(wanted: Sequence[str], project: Path | None = None) -> list[Notebook]
             meanings.setdefault(alias, []).append(path)
     chosen: list[Path] = []
     for word in wanted:
-        if not (files := meanings.get(word) or _files(word, project)):
+        files = meanings.get(word) or _files(word, project)
+        if not files and (shipped := paths.NOTEBOOKS / f"{word}.ipynb").is_file():
+            files = [shipped.resolve()]  # such as an explorer, from inside a companion
+            known.setdefault(files[0], read_notebook(word, files[0]))
+        if not files:
             kind = "there is no file" if word.endswith(".ipynb") else "unknown claim or notebook"
-            elsewhere = Path("_toc.yml").exists() and root(project) != Path.cwd().resolve()
-            hint = "For this folder's own, add `--project .`." if elsewhere else ""
-            hint = hint or suggest(word, meanings)
+            hint = suggest(word, meanings)
             raise UsageError(f"{kind} {word!r}. {hint} `reprolib list` shows the claims.")
         chosen += files
     for path in (path for path in chosen if path not in known):

@@ -8,14 +8,13 @@ import re
 from collections.abc import Callable, Mapping
 from itertools import pairwise
 
-import papermill
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from reprolib.checks.display import inline
 from reprolib.checks.parameters import COMMON
 from reprolib.checks.records import MIME_TYPE
-from reprolib.suite.notebook import Notebook, Statement, label
+from reprolib.suite.notebook import Notebook, Statement, defaults, label
 
 _FENCE_OR_HEADING = re.compile(r"^```.*?^```|^(#{1,3}) [^\n]*", re.MULTILINE | re.DOTALL)
 _PROMPTS = {"code_prompt_show": "Show the set-up", "code_prompt_hide": "Hide the set-up"}
@@ -96,13 +95,12 @@ def arrange(cells: Cells, notebook: Notebook, macros: Mapping[str, Callable[...,
     _fold_set_up(cells)
     label_claims(cells, macros["verdict"])
     first, title = _headings(cells)[0]
-    # papermill treats a path as a format string.
-    defaults = papermill.inspect_notebook(re.sub(r"[{}]", r"\g<0>\g<0>", str(notebook.path)))
-    names = sorted((n for n in defaults if n in notebook.parameters), key=COMMON.__contains__)
+    written = defaults(notebook)
+    names = sorted((n for n in written if n in notebook.parameters), key=COMMON.__contains__)
     return [
         new_markdown_cell(f"{first.source[: title.end()]}\n\n{macros['opening'](notebook)}"),
         *_main_figure(cells),
         new_markdown_cell(first.source[title.end() :]),
         *cells[1:],
-        new_markdown_cell(macros["rerun"](notebook, [defaults[name] for name in names])),
+        new_markdown_cell(macros["rerun"](notebook, [written[name] for name in names])),
     ]

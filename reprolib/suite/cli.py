@@ -1,6 +1,7 @@
 """The ``reprolib`` command. It exits with 1 for a bad verdict, and with 2 for a bad call."""
 
 import json
+import os
 import shlex
 import shutil
 import signal
@@ -8,6 +9,7 @@ import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import reprolib
 from reprolib._core import paths
@@ -17,7 +19,7 @@ from reprolib.checks import Real
 from reprolib.checks.display import verdict_words
 from reprolib.suite import audits, catalogue, report, results, runner
 from reprolib.suite.notebook import UsageError
-from reprolib.suite.store import executed_name, reserve
+from reprolib.suite.store import Store, executed_name, reserve
 from reprolib.suite.templates import render
 
 # The flags that set a notebook parameter of the same name.
@@ -37,20 +39,21 @@ def _fraction(text: str) -> float:
         raise ArgumentTypeError(f"must be {wanted}, as 0.02 is for 2%; got {text!r}") from None
 
 
-def _parser() -> ArgumentParser:
+def _parse(words: Sequence[str]) -> Namespace:
     parser = ArgumentParser(prog="reprolib", description=reprolib.__doc__)
     parser.add_argument("--version", action="version", version=reprolib.__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def command(name: str, action: Callable[[Namespace], bool]) -> ArgumentParser:
         added = commands.add_parser(name, help=action.__doc__, description=action.__doc__)
-        added.set_defaults(action=action, parameters=[], project=None, wanted=[])
+        added.set_defaults(action=action, parameters=[], project=None, out=None)
         return added
 
     new, listing, run = command("new", _new), command("list", _list), command("run", _run)
     book, audit, own = command("book", _book), command("audit", _audit), command("report", _report)
     new.add_argument("folder", metavar="DIR", type=Path, help="no file in it is replaced")
     listing.add_argument("--json", action="store_true", help="print a list of JSON objects")
+    book.set_defaults(wanted=[])
     book.add_argument("--pdf", action="store_true", help="also print DIR/book.pdf")
     audit.add_argument("kind", choices=["seeds", "settings"], help="what to vary")
     audit.add_argument("--draws", metavar="N", type=_count, default=10, help="default: 10")
@@ -65,27 +68,62 @@ def _parser() -> ArgumentParser:
     for each in (run, audit):
         each.add_argument("wanted", nargs="*", metavar="CLAIM_OR_NOTEBOOK", help="default: all")
     for each in (listing, run, book, audit):
-        each.add_argument("--project", metavar="DIR", type=Path, help="default: reprolib's book")
+        each.add_argument(
+            "--project",
+            metavar="DIR",
+            type=Path,
+            help="default: the companion that you are in, or else reprolib's book",
+        )
     for each, out in ((run, "_build"), (book, "_build"), (audit, "_build"), (own, "report")):
         add = each.add_argument
         add("--profile", choices=["quick", "full"], help="default: quick")
         add("--seed", metavar="N", help="default: 0")
         add("--backend", choices=BACKENDS, help="default: auto, a GPU when one works")
         add("--jobs", metavar="N", type=_count, help="cores to use (default: all)")
-        add("--out", metavar="DIR", type=Path, default=Path(out), help=f"default: {out}")
+        add("--out", metavar="DIR", type=Path, help=f"default: {out}")
         if each is not own:
             add("--scheduler", metavar="ADDRESS", help="spread replicates over this Dask cluster")
+            add(
+                "--timeout",
+                metavar="SECONDS",
+                type=_count,
+                help="stop a notebook that takes longer",
+            )
+            add("--force", action="store_true", help="also run what is up to date")
         if each in (run, book):
             add("--precision", metavar="P", type=_fraction, help="resolve each claim this finely")
         if each in (run, own):
             pair, summary = ("NAME", "VALUE"), "set a notebook parameter"
             add("-p", dest="parameters", action="append", nargs=2, metavar=pair, help=summary)
-    return parser
+    if not words or words[0] not in commands.choices:
+        return parser.parse_args(words)  # which prints the help, the version or an error
+    # After a space, a value such as -d1**2 is not taken for an option. _pairs removes it.
+    words = [" " * (i > 1 and words[i - 2] == "-p") + word for i, word in enumerate(words)]
+    call = commands.choices[words[0]].parse_intermixed_args(words[1:])
+    folder = Path("report" if call.action is _report else "_build")
+    if call.action not in (_new, _report) and not call.project and (here := catalogue.enclosing()):
+        call.project = Path(os.path.relpath(here))
+        folder = call.project / folder
+    call.out = call.out or folder
+    return call
+
+
+def _pairs(call: Namespace) -> dict[str, list[str]]:
+    """The values given for each parameter, by its own flag or by -p."""
+    found = {name: [x] for name in PARAMETER_FLAGS if (x := getattr(call, name, None)) is not None}
+    for name, value in call.parameters:
+        found.setdefault(name, []).append(value.removeprefix(" "))
+    return found
 
 
 def _given(call: Namespace) -> dict[str, str]:
-    flags = {name: x for name in PARAMETER_FLAGS if (x := getattr(call, name, None)) is not None}
-    return flags | dict(call.parameters)
+    for name in (name for name, values in _pairs(call).items() if len(values) > 1):
+        raise UsageError(f"parameter {name!r} is given more than once; `reprolib sweep` tries each")
+    return {name: values[0] for name, values in _pairs(call).items()}
+
+
+def _options(call: Namespace) -> dict[str, Any]:
+    return {key: getattr(call, key) for key in ("jobs", "scheduler", "project", "force", "timeout")}
 
 
 def _print_columns(rows: Sequence[Sequence[str]]) -> None:
@@ -107,7 +145,7 @@ def _new(call: Namespace) -> bool:
             print(shutil.copyfile(source, copy))
     except OSError as error:
         raise UsageError(f"cannot write {error.filename}: {error.strerror}") from None
-    print(f"Next: cd {shlex.quote(str(call.folder))} && reprolib book --project .")
+    print(f"Next: cd {shlex.quote(str(call.folder))} && reprolib book")
     return True
 
 
@@ -127,14 +165,14 @@ def _list(call: Namespace) -> bool:
 
 def _run(call: Namespace) -> bool:
     """execute notebooks, and write DIR/results.json"""
-    where = {"jobs": call.jobs, "scheduler": call.scheduler, "project": call.project}
-    outcome = runner.run(call.wanted, _given(call), out=call.out, precision=call.precision, **where)
+    options = _options(call) | {"out": call.out, "precision": call.precision}
+    outcome = runner.run(call.wanted, _given(call), **options)
     entries = results.entries(outcome)
     _print_columns([[e["id"], f"{verdict_words(e)}: {e['title']}"] for e in entries])
-    for name, error in results.errors(outcome).items():
+    for name, error in (raised := results.errors(outcome)).items():
         file = call.out / executed_name(name)
         print(f"{name} raised {error}\n  The cell and its traceback: {file}", file=sys.stderr)
-    print(render("terminal.txt", **outcome, file=call.out / "results.json"))
+    print(render("terminal.txt", **outcome, raised=raised, file=call.out / "results.json"))
     return results.succeeded(outcome)
 
 
@@ -146,15 +184,15 @@ def _book(call: Namespace) -> bool:
         catalogue.require_book(call.project)
     if call.pdf:
         pdf.browser()  # say what is missing before the notebooks run
-    reserve(call.out, ["html/index.html", *[pdf.FILE] * call.pdf])
-    succeeded = _run(call)
-    raised = results.errors(results.read(call.out / "results.json"))
-    if raised or not sphinxext.build(call.out, call.project):
-        print("The book was not built.", file=sys.stderr)
-        return False
-    print(f"Book: {call.out / 'html/index.html'}")
-    if call.pdf:
-        print(f"PDF: {pdf.write(call.out, call.project)}")
+    with Store(call.out).locked(["html/index.html", *[pdf.FILE] * call.pdf]):
+        succeeded = _run(call)
+        raised = results.errors(results.read(call.out / "results.json"))
+        if raised or not sphinxext.build(call.out, call.project):
+            print("The book was not built.", file=sys.stderr)
+            return False
+        print(f"Book: {call.out / 'html/index.html'}")
+        if call.pdf:
+            print(f"PDF: {pdf.write(call.out, call.project)}")
     return succeeded
 
 
@@ -166,16 +204,16 @@ def _audit(call: Namespace) -> bool:
     given, name = _given(call), f"audit/{call.kind}.md"
     seed = int(str(runner.prepare(chosen, given, call.scheduler)[0].parameters["seed"]))
     reserve(call.out, [name])
-    where = {"jobs": call.jobs, "scheduler": call.scheduler, "project": call.project}
     if call.kind == "seeds":
         files, runs = [str(notebook.path) for notebook in chosen], {}
         for fresh in range(seed + 1, seed + 1 + call.draws):
             kept = call.out / f"audit/{fresh}"
-            runs[fresh] = runner.run(files, {**given, "seed": fresh}, out=kept, **where)
+            runs[fresh] = runner.run(files, {**given, "seed": fresh}, out=kept, **_options(call))
         text, passed = audits.seeds_summary(runs)
     else:
         cases = [(nb, audits.setting(nb, seed, i)) for nb in chosen for i in range(call.draws)]
-        text, passed = audits.settings_summary(audits.trials(cases, given, **where), [seed])
+        trials = audits.trials(cases, given, call.jobs, call.scheduler, call.project, call.timeout)
+        text, passed = audits.settings_summary(trials, [seed])
     write_atomically(call.out / name, text + "\n")
     print(f"{text}\n\nThe audit {'is passed' if passed else 'FAILS'}. Report: {call.out / name}")
     return passed
@@ -189,7 +227,7 @@ def _report(call: Namespace) -> bool:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    call = _parser().parse_args(arguments)
+    call = _parse(sys.argv[1:] if arguments is None else arguments)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as for Ctrl-C
     try:
         if call.project and call.action is not _book:
@@ -197,6 +235,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
                 print(f"reprolib: note: {note}", file=sys.stderr)
         return 0 if call.action(call) else 1
     except UsageError as error:
+        print(f"reprolib: error: {error}", file=sys.stderr)
+        return 2
+    except OSError as error:  # such as a full disk
         print(f"reprolib: error: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:

@@ -1,9 +1,11 @@
 """Execute notebooks side by side, each in a kernel of this environment."""
 
+import ast
 import contextlib
 import logging
 import os
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed, wait
@@ -18,12 +20,13 @@ from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 from nbformat import NotebookNode
-from papermill.iorw import load_notebook_node
 from papermill.parameterize import parameterize_notebook
 from tqdm import tqdm
 
 from reprolib._core import paths
-from reprolib.suite.notebook import Notebook
+from reprolib.suite import inputs
+from reprolib.suite.notebook import Notebook, load, syntax
+from reprolib.suite.watch import sitecustomize
 
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
@@ -33,6 +36,13 @@ class Task(NamedTuple):
     parameters: dict[str, object]
     precision: float | None = None  # in place of each claim's own
     repeats: float = 1.0  # a factor on the replicates
+    timeout: float | None = None  # in seconds
+
+    @property
+    def home(self) -> Path | None:
+        """Where it runs. The package's notebooks take users' files, and so run where users are."""
+        path = self.notebook.path
+        return None if path.is_relative_to(paths.NOTEBOOKS.resolve()) else path.parent
 
 
 def share_cores(jobs: int | None, notebooks: int) -> tuple[int, int]:
@@ -48,15 +58,21 @@ def kernel_manager(
     home: Path | None = None,
     precision: float | None = None,
     repeats: float = 1.0,
+    log: Path | None = None,
 ) -> type[AsyncKernelManager]:
     """A manager for kernels that run this Python, whichever kernels Jupyter has installed.
 
     Given a ``home``, they work in that folder and import from it, as they would under Jupyter.
+    Given a ``log``, they note there what they read.
     """
     # -P and ignore_cwd keep a script in the user's folder from standing in for a module.
     # ipykernel_launcher would also drop that folder from PYTHONPATH, and so change the library.
     apart = ["-P", "-m", "ipykernel", "--InteractiveShellApp.ignore_cwd=True"]
     launch = ["-m", "ipykernel_launcher"] if home else apart
+    launch += ["--InlineBackend.figure_formats=png", "--InlineBackend.figure_formats=pdf"]
+    if log:
+        launch += [f"--IPKernelApp.code_to_run=__import__('sitecustomize').watch({str(log)!r})"]
+    search = [os.path.dirname(sitecustomize.__file__), os.environ.get("PYTHONPATH")]
     spec = get_kernel_dict() | {"argv": [sys.executable, *launch, "-f", "{connection_file}"]}
     environment = {
         **dict.fromkeys(THREAD_VARIABLES, "1"),
@@ -66,6 +82,8 @@ def kernel_manager(
         "REPROLIB_PRECISION": str(precision or ""),
         "REPROLIB_REPEATS": str(repeats),
         "REPROLIB_PROGRESS": "0",
+        "REPROLIB_VECTOR_FIGURES": "1",
+        "PYTHONPATH": os.pathsep.join(filter(None, search)),
         "PYTHONSTARTUP": "",
     }
 
@@ -91,31 +109,52 @@ def error_text(executed: NotebookNode) -> str | None:
 
 
 def _parameterised(task: Task) -> NotebookNode:
-    node = load_notebook_node(str(task.notebook.path))
-    for cell in (cell for cell in node.cells if cell.cell_type == "code"):
-        cell.outputs = []  # an old verdict must not stand in for a cell that is not reached
+    node = load(task.notebook.path)
+    node.metadata.papermill = {}
     return parameterize_notebook(node, task.parameters, kernel_name="python3", language="python")
 
 
-def _execute(node: NotebookNode, manager: type[AsyncKernelManager], bar: tqdm) -> NotebookNode:
-    began, error = time.perf_counter(), None
-    try:
-        NotebookClient(
-            node,
-            kernel_name="python3",
-            kernel_manager_class=manager,
-            startup_timeout=300,
-            iopub_timeout=300,  # how long a finished cell's outputs may take to arrive
-            raise_on_iopub_timeout=True,
-            force_raise_errors=True,
-            on_cell_start=lambda **_: bar.update(),
-        ).execute()
-    except CellExecutionError as raised:
-        error = {"ename": raised.ename, "evalue": raised.evalue}
-    except Exception as died:  # killed or silent, most often for want of memory
-        error = {"ename": type(died).__name__, "evalue": str(died)}
+def _named_files(node: NotebookNode, folder: Path) -> list[Path]:
+    """The files whose names stand in a notebook's code or its parameters."""
+    words = {n.value for n in syntax(node.cells) if isinstance(n, ast.Constant)}
+    named = (os.path.join(folder, word) for word in words if isinstance(word, str))
+    return [Path(os.path.abspath(path)) for path in named if os.path.isfile(path)]
+
+
+def _execute(task: Task, node: NotebookNode, jobs: int, scheduler: str | None, bar: tqdm) -> None:
+    began, error, lines = time.perf_counter(), None, []
+    with tempfile.TemporaryDirectory() as folder:
+        log = Path(folder, "reads")
+
+        def seconds_left(_: object = None) -> float | None:
+            return task.timeout and max(began + task.timeout - time.perf_counter(), 1e-3)
+
+        def keep_log(**_: object) -> None:  # before the kernel shuts down, and adds to it
+            lines[:] = log.read_text().split("\n")[:-1]
+
+        try:
+            NotebookClient(
+                node,
+                kernel_name="python3",
+                kernel_manager_class=kernel_manager(
+                    jobs, scheduler, task.home, task.precision, task.repeats, log
+                ),
+                startup_timeout=300,
+                timeout_func=seconds_left,
+                iopub_timeout=300,  # how long a finished cell's outputs may take to arrive
+                raise_on_iopub_timeout=True,
+                force_raise_errors=True,
+                on_cell_start=lambda **_: bar.update(),
+                on_cell_executed=keep_log,
+            ).execute()
+        except CellExecutionError as raised:
+            error = {"ename": raised.ename, "evalue": raised.evalue}
+        except Exception as died:  # killed or silent, most often for want of memory
+            error = {"ename": type(died).__name__, "evalue": str(died)}
+            if task.timeout and isinstance(died, TimeoutError) and seconds_left() == 1e-3:
+                error["evalue"] = f"it was stopped at the --timeout of {task.timeout:g} s"
     node.metadata.reprolib = {"seconds": time.perf_counter() - began, "error": error}
-    return node
+    node.metadata.reprolib.inputs = inputs.collect(lines, _named_files(node, task.home or Path()))
 
 
 def _kill_kernels() -> None:
@@ -135,22 +174,19 @@ def execute(
 ) -> list[NotebookNode]:
     """The executed notebooks. An interruption kills the kernels that are still running.
 
-    Each one's ``metadata.reprolib`` has its ``seconds``, and its ``error``: None, or the
-    exception's class and message as ``ename`` and ``evalue``.
+    Each one's ``metadata.reprolib`` has its ``seconds``, its ``inputs`` and its ``error``: None, or
+    the exception's class and message as ``ename`` and ``evalue``.
     """
     at_once, workers = share_cores(jobs, len(tasks))
     nodes, running = list(map(_parameterised, tasks)), {}
     bar = tqdm(total=sum(len(node.cells) for node in nodes), unit="cell", leave=False, disable=None)
     with bar, ThreadPoolExecutor(at_once) as pool:
         try:
-            for index, (notebook, _, precision, repeats) in enumerate(tasks):
-                # The package's notebooks take users' files, and so run where users are.
-                ours = notebook.path.is_relative_to(paths.NOTEBOOKS.resolve())
-                home = None if ours else notebook.path.parent
-                manager = kernel_manager(workers, scheduler, home, precision, repeats)
-                running[pool.submit(_execute, nodes[index], manager, bar)] = index
+            for index, task in enumerate(tasks):
+                running[pool.submit(_execute, task, nodes[index], workers, scheduler, bar)] = index
             for future in as_completed(running):
-                on_finished(running[future], future.result())
+                future.result()
+                on_finished(running[future], nodes[running[future]])
         except BaseException:
             logging.disable(logging.ERROR)  # nbclient would report each kernel killed here
             pool.shutdown(wait=False, cancel_futures=True)

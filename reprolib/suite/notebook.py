@@ -6,11 +6,15 @@ A claim is a call ``run.decide("id", "title", ...)``, and the parameters are tho
 
 import ast
 import contextlib
-import json
+import io
 import re
+import tokenize
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+import nbformat
+from nbformat import NotebookNode
 
 from reprolib import checks, models
 from reprolib.checks.parameters import COMMON, Parameter
@@ -76,14 +80,62 @@ class Notebook:
         return {s.id: s.title for s in self.statements if s.is_finding}
 
 
-def _syntax(sources: Iterable[str]) -> Iterator[ast.AST]:
-    for source in sources:
+def is_notebook(path: Path) -> bool:
+    """Whether a file is a Jupyter notebook, or a text that jupytext reads as one."""
+    header = rb"\A---\s(?:(?!^---).)*(?:jupytext|kernelspec|mystnb)"
+    marks = {
+        ".md": header + rb".*^(?:`{3,}|:{3,})(?:\{code-cell|python)",
+        ".py": rb"^# (?:%%|jupyter:)",
+    }
+    if path.suffix in marks:
+        return bool(re.search(marks[path.suffix], path.read_bytes(), re.DOTALL | re.MULTILINE))
+    return path.suffix == ".ipynb"
+
+
+def load(path: Path) -> NotebookNode:
+    """A notebook in any format, with no outputs, and with tags on every cell."""
+    try:
+        if path.suffix == ".ipynb":
+            node = nbformat.v4.upgrade(nbformat.read(path, as_version=4))
+        else:
+            import jupytext  # slow to import
+
+            node = jupytext.read(path)
+    except Exception as error:  # each format's parser has its own
+        raise UsageError(f"{path} is not a notebook: {' '.join(str(error).split())}") from None
+    for cell in node.cells:
+        cell.metadata.setdefault("tags", [])
+        if cell.cell_type == "code":
+            cell.outputs = []  # an old verdict must not stand in for a cell that is not reached
+    return node
+
+
+def syntax(cells: Iterable[NotebookNode]) -> Iterator[ast.AST]:
+    for source in (cell.source for cell in cells if cell.cell_type == "code"):
         with contextlib.suppress(SyntaxError):  # a mistake that running the cell will report
             yield from ast.walk(ast.parse(re.sub(r"(?m)^[%!].*", "", source)))  # without magics
 
 
+def defaults(notebook: Notebook) -> dict[str, dict[str, str]]:
+    """Each parameter's ``name``, its ``default`` as written, and the comment on it as ``help``."""
+    found = {}
+    for cell in (cell for cell in load(notebook.path).cells if "parameters" in cell.metadata.tags):
+        tokens = tokenize.generate_tokens(io.StringIO(cell.source).readline)
+        notes = {t.start[0]: t.string.lstrip("# ") for t in tokens if t.type == tokenize.COMMENT}
+        for node in syntax([cell]):
+            if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
+                name = ast.unparse(node.targets[0] if isinstance(node, ast.Assign) else node.target)
+                text = re.sub(
+                    r"\s*\n\s*", " ", ast.get_source_segment(cell.source, node.value) or ""
+                )
+                found[name] = dict(
+                    name=name, default=text, help=notes.get(node.end_lineno or 0, "")
+                )
+    return found
+
+
 def _is_start(node: ast.AST) -> bool:
-    return bool(re.match(r"[\w.]*start\(globals", ast.unparse(node)))
+    return isinstance(node, ast.Call) and bool(re.match(r"[\w.]*start\(globals", ast.unparse(node)))
 
 
 def _statement(call: ast.Call, is_finding: bool) -> Statement:
@@ -126,16 +178,13 @@ def _declared_type(word: ast.keyword) -> Parameter:
 
 def read_notebook(name: str, path: Path) -> Notebook:
     """Read a notebook, or say what its author must change."""
-    try:
-        cells = json.loads(path.read_bytes())["cells"]
-    except (ValueError, KeyError, TypeError) as error:
-        raise UsageError(f"{path} is not a notebook: {error}") from None
-    syntax = list(_syntax("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"))
-    starts = [node for node in syntax if isinstance(node, ast.Assign) and _is_start(node.value)]
+    cells = load(path).cells
+    nodes = list(syntax(cells))
+    starts = [node for node in nodes if isinstance(node, ast.Assign) and _is_start(node.value)]
     runs = {"run", *(ast.unparse(node.targets[0]) for node in starts)}
     notebook = Notebook(name, path, dict(COMMON), [])
     try:
-        for call in (node for node in syntax if isinstance(node, ast.Call)):
+        for call in (node for node in nodes if isinstance(node, ast.Call)):
             owner, _, function = ast.unparse(call.func).rpartition(".")
             if owner in runs and function in ("decide", "finding"):
                 notebook.statements.append(_statement(call, function == "finding"))
@@ -143,7 +192,7 @@ def read_notebook(name: str, path: Path) -> Notebook:
                 notebook.parameters.update({str(w.arg): _declared_type(w) for w in call.keywords})
     except ValueError as error:
         raise UsageError(f"{name}: {error}.") from None
-    tagged = any("parameters" in cell["metadata"].get("tags", []) for cell in cells)
+    tagged = any("parameters" in cell.metadata.tags for cell in cells)
     if (starts or notebook.statements) and not tagged:
         raise UsageError(
             f"{name} has no parameters cell. Give the tag `parameters` to the cell that sets "

@@ -2,21 +2,23 @@
 
 import json
 import platform
+import shutil
+import subprocess
 from collections import Counter
-from importlib import metadata
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NotRequired, TypedDict, cast
 
 from nbformat import NotebookNode
 
 import reprolib
-from reprolib._core.backend import namespace, use_backend
+from reprolib._core import paths
 from reprolib.checks.records import BAD_VERDICTS, MIME_TYPE
-from reprolib.suite.notebook import Notebook
+from reprolib.suite.notebook import Notebook, UsageError
 
 FORMAT = 1
 VERDICT_KEYS = ("verdict", "reason", "resolution", "resolutions", "precision", "slack")
-PACKAGES = ("numpy", "scipy", "scikit-learn", "numba", "pandas", "matplotlib", "papermill")
+Measurements = dict[str, float | None | list[float | None]]
 
 
 class Entry(TypedDict):
@@ -38,14 +40,16 @@ class Entry(TypedDict):
 class Outcomes(TypedDict):
     claims: list[Entry]
     findings: list[Entry]
-    measurements: dict[str, float | None]
+    measurements: Measurements
 
 
 class NotebookEntry(TypedDict):
     name: str
     parameters: dict[str, object]
-    measurements: dict[str, float | None]
+    measurements: Measurements
     error: str | None
+    settings: dict[str, object]
+    files: dict[str, str]
 
 
 class Results(TypedDict):
@@ -55,19 +59,26 @@ class Results(TypedDict):
     backend: str
     precision: float | None
     complete: bool
+    commit: str | None
     versions: dict[str, str]
     claims: list[Entry]
     findings: list[Entry]
     notebooks: list[NotebookEntry]
 
 
-def versions(backend: str) -> dict[str, str]:
-    found = {"reprolib": reprolib.__version__, "python": platform.python_version()}
-    found |= {package: metadata.version(package) for package in PACKAGES}
-    if backend == "cupy":
-        with use_backend(backend):
-            found["cupy"] = namespace().__version__
-    return found
+def versions(imported: Iterable[Mapping[str, str]]) -> dict[str, str]:
+    packages = dict(sorted(pair for each in imported for pair in each.items()))
+    return {"reprolib": reprolib.__version__, "python": platform.python_version()} | packages
+
+
+def commit(project: Path) -> str | None:
+    """The project's Git commit, followed by ``-dirty`` if a tracked file differs from it."""
+    if paths.is_installed(str(project)) or not shutil.which("git"):
+        return None
+    describe = ["git", "describe", "--always", "--dirty", "--abbrev=64", "--exclude=*"]
+    return (
+        subprocess.run(describe, cwd=project, capture_output=True, text=True).stdout.strip() or None
+    )
 
 
 def records(executed: NotebookNode) -> list[NotebookNode]:
@@ -119,9 +130,10 @@ def succeeded(results: Results) -> bool:
 
 def read(path: Path) -> Results:
     """Open a ``results.json``."""
-    results = json.loads(Path(path).read_text(encoding="utf-8"))
-    if results.get("format") != FORMAT:
-        raise ValueError(
-            f"{path} has format {results.get('format')!r}, and this reprolib reads format {FORMAT}"
-        )
+    try:
+        version = (results := json.loads(Path(path).read_text(encoding="utf-8")))["format"]
+    except (ValueError, KeyError, TypeError):
+        raise UsageError(f"{path} is not a results.json") from None
+    if version != FORMAT:
+        raise UsageError(f"{path} has format {version!r}, and this reprolib reads format {FORMAT}")
     return results

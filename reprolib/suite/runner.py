@@ -1,6 +1,7 @@
 """Run a project's notebooks, skipping those whose results still hold."""
 
 import json
+import os
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -13,10 +14,10 @@ from reprolib._core.backend import resolve
 from reprolib._core.files import write_atomically
 from reprolib.checks.parameters import COMMON, ParameterError, read_parameters
 from reprolib.checks.replication import connect
-from reprolib.suite import catalogue, pilot, results
+from reprolib.suite import catalogue, inputs, pilot, results
 from reprolib.suite.execution import Task, error_text, execute
 from reprolib.suite.notebook import Notebook, UsageError
-from reprolib.suite.store import Store, executed_name, reserve
+from reprolib.suite.store import Store, executed_name
 
 DEFAULTS = {"profile": "quick", "seed": 0, "backend": "auto"}
 WRONG_CALLS = ("ParameterError", "TextError", "ClaimError")  # found only by running
@@ -46,31 +47,77 @@ def prepare(
 
 
 def _assemble(
-    tasks: Sequence[Task], done: Mapping[str, NotebookNode], whole: bool
+    tasks: Sequence[Task], done: Mapping[str, NotebookNode], store: Store, lead: Task
 ) -> results.Results:
-    common = tasks[0].parameters
-    backend = resolve(str(common["backend"]))
-    outcome = results.Results(
-        format=results.FORMAT,
-        profile=str(common["profile"]),
-        seed=cast(int, common["seed"]),
-        backend=backend,
-        precision=tasks[0].precision,
-        complete=whole and all(task.parameters.keys() <= COMMON.keys() for task in tasks),
-        versions=results.versions(backend),
-        claims=[],
-        findings=[],
-        notebooks=[],
-    )
-    for notebook, own, *_ in tasks:
-        name, changed = notebook.name, {key: own[key] for key in own if key not in COMMON}
-        found = results.outcomes(notebook, done[name], error := error_text(done[name]))
+    """The results of stored runs. The file's own settings are those of ``lead``."""
+
+    def settings(task: Task) -> dict:
+        own = {name: task.parameters[name] for name in COMMON}
+        return own | {"backend": resolve(str(own["backend"])), "precision": task.precision}
+
+    standard = [
+        t for t in tasks if t.parameters.keys() <= {*COMMON} and settings(t) == settings(lead)
+    ]
+    outcome = {
+        "format": results.FORMAT,
+        **settings(lead),
+        "complete": {t.notebook.path for t in standard} >= {*catalogue.sources(store.project)},
+        "commit": results.commit(store.project),
+        "versions": results.versions(store.inputs(t.notebook.name)["versions"] for t in tasks),
+        "claims": [],
+        "findings": [],
+        "notebooks": [],
+    }
+    for task in tasks:
+        name = task.notebook.name
+        found = results.outcomes(task.notebook, done[name], error := error_text(done[name]))
         outcome["claims"] += found["claims"]
         outcome["findings"] += found["findings"]
-        outcome["notebooks"].append(
-            dict(name=name, parameters=changed, measurements=found["measurements"], error=error)
+        entry = results.NotebookEntry(
+            name=name,
+            parameters={key: x for key, x in task.parameters.items() if key not in COMMON},
+            measurements=found["measurements"],
+            error=error,
+            settings=settings(task),
+            files=store.hashes(task.notebook),
         )
-    return outcome
+        outcome["notebooks"].append(entry)
+    return cast(results.Results, outcome)
+
+
+def update(
+    tasks: Sequence[Task], store: Store, jobs: int | None, scheduler: str | None, force: bool
+) -> dict[str, NotebookNode]:
+    """Each task's executed notebook, by name: the stored one where that still holds."""
+    done = {t.notebook.name: nb for t in tasks if not force and (nb := store.fetch(t))}
+    pending = [task for task in tasks if task.notebook.name not in done]
+    print(f"Notebooks: {len(pending)} to run, {len(done)} up to date", file=sys.stderr)
+    fingerprints = {task.notebook.name: store.fingerprint(task) for task in tasks}
+    written: dict[str, list[str]] = {}
+
+    def keep(index: int, executed: NotebookNode) -> None:
+        name, stamp = pending[index].notebook.name, executed.metadata.reprolib
+        done[name], written[name] = executed, stamp.inputs.written
+        line = f"{name} {'raised' if stamp.error else 'ran'} in {stamp.seconds:.0f} s"
+        if why := stamp.inputs.unseen:
+            line += f"; it {why}, so it will run every time"
+        if not (stamp.error and stamp.error.ename in WRONG_CALLS):
+            store.save(pending[index], executed, fingerprints[name])
+        tqdm.write(f"[{len(done)}/{len(tasks)}] {line}", file=sys.stderr)
+
+    def is_overtaken(name: str) -> bool:
+        """Whether another notebook has just changed a file that this one had read or listed."""
+        theirs = {path for other in written.keys() - {name} for path in written[other]}
+        theirs |= set(map(os.path.dirname, theirs))
+        return bool(theirs and theirs.intersection(inputs.changed(store.inputs(name))))
+
+    for _ in tasks:  # no chain of notebooks is longer
+        if pending and pending[0].precision:
+            pending = pilot.sized(pending, jobs, scheduler)
+        execute(pending, jobs, scheduler, keep)
+        pending = [task for task in tasks if is_overtaken(task.notebook.name)]
+        written.clear()
+    return done
 
 
 def run(
@@ -82,37 +129,38 @@ def run(
     scheduler: str | None = None,
     project: Path | None = None,
     precision: float | None = None,
+    force: bool = False,
+    timeout: float | None = None,
 ) -> results.Results:
-    """Run the wanted claims or notebooks (by default all), and write ``out/results.json``.
+    """Run the wanted claims or notebooks (by default all), and return their results.
 
     ``given`` maps parameters to values. A ``precision`` is asked of every claim, with replicates
-    sized by a pilot run. It returns what it wrote.
+    sized by a pilot run. ``force`` runs what is up to date too, and ``timeout`` limits each
+    notebook's seconds. ``out/results.json`` gets these results, and the earlier ones that hold.
     """
     tasks = prepare(catalogue.select(wanted, project), given or {}, scheduler)
-    tasks, store = [task._replace(precision=precision) for task in tasks], Store(out, project)
-    stamps = {
-        t.notebook.name: store.fingerprint(t.notebook, t.parameters, precision) for t in tasks
-    }
-    reserve(out, ["results.json", *map(executed_name, stamps)])
-    # What a notebook from outside the project reads is not known, so it always runs.
-    names = {notebook.name for notebook in catalogue.notebooks(project)}
-    done = {name: nb for name in names & {*stamps} if (nb := store.fetch(name, stamps[name]))}
-    pending = [task for task in tasks if task.notebook.name not in done]
-    print(f"Notebooks: {len(pending)} to run, {len(done)} up to date", file=sys.stderr)
-    if precision and pending:
-        pending = pilot.sized(pending, jobs, scheduler)
+    tasks = [task._replace(precision=precision, timeout=timeout) for task in tasks]
+    store, names = Store(out, project), [task.notebook.name for task in tasks]
+    with store.locked(["results.json", *map(executed_name, names)]):
+        done = update(tasks, store, jobs, scheduler, force)
+        for name, executed in done.items():
+            if (error := executed.metadata.reprolib.error) and error.ename in WRONG_CALLS:
+                raise UsageError(f"{name}: {error.evalue}")
+        merged = _with_earlier(tasks, store) if wanted else tasks
+        done |= {name: store.load(name) for t in merged if (name := t.notebook.name) not in done}
+        text = json.dumps(_assemble(merged, done, store, tasks[0]), indent=1, allow_nan=False)
+        write_atomically(out / "results.json", text + "\n")
+        return _assemble(tasks, done, store, tasks[0])
 
-    def keep(index: int, executed: NotebookNode) -> None:
-        name, stamp = pending[index].notebook.name, executed.metadata.reprolib
-        done[name] = executed
-        store.save(name, executed, stamps[name])
-        ending = f"{'raised' if stamp.error else 'ran'} in {stamp.seconds:.0f} s"
-        tqdm.write(f"[{len(done)}/{len(tasks)}] {name} {ending}", file=sys.stderr)
 
-    execute(pending, jobs, scheduler, keep)
-    for name, executed in done.items():
-        if (error := executed.metadata.reprolib.error) and error.ename in WRONG_CALLS:
-            raise UsageError(f"{name}: {error.evalue}")
-    outcome = _assemble(tasks, done, whole=stamps.keys() == names)
-    write_atomically(out / "results.json", json.dumps(outcome, indent=1, allow_nan=False) + "\n")
-    return outcome
+def _with_earlier(tasks: Sequence[Task], store: Store) -> list[Task]:
+    """These tasks, and the stored ones that still hold and decide other claims, in order."""
+    merged = {task.notebook.name: task for task in tasks}
+    for name in (name for name in store.names() if name not in merged):
+        taken = {s.id for task in merged.values() for s in task.notebook.statements}
+        if why := store.outdated(name):
+            print(f"results.json leaves out {name}, as {why}", file=sys.stderr)
+        elif taken.isdisjoint(s.id for s in store.task(name).notebook.statements):
+            merged[name] = store.task(name)
+    order = {path: index for index, path in enumerate(catalogue.sources(store.project))}
+    return sorted(merged.values(), key=lambda task: order.get(task.notebook.path, len(order)))

@@ -57,6 +57,7 @@ def out(tmp_path_factory):
 @pytest.fixture(scope="session")
 def executed(request, out, compared_file):
     """Futures of the notebooks that the selected tests name. Each is also stored under ``out``."""
+    from reprolib.suite.execution import Task
     from reprolib.suite.store import Store, executed_name, reserve
 
     store = Store(out)
@@ -69,7 +70,8 @@ def executed(request, out, compared_file):
 
     def execute(notebook):
         node = execute_with_nbclient(notebook, PINNED, compared_file(notebook))
-        store.save(notebook.name, node, store.fingerprint(notebook, PINNED))
+        task = Task(notebook, PINNED)
+        store.save(task, node, store.fingerprint(task))
         return node
 
     pool = ThreadPoolExecutor(joblib.cpu_count())

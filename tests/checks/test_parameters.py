@@ -66,3 +66,14 @@ def test_the_cell_can_be_run_again_after_later_cells(namespace):
     checks.start(namespace, **DECLARED)
     namespace.update(later_variable=3.0, profile="full")
     assert checks.start(namespace, **DECLARED).repeats(10) == 80
+
+
+@pytest.mark.parametrize("given", [[10, 1e3], (10, "1e3"), "[10, 1e3]", "10,1000"])
+def test_a_list_is_read_item_by_item(given):
+    assert checks.ListOf(Count(1, 10_000)).read(given) == [10, 1000]
+
+
+@pytest.mark.parametrize("given", [[], "", "[1, 0]", "[[1], 2]", "1; 2", "[1, 'a", None])
+def test_a_wrong_list_is_refused(given):
+    with pytest.raises(ValueError, match="a list in which each item is a whole number"):
+        checks.ListOf(Count(1, 10_000)).read(given)

@@ -116,3 +116,13 @@ def test_an_unreachable_scheduler_is_named(monkeypatch):
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
         with pytest.raises(ValueError, match=f"no Dask scheduler answers at '{address}'"):
             connect(address)
+
+
+@pytest.mark.slow
+def test_under_cupy_only_work_on_the_device_stays_in_one_process(cupy):
+    def processes(simulate):
+        with use_backend("cupy"):
+            return set(replicate(simulate, 4, seed=0, experiment="a", jobs=2))
+
+    assert processes(lambda rng: cupy.zeros(()) + os.getpid()) == {os.getpid()}
+    assert len(processes(lambda rng: os.getpid())) > 1

@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -45,6 +46,9 @@ def test_a_notebook_answers_to_its_claims_name_and_path(project, name):
         (["-p", "shfit", "1"], "'shfit'. Did you mean 'shift'"),
         (["-p", "n", "many"], "parameter 'n' must be a whole number"),
         (["-p", "n", "1e12"], "from 2 to 10,000"),
+        (["-p", "shift", "-d1**2"], "got '-d1**2'"),
+        (["-p", "n", "5", "first", "-p", "n", "6"], "'n' is given more than once"),
+        (["--seed", "1", "-p", "seed", "2"], "'seed' is given more than once"),
         (["--seed", "-1"], "parameter 'seed'"),
         (["--out", "project/_toc.yml"], "cannot write to --out"),
         (["--out", "project"], "reprolib did not write it"),
@@ -58,7 +62,7 @@ def test_a_wrong_call_exits_with_2_and_writes_nothing(project, capsys, arguments
 
 
 @pytest.mark.slow
-def test_a_run_is_kept_and_a_partial_one_says_so(project, capsys):
+def test_a_run_is_kept_and_one_notebook_leaves_the_others_results(project, capsys):
     out = Path("o{u}t")
     (out / "notebooks").mkdir(parents=True)
     (out / "notebooks/mine.txt").write_text("mine")
@@ -73,26 +77,20 @@ def test_a_run_is_kept_and_a_partial_one_says_so(project, capsys):
     assert [claim["verdict"] for claim in whole["claims"]] == ["confirmed"] * 2
 
     subset, log = run("toy:first")
-    assert "0 to run" in log and not subset["complete"]
+    assert "0 to run" in log and subset == whole
 
     changed, log = run("first", "-p", "n", "1e3")
     assert "1 to run" in log and changed["notebooks"][0]["parameters"] == {"n": 1000}
+    assert changed["claims"][1] == whole["claims"][1] and not changed["complete"]
 
     again, log = run()  # one notebook, so on every core: --jobs changes no number
     assert "1 to run" in log and again == whole
     assert (out / "notebooks/mine.txt").read_text() == "mine"
 
-
-@pytest.mark.parametrize("file", ["library/code.py", "data/table.csv", "notebooks/toy/first.ipynb"])
-def test_the_fingerprint_follows_content_and_not_time(project, file):
-    def fingerprint():
-        return Store(Path()).fingerprint(catalogue.select(["first"])[0], {"seed": 0})
-
-    before, path = fingerprint(), paths.SOURCES / file
-    path.touch()
-    assert fingerprint() == before
-    path.write_text(path.read_text() + "\n")
-    assert fingerprint() != before
+    project("second", "edited = True")
+    left, log = run("first")
+    assert "leaves out toy/second, as its source" in log
+    assert left["claims"] == whole["claims"][:1] and not left["complete"]
 
 
 @pytest.mark.slow
@@ -147,11 +145,11 @@ def test_an_exception_comes_back_as_its_class_and_its_message(project):
 def test_the_kernel_imports_what_the_command_does(project, tmp_path, monkeypatch):
     Path("scipy.py").write_text("raise ImportError('a script of the user')")
     assert main(["run", "first", "--jobs", "1"]) == 0
-    Path("scipy.py").rename("mine.py")
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    Path("scipy.py").unlink()
+    Path("mine.py").write_text("")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     project("first", "import mine")
-    assert main(["run", "first", "--jobs", "1"]) == 1
-    assert "a script of the user" in stored()["claims"][0]["error"]
+    assert main(["run", "first", "--jobs", "1"]) == 0
 
 
 def test_cores_are_never_oversubscribed(monkeypatch):
@@ -209,14 +207,23 @@ sys.exit(main(sys.argv[1:]))
 
 
 @pytest.mark.slow
-def test_a_dask_cluster_gives_the_serial_results(project):
+def test_a_dask_cluster_gives_the_serial_results_with_a_module_that_it_lacks(project, tmp_path):
     distributed = pytest.importorskip("distributed")
+    (tmp_path / "own/mine").mkdir(parents=True)
+    (tmp_path / "own/mine/__init__.py").write_text("from mine.laws import draw")
+    (tmp_path / "own/mine/laws.py").write_text("SCALE = 3\ndraw = lambda rng: SCALE * rng.normal()")
+    code = """import sys; sys.path.append("own"); import mine
+run.record("", own=run.replicate("own", lambda rng: mine.draw(rng), 3))"""
+    project("first", code)
     assert main(["run", "first", "--jobs", "1", "--out", "serial"]) == 0
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster:
         assert main(["run", "first", "--scheduler", cluster.scheduler_address]) == 0
         assert cluster.scheduler.n_tasks > 0
-    assert stored() == stored("serial")
+    there, here = stored(), stored("serial")
+    assert there["claims"] == here["claims"] and "distributed" in there["versions"]
+    assert there["notebooks"][0]["measurements"] == here["notebooks"][0]["measurements"]
+    assert len(set(there["notebooks"][0]["measurements"]["own"])) == 3
 
 
 @pytest.mark.slow

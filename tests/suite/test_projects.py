@@ -13,9 +13,8 @@ import pytest
 pytest.importorskip("papermill")
 
 from reprolib._core import paths
-from reprolib.suite import catalogue, execution, results
+from reprolib.suite import catalogue, execution, notebook, results
 from reprolib.suite.cli import main
-from reprolib.suite.store import Store
 
 FIRST, SECOND = Path("notebooks/maximum.ipynb"), Path("notebooks/second.ipynb")
 HERE = ["--project", "."]
@@ -80,9 +79,7 @@ def test_a_copy_needs_its_own_id_and_a_line_in_the_contents(capsys):
         assert "add `- file: notebooks/second` to _toc.yml" in capsys.readouterr().err
 
 
-def test_a_deleted_page_and_a_forgotten_flag_are_named(capsys):
-    assert main(["run", "maximum"]) == 2
-    assert "add `--project .`" in capsys.readouterr().err
+def test_a_deleted_page_is_named(capsys):
     with open("_toc.yml", "a") as contents:
         contents.write("  - file: notebooks/gone\n")
     assert main(["book", *HERE]) == 2
@@ -100,6 +97,34 @@ def test_an_interruption_ends_a_projects_kernel():
             assert running.wait(120) == 130
         finally:
             running.kill()
+
+
+def test_a_page_that_the_search_would_replace_is_refused(capsys):
+    Path("search.md").write_text("# Mine")
+    with open("_toc.yml", "a") as contents:
+        contents.write("  - file: search\n")
+    assert main(["book"]) == 2
+    assert "rename search.md" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("folder", [".", "notebooks"])
+def test_a_command_means_the_companion_that_it_is_in(monkeypatch, capsys, folder):
+    monkeypatch.chdir(folder)
+    capsys.readouterr()
+    assert main(["list", "--json"]) == 0
+    assert [claim["id"] for claim in json.loads(capsys.readouterr().out)] == ["paper:thm-1"]
+    assert main(["run", "explore/gamma_max", "-p", "depth", "none"]) == 2
+    assert "explore/gamma_max: parameter 'depth'" in capsys.readouterr().err
+
+
+def test_a_default_is_shown_as_it_is_written():
+    edit(FIRST, ("seed: int = 0", 'seed = 0\nc: str = "#1=2"  # a = b\nsizes = [1,\n  2]  # both'))
+    found = notebook.defaults(catalogue.notebooks(Path())[0])
+    assert [(found[name]["default"], found[name]["help"]) for name in ("seed", "c", "sizes")] == [
+        ("0", ""),
+        ('"#1=2"', "a = b"),
+        ("[1, 2]", "both"),
+    ]
 
 
 def test_a_folder_that_is_no_project_is_refused(capsys):
@@ -125,7 +150,7 @@ def test_a_claim_without_a_control_is_refused(capsys):
 def test_a_named_file_is_the_one_selected(file):
     Path(file).parent.mkdir(exist_ok=True)
     shutil.copy(FIRST, file)
-    assert [notebook.path for notebook in catalogue.select([file])] == [Path(file).resolve()]
+    assert [chosen.path for chosen in catalogue.select([file])] == [Path(file).resolve()]
 
 
 @pytest.mark.parametrize("file", ["your_theorem.ipynb", "mine/guide/your_theorem.ipynb"])
@@ -150,21 +175,11 @@ def test_a_notebook_imports_its_neighbours_and_runs_again_when_they_change():
         assert main(["run", *HERE]) == status
 
 
-def test_only_a_projects_inputs_make_its_runs_stale():
-    def stamp(file):
-        Path(file).parent.mkdir(parents=True, exist_ok=True)
-        Path(file).write_text("x")
-        return Store(Path("_build"), Path()).fingerprint(catalogue.notebooks(Path())[0], {})
-
-    inert = ["index.md", ".venv/a.py", "env/pyvenv.cfg", "env/a.py", "notebooks/notes.md"]
-    assert len(set(map(stamp, inert))) == 1
-    assert len(set(map(stamp, ["index.md", "src/mine/a.py", "data/a.npy", "notebooks/a.csv"]))) == 4
-
-
 @pytest.mark.slow
-def test_a_later_verdict_cannot_hide_an_earlier_one():
+def test_a_later_verdict_cannot_hide_an_earlier_one(capsys):
     edit(FIRST, ("run.decide(", "for limit in (stats.expon(scale=2), limit): run.decide("))
     assert main(["run", *HERE]) == 1 and verdicts() == ["failed"]
+    assert "paper:thm-1: failed: the notebook decided it more than once" in capsys.readouterr().out
 
 
 @pytest.mark.slow
@@ -192,7 +207,7 @@ def test_a_kernel_that_falls_silent_fails_only_its_own_notebook(monkeypatch, cap
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", ["seeds", "settings"])
 def test_an_audit_passes_a_true_theorem_and_counts_the_alarms_of_a_false_one(kind):
-    audit, report = ["audit", kind, "--draws", "2", *HERE], Path(f"_build/audit/{kind}.md")
+    audit, report = ["audit", kind, "--draws", "2", "maximum"], Path(f"_build/audit/{kind}.md")
     assert main(audit) == 0 and "0 of " in report.read_text(encoding="utf-8")
     edit(FIRST, FALSE)
     assert main(audit) == 1 and " were `failed`" in report.read_text(encoding="utf-8")

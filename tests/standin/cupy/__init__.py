@@ -5,6 +5,7 @@ transfers. Put this folder's parent on ``PYTHONPATH`` to run anything on it.
 """
 
 import collections
+import contextlib
 import operator
 import types
 
@@ -14,6 +15,7 @@ __version__ = "stand-in"
 
 # Copies to the device, and copies or synchronising reads from it.
 transfers = collections.Counter()
+_allocators = [lambda size: None]
 
 
 def _unwrap(value, strict=True):
@@ -57,6 +59,7 @@ class ndarray:
 
     def __init__(self, data):
         self._data = data
+        _allocators[-1](data.nbytes)
 
     def get(self):
         transfers["to_host"] += 1
@@ -177,7 +180,22 @@ linalg = types.SimpleNamespace(
     },
 )
 fft = types.SimpleNamespace(fftn=on_device(numpy.fft.fftn))
-cuda = types.SimpleNamespace(runtime=types.SimpleNamespace(memGetInfo=lambda: (2**33, 2**33)))
+
+
+@contextlib.contextmanager
+def _using_allocator(allocator):
+    _allocators.append(allocator)
+    try:
+        yield
+    finally:
+        _allocators.pop()
+
+
+cuda = types.SimpleNamespace(
+    runtime=types.SimpleNamespace(memGetInfo=lambda: (2**33, 2**33)),
+    get_allocator=lambda: _allocators[-1],
+    using_allocator=_using_allocator,
+)
 
 
 def get_default_memory_pool():

@@ -1,0 +1,1 @@
+"""The folder that a kernel has on its ``PYTHONPATH``, so that it holds one module alone."""

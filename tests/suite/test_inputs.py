@@ -1,0 +1,203 @@
+"""A notebook runs again exactly when something that it read has changed."""
+
+import hashlib
+import os
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+pytest.importorskip("papermill")
+
+from reprolib.suite import inputs, results, store
+from reprolib.suite.cli import main
+from reprolib.suite.watch import sitecustomize
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    (tmp_path / "work/runs").mkdir(parents=True)
+    monkeypatch.chdir(tmp_path / "work")
+    for name in ("x.csv", "other.csv", "runs/a.csv", "mine.py"):
+        Path(name).write_text("1")
+
+
+def watched(code):
+    log = Path("../log").resolve()
+    log.write_text("")
+    search = os.path.dirname(sitecustomize.__file__)
+    environment = os.environ | {"PYTHONPATH": search, sitecustomize.LOG: str(log)}
+    prelude = "import glob, os; from pathlib import Path\n"
+    subprocess.run([sys.executable, "-c", prelude + code], env=environment, check=True)
+    return inputs.collect(log.read_text().splitlines())
+
+
+WORKER = """import multiprocessing
+with multiprocessing.get_context("spawn").Pool(1) as pool:
+    pool.apply(Path("x.csv").read_text)"""
+
+
+@pytest.mark.parametrize(
+    ("code", "file"),
+    [
+        ("open('x.csv').read()", "x.csv"),
+        ("open('x.csv', 'r+').read()", "x.csv"),
+        ("os.path.getsize('x.csv')", "x.csv"),
+        ("import mine", "mine.py"),
+        ("try: import later\nexcept ImportError: pass", "later.py"),
+        ("try: open('absent')\nexcept OSError: pass", "absent"),
+        ("Path('absent').exists()", "absent"),
+        ("glob.glob('runs/*.csv')", "runs/b.csv"),
+        ("os.makedirs('new', exist_ok=True); os.listdir('new')", "new/b.csv"),
+        ("Path('cache').exists() or Path('cache').write_text('1')", "cache"),
+        ("os.listdir(); open('figure.pdf', 'w')", "y.csv"),
+        (WORKER, "x.csv"),
+    ],
+)
+def test_a_change_counts_only_in_what_was_read(code, file):
+    found = watched(code)
+    assert not found["unseen"]
+    Path("other.csv").write_text("2")
+    for name in ("x.csv", "mine.py"):
+        Path(name).write_text("1")  # a new date alone
+    assert not inputs.changed(found)
+    Path(file).write_text("2")
+    assert inputs.changed(found)
+
+
+def test_a_module_counts_when_its_compiled_copy_is_what_was_opened():
+    watched("import py_compile; py_compile.compile('mine.py')")
+    assert str(Path("mine.py").resolve()) in watched("import mine")["hashes"]
+
+
+def test_outputs_and_scratch_files_are_no_inputs():
+    found = watched(
+        """import tempfile
+open('x.csv', 'w').write('5'); open('x.csv').read(); open('log', 'a').write('more')
+with tempfile.TemporaryDirectory() as t:
+    Path(t, 'a').write_text('1'); Path(t, 'a').read_text(); os.listdir(t)"""
+    )
+    for name in ("x.csv", "log", "new.py"):
+        Path(name).write_text("2")
+    assert not inputs.changed(found)
+
+
+def test_a_file_that_changes_during_the_run_is_out_of_date():
+    assert inputs.changed(watched("open('x.csv').read(); open('x.csv', 'w').write('22')"))
+
+
+@pytest.mark.parametrize(
+    ("code", "why"),
+    [
+        ("import subprocess, sys; subprocess.run([sys.executable, '-V'])", "another program"),
+        ("os.system('exit')", "another program"),
+        ("import sqlite3; sqlite3.connect('a.db')", "a database"),
+        ("import sys; sys.path.append('site-packages'); import h5py", "imports h5py"),
+        ("import ctypes\ntry: ctypes.CDLL('./own.so')\nexcept OSError: pass", "loads own.so"),
+    ],
+)
+def test_what_cannot_be_watched_is_named(code, why):
+    Path("site-packages").mkdir()
+    Path("site-packages/h5py.py").touch()
+    Path("own.so").touch()
+    assert why in watched(code)["unseen"]
+
+
+def project(**notebooks):
+    """Percent-format notebooks of one cell, which start quickly as they import nothing."""
+    files = "".join(f"  - file: {name}\n" for name in notebooks)
+    Path("_toc.yml").write_text(f"root: index\nchapters:\n{files}")
+    Path("_config.yml").write_text("sphinx: {extra_extensions: [reprolib.suite.sphinxext]}")
+    for name, code in notebooks.items():
+        Path(f"{name}.py").write_text(f'# %% tags=["parameters"]\nseed = 0\n# %%\n{code}\n')
+
+
+@pytest.fixture
+def run(capsys):
+    def call(*arguments, status=0):
+        assert main(["run", "--jobs", "1", *arguments]) == status
+        return capsys.readouterr().err
+
+    return call
+
+
+@pytest.mark.slow
+def test_a_run_follows_the_files_that_another_notebook_writes(run):
+    copy = "text = open({!r}).read()\nwith open({!r}, 'w') as file: file.write(text)".format
+    project(reader=copy("other.csv", "last"), writer=copy("x.csv", "other.csv"))
+    run()
+    assert "0 to run" in run()
+    Path("x.csv").write_text("2")
+    assert "1 to run" in run() and Path("last").read_text() == "2"
+    assert "0 to run" in run() and "1 to run" in run("reader", "--force")
+    files = results.read(Path("_build/results.json"))["notebooks"][1]["files"]
+    assert files.keys() == {"writer.py", "x.csv"}
+    assert files["x.csv"] == hashlib.sha256(b"2").hexdigest()
+
+
+@pytest.mark.slow
+def test_a_notebook_that_starts_a_program_runs_every_time(run):
+    project(a="import os; os.system('exit')")
+    assert "it starts another program, so it will run every time" in run()
+    assert "1 to run" in run()
+
+
+@pytest.mark.slow
+def test_a_file_that_is_only_named_counts_as_read(run):
+    project(a="given_to_compiled_code = 'x.csv'")
+    run()
+    Path("x.csv").write_text("2")
+    assert "1 to run" in run()
+
+
+@pytest.mark.slow
+def test_a_notebook_is_stopped_at_its_time_limit(run):
+    project(a="import time; time.sleep(1e4)")
+    assert "it was stopped at the --timeout of 1 s" in run("--timeout", "1", status=1)
+
+
+@pytest.mark.slow
+def test_two_runs_in_one_folder_keep_both_results_and_name_the_commit():
+    project(a="", b="")
+    git = ["git", "-c", "user.name=a", "-c", "user.email=a@example.org"]
+    for step in (["init", "-q"], ["add", "."], ["commit", "-qm", "All"]):
+        subprocess.run([*git, *step], check=True)
+    runs = [subprocess.Popen([sys.executable, "-m", "reprolib", "run", name]) for name in "ab"]
+    assert [each.wait(300) for each in runs] == [0, 0]
+    found = results.read(Path("_build/results.json"))
+    assert [entry["name"] for entry in found["notebooks"]] == ["a", "b"] and found["complete"]
+    head = subprocess.check_output(["git", "rev-parse", "HEAD"], text=True).strip()
+    assert found["commit"] == head and "ipykernel" in found["versions"]
+    Path("x.csv").write_text("2")
+    assert results.commit(Path()) == f"{head}-dirty"
+
+
+def test_a_second_run_waits_for_the_first():
+    order = []
+
+    def second():
+        with store.Store(Path("out")).locked():
+            order.append("second")
+
+    with store.Store(Path("out")).locked():
+        (waiting := threading.Thread(target=second)).start()
+        waiting.join(0.3)
+        order.append("first")
+    waiting.join()
+    assert order == ["first", "second"]
+
+
+@pytest.mark.slow
+def test_a_full_disk_is_one_line():
+    resource = pytest.importorskip("resource")
+    project(a="print('x' * 10**6)")
+    done = subprocess.run(
+        [sys.executable, "-m", "reprolib", "run"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (900_000, 900_000)),
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 2 and "Traceback" not in done.stderr
+    assert "File too large: '_build/notebooks/a.ipynb'" in done.stderr.splitlines()[-1]
