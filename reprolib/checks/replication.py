@@ -95,15 +95,13 @@ def _locally(task: Simulation, blocks: list[range], jobs: int) -> Iterator[Resul
 
 def _with_own_modules(task: Simulation) -> bytes:
     """A pickle that holds what it uses of the user's modules, since a cluster lacks those."""
-    files = {name: vars(m).get("__file__") for name, m in [*sys.modules.items()] if ismodule(m)}
-    own = {name for name, file in files.items() if file and not paths.is_installed(file)}
-    own = {
-        name for name in own if not re.match(r"reprolib\b|__", name) and files[name].endswith(".py")
-    }
+    modules = {m for m in [*sys.modules.values()] if ismodule(m) and m.__name__ in sys.modules}
     with ExitStack() as stack:
-        for module in {sys.modules[name] for name in own}:
-            cloudpickle.register_pickle_by_value(module)
-            stack.callback(cloudpickle.unregister_pickle_by_value, module)
+        for module in (m for m in modules if not re.match(r"reprolib\b|__", m.__name__)):
+            file = vars(module).get("__file__") or ""
+            if file.endswith(".py") and not paths.is_installed(file):
+                cloudpickle.register_pickle_by_value(module)
+                stack.callback(cloudpickle.unregister_pickle_by_value, module)
         return cloudpickle.dumps(task)
 
 

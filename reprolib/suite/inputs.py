@@ -42,8 +42,12 @@ _version = cache(metadata.version)
 
 def collect(log: Iterable[str] = (), named: Iterable[Path] = ()) -> Inputs:
     """Sum up a log. The ``named`` files count as read, in case compiled code has opened them."""
-    lines = [*map(json.loads, log), *(["read", str(p), state("read", str(p))] for p in named)]
-    states, written, unseen, modules = {}, set(), "", set()
+    lines: list[list] = [
+        *map(json.loads, log),
+        *(["read", str(p), state("read", str(p))] for p in named),
+    ]
+    states: dict[tuple[str, str], str | None] = {}
+    written, unseen, modules = set(), "", set()
     for action, path, then in lines:
         if action == "unseen":
             unseen = path
