@@ -122,7 +122,7 @@ def _named_files(node: NotebookNode, folder: Path) -> list[Path]:
 
 
 def _execute(task: Task, node: NotebookNode, jobs: int, scheduler: str | None, bar: tqdm) -> None:
-    began, error, lines = time.perf_counter(), None, []
+    began, error, lines = time.perf_counter(), None, list[str]()
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "reads")
 

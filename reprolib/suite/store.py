@@ -131,8 +131,8 @@ class Store:
     def save(self, task: Task, executed: NotebookNode, fingerprint: str) -> None:
         """``fingerprint`` is from before the run, during which the source may have been edited."""
         name, path = task.notebook.name, task.notebook.path
-        stamp = dict(parameters=task.parameters, precision=task.precision, fingerprint=fingerprint)
-        stamp |= dict(path=str(path), source=inputs.sha256(path))
+        stamp: dict = dict(path=str(path), source=inputs.sha256(path), fingerprint=fingerprint)
+        stamp |= dict(parameters=task.parameters, precision=task.precision)
         stamp["inputs"] = executed.metadata.reprolib.pop("inputs", None) or inputs.collect()
         (file := self.out / STAMPS / f"{name}.json").unlink(missing_ok=True)
         write_atomically(self.out / executed_name(name), nbformat.writes(executed))
