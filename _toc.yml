@@ -28,11 +28,13 @@ parts:
       - file: notebooks/clt/kernel_flow
       - file: notebooks/clt/least_squares
       - file: notebooks/clt/kernel_flow_bands
+      - file: notebooks/clt/kernel_flow_band_proof
       - file: notebooks/clt/boosting_trees
       - file: notebooks/clt/boosting_flow
       - file: notebooks/clt/boosting_large_samples
       - file: notebooks/clt/boosting_fluctuations
       - file: notebooks/clt/boosting_gamma_max
+      - file: notebooks/clt/boosting_open_case
       - file: notebooks/clt/boosting_small_alpha
       - file: notebooks/clt/boosting_bands
       - file: notebooks/clt/derivations
@@ -44,6 +46,7 @@ parts:
       - file: notebooks/piks/capacity
       - file: notebooks/piks/learning_rates
       - file: notebooks/piks/saturation
+      - file: notebooks/piks/true_rate
       - file: notebooks/piks/experiments
       - file: notebooks/piks/solvers
       - file: notebooks/piks/derivations
@@ -56,6 +59,7 @@ parts:
       - file: notebooks/ckme/input_spaces
       - file: notebooks/ckme/rates
       - file: notebooks/ckme/derivations
+      - file: notebooks/ckme/self_normalised
   - caption: The estimators
     chapters:
       - file: book/estimators/flow
