@@ -134,10 +134,10 @@ def test_the_readme_counts_the_verdicts_of_the_run(site):
     claims = results.read(site.parent / "results.json")["claims"]
     counts = Counter(claim["verdict"] for claim in claims)
     assert (
-        f"Of {len(claims)} claims, {counts.pop('confirmed')} are confirmed, "
-        f"{counts.pop('corrected')} hold after a small correction, and one published experiment"
+        f"Of {len(claims)} claims, {counts.pop('confirmed')} are confirmed and "
+        f"{counts.pop('corrected')} hold after a small correction."
     ) in (paths.SOURCES / "README.md").read_text(encoding="utf-8")
-    assert counts == {"not-reproduced": 1}
+    assert not counts
 
 
 @pytest.mark.parametrize(
@@ -207,7 +207,7 @@ def test_the_errata_have_one_entry_for_each_rejected_statement(site, verdicts):
     wrong = [id for id in ids if verdicts[id] in ("corrected", "not-reproduced")]
     text = (paths.SOURCES / "book/errata.md").read_text(encoding="utf-8")
     assert sorted(re.findall(r"generated: evidence (\S+)", text)) == sorted(wrong)
-    assert len(re.findall(r"^### (?!Harmless)", text, re.MULTILINE)) == len(wrong)
+    assert len(re.findall(r"^### (?!Harmless|Remarks)", text, re.MULTILINE)) == len(wrong)
     for name in ("index", "errata"):
         page = (site / f"book/{name}.html").read_text(encoding="utf-8")
         assert f"Entries in the errata: {len(wrong)}<" in page
