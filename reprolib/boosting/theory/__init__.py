@@ -6,6 +6,7 @@ averages a fixed set of candidate trees of any depth and dimension. :func:`flow`
 :func:`influence` solve their ODE and its linearisation.
 """
 
+from reprolib.boosting.theory.critical import Piece, atoms_exponent, critical_exponent, pieces
 from reprolib.boosting.theory.dynamics import (
     Influence,
     flow,
@@ -22,7 +23,7 @@ from reprolib.boosting.theory.trees import Boxes, Schemes, Trees
 
 __all__ = [
     "Bank", "Bins", "Boxes", "DiscreteLaw", "Ends", "Forest", "Influence", "Leaves", "Measure",
-    "Schemes", "StumpKernel", "Stumps", "Trees", "flow", "influence", "influence_at",
-    "initial_value", "inverse_volume_moment", "leaf_kernel_diagonal", "linearise", "rkhs_norm",
-    "tail_exponent", "tree_kernel",
+    "Piece", "Schemes", "StumpKernel", "Stumps", "Trees", "atoms_exponent", "critical_exponent",
+    "flow", "influence", "influence_at", "initial_value", "inverse_volume_moment",
+    "leaf_kernel_diagonal", "linearise", "pieces", "rkhs_norm", "tail_exponent", "tree_kernel",
 ]  # fmt: skip

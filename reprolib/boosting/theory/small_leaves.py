@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import betainc, betaln
 from scipy.stats.distributions import rv_frozen
 
@@ -33,16 +34,18 @@ def inverse_volume_moment(alpha: float, gamma: float, depth: int) -> float:
 class Ends:
     """A continuous ``scipy.stats`` law on an interval, in logarithms of the distance to an end.
 
-    Distances are shares of the support. Within distance δ of an end the mass is of order δᵃ, and
-    ``powers`` holds the two values of a. Each is read off the density, at the smallest distances
-    where it is steady, and is continued beyond them. It is infinite where it keeps rising,
-    and 0 where the density is too steep to read.
+    The interval is the law's support, or a ``piece`` of it, and distances are shares of that.
+    Within distance δ of an end the mass is of order δᵃ, and ``powers`` holds the two values of a.
+    Each is read off the density, at the smallest distances where it is steady, and is continued
+    beyond them. It is infinite where it keeps rising, and 0 where the density is too steep to read.
+    ``by_mass`` holds a second reading of each, off the distribution function.
     """
 
-    def __init__(self, distribution: rv_frozen) -> None:
-        low, high = map(float, distribution.support())
-        self.support = support(distribution)
-        self.powers, self._tables = np.empty(2), []
+    def __init__(self, distribution: rv_frozen, piece: tuple[float, float] | None = None) -> None:
+        whole, exact = support(distribution), distribution.support()
+        self.support = piece or whole
+        low, high = map(float, np.where(np.equal(self.support, whole), exact, self.support))
+        self.powers, self.by_mass, self._tables = np.empty(2), np.empty(2), []
         for upper, (end, inwards) in enumerate([(low, high - low), (high, low - high)]):
             # Floating point is finer near 0, where a density may change within a tiny distance.
             size = min(max(abs(end), shift(distribution)) / abs(inwards), 1) or 1
@@ -54,12 +57,17 @@ class Ends:
                 distance = np.union1d(np.geomspace(least, 0.5, 4000), np.linspace(0, 0.5, 4001)[1:])
                 density = distribution.logpdf(end + inwards * distance) + math.log(high - low)
                 density = np.nan_to_num(density, nan=-1e4).clip(-1e4)
+                beyond = distribution.sf if upper else distribution.cdf
+                again = -np.diff(np.log(beyond(end + inwards * probes) - beyond(end))) / math.log(4)
+                drift = np.nan_to_num(np.abs(np.diff(np.log(again))), nan=np.inf)
+            self.by_mass[upper] = again[drift.argmin() + 1]
             self.powers[upper] = max(round(slopes[steady[-1] + 1], 3), 0) if len(steady) else np.inf
             power, x = np.clip(self.powers[upper], 1e-3, 1e3), np.log(distance)
             height = density + x  # of the law of x, which the trapezoid rule then integrates
             steps = np.logaddexp(height[1:], height[:-1]) + np.log(np.diff(x) / 2 + 1e-300)
             mass = np.logaddexp.accumulate(np.r_[height[0] - math.log(power), steps])
             self._tables.append((power, x, density, mass))
+        self._log_total = np.logaddexp(*(table[-1][-1] for table in self._tables))
 
     def _read(self, log_x: np.ndarray, upper: np.ndarray, cumulative: bool) -> np.ndarray:
         with np.errstate(all="ignore"):
@@ -70,6 +78,7 @@ class Ends:
                 own = log_x[chosen := (upper ^ beyond) == end]
                 slope, table = (power, mass) if cumulative else (power - 1, density)
                 found[chosen] = np.interp(own, x, table) + slope * np.minimum(own - x[0], 0)
+            found -= self._log_total
             rest = np.log(-np.expm1(np.minimum(found, -1e-12)))
         return np.where(beyond & cumulative, rest, found)
 
@@ -95,7 +104,7 @@ def _log_pdf(shape: float, log_x: np.ndarray, upper: np.ndarray) -> np.ndarray:
     return (shape - 1) * (log_x + np.log1p(-np.exp(log_x))) - betaln(shape, shape)
 
 
-def _log_cdf(shape: float, log_x: np.ndarray, upper: np.ndarray) -> np.ndarray:
+def beta_log_cdf(shape: float, log_x: np.ndarray, upper: np.ndarray) -> np.ndarray:
     """The log of the Beta(shape, shape) distribution function, a pure power for tiny x."""
     result = shape * log_x - math.log(shape) - betaln(shape, shape)
     large = log_x > -30
@@ -130,8 +139,12 @@ class Leaves:
         dim: int,
         support: tuple[float, float] = (0, 1),
         scale: float = 30,
+        room: ArrayLike = (math.inf, math.inf),
     ) -> "Leaves":
-        """Follow ``size`` random root-to-leaf paths of trees with Beta(α, α) splits."""
+        """Follow ``size`` random root-to-leaf paths of trees with Beta(α, α) splits.
+
+        Other mass lies ``room`` beyond each end of the support. A leaf that holds any is dropped.
+        """
         scale = scale / min(check_number("alpha", alpha, above=0), 1)
         size, dim = check_count("size", size), check_count("dim", dim)
         require_memory(10 * size * (dim + 4), "drawing these leaves", "draw fewer", host=True)
@@ -162,6 +175,8 @@ class Leaves:
                 gaps[at] = np.where(kept > 0, whole + past_gap + np.log(-np.expm1(-kept)), -np.inf)
                 margins[at] = np.logaddexp(margins[at], np.where(cuts, lost + parts[1], -np.inf))
                 width[rows, axis] += np.where(cuts, kept, 0)
+            reach = np.log(room)[:, None, None] - math.log(support[1] - support[0]) - 1e-9
+            log_ratio[(np.isinf(margins) & (gaps >= reach)).any(axis=(0, 2))] = -np.inf
         log_weight = (log_ratio - np.log(likelihoods.mean(axis=0))).clip(-1e300)
         return cls(log_weight, width, margins.min(axis=0), scale, margins[1] < margins[0])
 
@@ -172,7 +187,7 @@ class Leaves:
         elif check_number("shape", shape, above=0) == 1:
             return self.log_width.sum(axis=1)
         else:
-            log_cdf, log_pdf = partial(_log_cdf, shape), partial(_log_pdf, shape)
+            log_cdf, log_pdf = partial(beta_log_cdf, shape), partial(_log_pdf, shape)
         width, margin = self.log_width, self.log_margin
         upper = np.broadcast_to(self.upper, width.shape)
         sides = width + log_pdf(np.logaddexp(margin, width - math.log(2)), upper)

@@ -1,5 +1,6 @@
 """Oracles for physics-informed kernel regression. They share no code with the estimator."""
 
+from reprolib.piks.theory.arithmetic import exponents
 from reprolib.piks.theory.concentration import (
     Deviations,
     bernstein,
@@ -34,7 +35,7 @@ from reprolib.piks.theory.torus import TorusModel
 __all__ = [
     "Channel", "Deviations", "Lattice", "MaternBasis", "Moments", "Spectrum", "TorusModel",
     "bernstein", "capacities", "covariance_bound", "crowding", "deviations", "disk_quadrature",
-    "disk_target", "empirical_moments", "errors_given_inputs", "expected_errors", "fit_both_ways",
-    "large_sample_law", "least_log_bound", "least_ridge", "response_bound", "saturation_threshold",
-    "solve", "sunflower", "torus_spectrum", "tune", "uniform_on_disk",
+    "disk_target", "empirical_moments", "errors_given_inputs", "expected_errors", "exponents",
+    "fit_both_ways", "large_sample_law", "least_log_bound", "least_ridge", "response_bound",
+    "saturation_threshold", "solve", "sunflower", "torus_spectrum", "tune", "uniform_on_disk",
 ]  # fmt: skip

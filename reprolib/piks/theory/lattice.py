@@ -45,66 +45,55 @@ class Lattice:
 
     For each group, ``count`` is its number of frequencies, ``size`` is 1 + ‖k‖², and ``gain`` is
     τ / μ. The kernel is the periodic Matérn one, with μ = size^(−``smoothness``).
-    ``is_asymptotic`` says that neither a small coefficient nor a null frequency first matters in
-    the outer shells, from which the exponents are read.
+    A ``coarse`` lattice has half the radius and groups twice as wide, which shows a result's error.
+    ``is_balanced`` says that no small coefficient first matters in the outer shells.
     """
 
-    def __init__(self, operator: Terms, dimension: int, smoothness: float) -> None:
+    def __init__(
+        self, operator: Terms, dimension: int, smoothness: float, coarse: bool = False
+    ) -> None:
         self.dimension, self.smoothness = dimension, smoothness
-        self.radius = radius = 2 ** OCTAVES[dimension]
+        self.radius = radius = 2 ** (OCTAVES[dimension] - coarse)
+        fineness = 2 - coarse
         line, totals = np.arange(-radius, radius + 1.0), np.zeros((3, 140 * 1024))
-        for first in np.array_split(line[radius:], 32):  # k and −k are alike
+        for first in np.array_split(line[radius:], 16):  # k and −k are alike
             k = np.ix_(first, *[line] * (dimension - 1))
             size = sum((axis**2 for axis in k), np.ones(1))
             inside = size <= radius**2
             gain = (np.abs(symbols(operator, k)) ** 2).sum(axis=0)[inside]
             count = np.broadcast_to(1 + (k[0] > 0), inside.shape)[inside]
             log_size, log_gain = np.log2(size[inside]), np.log2(np.where(gain > 0, gain, 1))
-            level = np.where(gain > 0, (1.5 * log_gain + 300).clip(1, 1023), 0)
-            group = 1024 * (4 * log_size).astype(int) + level.astype(int)
+            level = np.where(gain > 0, (0.75 * fineness * log_gain + 300).clip(1, 1023), 0)
+            group = 1024 * (2 * fineness * log_size).astype(int) + level.astype(int)
             for total, value in zip(totals, (1, log_size, log_gain), strict=True):
                 total += np.bincount(group, count * value, len(total))
         groups = np.flatnonzero(totals[0])
         self.count = totals[0, groups]
         self.size, gain = 2 ** (totals[1:, groups] / self.count)
         self.gain = gain * (groups % 1024 > 0)
-        first_null = min(self.size[(self.gain == 0) & (self.size > 1)], default=1) ** 0.5
-        innermost = 2 ** (OCTAVES[dimension] - OCTAVES[dimension] // 2 - 1)
-        self.is_asymptotic = _balance(operator) <= innermost and first_null <= radius / 8
+        self.is_balanced = _balance(operator) <= 2 ** ((OCTAVES[dimension] - 3) // 2)
 
-    def _growth(self, terms: np.ndarray, back: int) -> float:
-        """The power of the radius with which the outer shells' sums grow, ``back`` octaves in."""
-        last, width = OCTAVES[self.dimension] - back, OCTAVES[self.dimension] // 2 + 1
-        shell = (np.log2(self.size) / 2).astype(int)
-        sums = np.bincount(shell, terms, last)[last - width : last]
-        if np.count_nonzero(sums) < 2 or not sums[-2:].any():
-            return -np.inf
-        return float(np.polyfit(np.flatnonzero(sums), np.log2(sums[sums > 0]), 1)[0])
-
-    def null_dimension(self, back: int = 0) -> float:
-        """The power of the radius with which the number of null frequencies grows.
-
-        Points on a cone carry a logarithm, so a power near a whole number is rounded to it.
-        """
-        power = max(self._growth(self.count * (self.gain == 0), back), 0.0)
-        return float(round(power) if abs(power - round(power)) < 0.3 else power)
-
-    def exponents(self, weak: np.ndarray | None = None, back: int = 0) -> tuple[float, float]:
-        """The least (α, r), when Σ₁ holds the null frequencies and any ``weak`` groups."""
-        hidden = (self.gain == 0) | (False if weak is None else weak)
-        power = (
-            self.null_dimension(back) if weak is None else self._growth(self.count * hidden, back)
-        )
+    def exponents(self) -> tuple[float, float]:
+        """(α, r) as the outer shells show them, which may be far from their limits."""
+        last, width = int(np.log2(self.radius)), OCTAVES[self.dimension] // 2 + 1
+        shell, hidden = (np.log2(self.size) / 2).astype(int), self.gain == 0
         mu, gain = self.size**-self.smoothness, np.where(hidden, 1, self.gain)
 
+        def slope(sums: np.ndarray) -> float:
+            return np.polyfit(range(width), np.log2(sums[last - width : last] + 1e-300), 1)[0]
+
         def growth(r: float) -> float:
-            return self._growth(self.count * ~hidden * mu**r * gain ** (r - 1), back)
+            return slope(np.bincount(shell, self.count * ~hidden * mu**r * gain ** (r - 1)))
 
         r = 0.0 if growth(0) <= 0 else 1.0 if growth(1) >= 0 else brentq(growth, 0, 1)
-        return min(max(power, 0) / (2 * self.smoothness), 1.0), float(r)
+        null = slope(np.bincount(shell, self.count * hidden).cumsum().clip(1))
+        return float(null / (2 * self.smoothness)), float(r)
 
-    def spectrum(self) -> Spectrum:
-        """With the target of :func:`torus_spectrum`, which is roughest where D is blind."""
-        mu = self.size**-self.smoothness
-        decay = np.where(self.gain == 0, np.ceil(self.null_dimension()), self.dimension + 1)
+    def spectrum(self, hidden: int | None = None) -> Spectrum:
+        """With the target of :func:`torus_spectrum`, for a null space of ``hidden`` dimensions.
+
+        The default is the most that there can be.
+        """
+        mu, hidden = self.size**-self.smoothness, self.dimension - 1 if hidden is None else hidden
+        decay = np.where(self.gain == 0, hidden, self.dimension + 1)
         return Spectrum(self.count, mu, self.gain * mu, self.size ** (-decay / 2))

@@ -24,7 +24,7 @@ def cauchy_noise(after):
     inputs="uniform(0.2, 0.5)",
 )
 def support_inside_the_cube(after):
-    assert after.gamma_max == 1 == after.ends.critical_exponent(50, after.depth)
+    assert after.gamma_max == 1 == after.theory.critical_exponent(after.laws, 50, after.depth)
 
 
 @promise(

@@ -21,17 +21,29 @@ def test_the_chapters_exponents_and_threshold(text, d, s, axes, q):
     )
     found, expected = (
         theory.saturation_threshold(spectrum, 1e4, (0.1, 1.0))
-        for spectrum in (lattice.spectrum(), theory.torus_spectrum(d, s, axes, q))
+        for spectrum in (lattice.spectrum(d - axes), theory.torus_spectrum(d, s, axes, q))
     )
     assert found == pytest.approx(expected, rel=0.02)
 
 
-def test_hiding_weak_frequencies_trades_alpha_for_r():
-    """Those with |k₁| ≤ ‖k‖^(1/2) number K^(3/2), and the sum of k₁⁻⁴ over the rest converges."""
-    lattice = theory.Lattice(models.operator("d1**2", 2), 2, 4)
-    assert_allclose(
-        lattice.exponents(lattice.gain <= (2 * np.pi) ** 4 * lattice.size), [3 / 16, 0], atol=0.01
-    )
+def test_real_fits_saturate_at_the_threshold_when_derivatives_are_crowded():
+    """Least squares on 301 waves of the circle, where the noise is averaged out exactly."""
+    n, noises, rng = 300, (1.0, 1.0), np.random.default_rng(0)
+    spectrum = theory.Lattice(models.operator("d1", 1), 1, 2).spectrum(0)
+    m = round(theory.saturation_threshold(spectrum, n, noises))
+    _, ridge, weight = theory.tune(spectrum, n, m, noises)
+    assert theory.crowding(spectrum, n, m, ridge, weight) > 0.3
+    k = np.arange(-150, 151)
+    mu, target, errors = (1.0 + k**2) ** -2, (1.0 + k**2) ** -0.5, []
+    for _ in range(30):
+        x, z = (2 * np.pi * rng.random((size, 1)) * k + np.pi / 4 for size in (n, m))
+        A, B = np.sqrt(2 * mu) * np.sin(x), np.sqrt(2 * mu) * 2 * np.pi * k * np.cos(z)
+        S, S_D = A.T @ A / n, weight * B.T @ B / m
+        G = np.linalg.inv(S + S_D + ridge * np.eye(len(k)))
+        variance = (G @ (S / n + weight * S_D / m) * G).sum(axis=1)
+        errors.append(mu @ ((ridge * G @ target) ** 2 + variance))
+    oracle = 1 / (n + 1)  # only the constant is left, with a ridge of 1/n
+    assert np.mean(errors) / oracle == pytest.approx(1.21, abs=0.02)
 
 
 def test_an_operator_that_hides_nothing_never_saturates():
@@ -49,6 +61,6 @@ def test_the_simulations_features_are_the_kernels(text):
     assert_allclose(torus.derivatives.covariance, np.diag(torus.spectrum.tau), atol=1e-8)
 
 
-@pytest.mark.parametrize("text", ["d1 + 0.001*d2", "d1 + 0.371*d2", "d1**2 + d2**2 + 4e7"])
+@pytest.mark.parametrize("text", ["d1 + 0.001*d2", "d1**2 + d2**2 + 4e7"])
 def test_what_first_matters_in_the_outer_shells_is_noticed(text):
-    assert not theory.Lattice(models.operator(text, 2), 2, 4).is_asymptotic
+    assert not theory.Lattice(models.operator(text, 2), 2, 4).is_balanced
