@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterable, Sequence
 from decimal import ROUND_UP, Context
 
-from reprolib.checks.records import EXACT, MIME_TYPE, PRECISION, Record, margin
+from reprolib.checks.records import BAD_VERDICTS, EXACT, MIME_TYPE, PRECISION, Record, margin
 
+HOLDS = ("confirmed", "corrected")
 Cell = str | float | None
 NEGLIGIBLE = 1e-6  # a resolution this fine is put down to rounding
 
@@ -53,7 +54,7 @@ def verdict_words(claim: Record) -> str:
     if not found or words == "not-applicable":
         return words
     parts = [plus_minus(r, terms) for terms, r in found.items() if r is None or r > NEGLIGIBLE]
-    holds = words in ("confirmed", "corrected")
+    holds = words in HOLDS
     if parts := list(dict.fromkeys(parts)):
         listed = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
         words += f" {'to' if holds else 'at'} {listed}"
@@ -66,6 +67,18 @@ def verdict_words(claim: Record) -> str:
         which = "loosest bound" if several else "bound"
         words += f"; the {which} holds with a factor {rounded(claim['slack'])} to spare"
     return words
+
+
+def stated(claim: Record) -> str:
+    """A claim's title, which is put as a fact only if the claim holds."""
+    return claim["title"] if claim["verdict"] in HOLDS else f"The claim was “{claim['title']}”"
+
+
+def verdict_line(claim: Record, label: str = "Verdict") -> str:
+    """A stored claim's verdict, its title and any reason, as Markdown."""
+    mark = "✓" if claim["verdict"] in HOLDS else "✗" if claim["verdict"] in BAD_VERDICTS else "○"
+    line = f"**{label}: {mark} {verdict_words(claim)}.** {inline(stated(claim))} (`{claim['id']}`)"
+    return line + (f"\n\n**Reason:** {inline(claim['reason'])}." if "reason" in claim else "")
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> str:

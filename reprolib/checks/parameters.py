@@ -140,7 +140,9 @@ class Parsed:
         self.kind, self.words = getattr(kind, "__name__", kind), words
 
     def __str__(self) -> str:
-        return ", or ".join([f"text for the {self.kind}", *self.words])
+        noun = str(self.kind).lower().replace("_", " ")
+        article = "" if noun.endswith("s") else "an " if noun[0] in "aeiou" else "a "
+        return ", or ".join([f"{article}{noun} as text", *self.words])
 
     def read(self, value: object) -> str:
         if value not in self.words:

@@ -14,9 +14,9 @@ from threadpoolctl import threadpool_limits
 
 from reprolib._core.backend import set_backend, to_host
 from reprolib.checks import replication
-from reprolib.checks.display import checks_table, inline, say, verdict_words
+from reprolib.checks.display import checks_table, say, verdict_line
 from reprolib.checks.parameters import COMMON, Parameter, ParameterError, Real, read_parameters
-from reprolib.checks.records import BAD_VERDICTS, PRECISION, Evidence
+from reprolib.checks.records import PRECISION, Evidence
 from reprolib.checks.verdicts import ClaimError, flatten, judge
 
 FULL_PROFILE_FACTOR = 8
@@ -119,12 +119,10 @@ class Run:
             claim = judge(evidence, self.precision or precision)
         except ClaimError as error:
             raise ClaimError(f"{id}: {error}") from None
-        self.verdicts[id], reason = claim["verdict"], claim.get("reason", "")
-        mark = "✗" if claim["verdict"] in BAD_VERDICTS else "○" if reason else "✓"
-        paragraphs = [f"**{label}: {mark} {verdict_words(claim)}.** {inline(title)} (`{id}`)"]
-        paragraphs += [f"**Reason:** {inline(reason)}."] * bool(reason)
-        paragraphs += [checks_table(claim["checks"])] * bool(claim["checks"])
-        say("\n\n".join(paragraphs), {"type": type, "id": id, "title": title, **claim})
+        self.verdicts[id] = claim["verdict"]
+        record = {"type": type, "id": id, "title": title, **claim}
+        evidence_table = [checks_table(claim["checks"])] * bool(claim["checks"])
+        say("\n\n".join([verdict_line(record, label), *evidence_table]), record)
 
 
 def start(namespace: dict[str, Any], **declared: Parameter) -> Run:

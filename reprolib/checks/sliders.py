@@ -44,6 +44,7 @@ document.querySelectorAll(".sliders:not(.live)").forEach(figure => {
   const inputs = sliders.map(({name, values, start}) => {
     const label = add(player, "label", {textContent: name + ": "}), shown = add(label, "b");
     const input = add(label, "input", {type: "range", max: values.length - 1, value: start});
+    input.autocomplete = "off";  // or the Back button would move it, and raise no event
     input.setAttribute("aria-label", name);
     input.addEventListener("input", show);
     return {input, shown, values};

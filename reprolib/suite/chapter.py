@@ -75,9 +75,17 @@ def _fold_set_up(cells: Cells) -> None:
             cells.remove(cell)
 
 
-def _main_figure(cells: Cells) -> Cells:
-    """A cell with the figure tagged ``main-figure``, or else the first, and its caption."""
-    for cell in sorted(cells, key=lambda cell: "main-figure" not in cell.metadata.tags):
+def answer(cells: Cells) -> list[str]:
+    """The Markdown that cells tagged ``answer`` show, apart from captions and verdicts."""
+    tagged = (cell for cell in cells if "answer" in cell.metadata.tags)
+    shown = [output.get("data", {}) for cell in tagged for output in cell.get("outputs", [])]
+    texts = (data.get("text/markdown") for data in shown if "id" not in data.get(MIME_TYPE, {}))
+    return [text for text in texts if text and not text.startswith("**Figure.")]
+
+
+def main_figure(cells: Cells) -> Cells:
+    """A cell with the figure tagged ``answer`` or ``main-figure``, or else the first."""
+    for cell in sorted(cells, key=lambda c: {"answer", "main-figure"}.isdisjoint(c.metadata.tags)):
         for figure in figures([cell]):
             after = cell.outputs[cell.outputs.index(figure) + 1 :][:1]
             caption = [
@@ -99,7 +107,8 @@ def arrange(cells: Cells, notebook: Notebook, macros: Mapping[str, Callable[...,
     names = sorted((n for n in written if n in notebook.parameters), key=COMMON.__contains__)
     return [
         new_markdown_cell(f"{first.source[: title.end()]}\n\n{macros['opening'](notebook)}"),
-        *_main_figure(cells),
+        *map(new_markdown_cell, answer(cells)),
+        *main_figure(cells),
         new_markdown_cell(first.source[title.end() :]),
         *cells[1:],
         new_markdown_cell(macros["rerun"](notebook, [written[name] for name in names])),

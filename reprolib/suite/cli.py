@@ -16,8 +16,8 @@ from reprolib._core import paths
 from reprolib._core.backend import BACKENDS
 from reprolib._core.files import write_atomically
 from reprolib.checks import Real
-from reprolib.checks.display import verdict_words
-from reprolib.suite import audits, catalogue, report, results, runner
+from reprolib.checks.display import stated, verdict_words
+from reprolib.suite import answer, audits, catalogue, report, results, runner
 from reprolib.suite.notebook import UsageError
 from reprolib.suite.store import Store, executed_name, reserve
 from reprolib.suite.templates import render
@@ -168,11 +168,13 @@ def _run(call: Namespace) -> bool:
     options = _options(call) | {"out": call.out, "precision": call.precision}
     outcome = runner.run(call.wanted, _given(call), **options)
     entries = results.entries(outcome)
-    _print_columns([[e["id"], f"{verdict_words(e)}: {e['title']}"] for e in entries])
+    _print_columns([[e["id"], f"{verdict_words(e)}: {stated(e)}"] for e in entries])
     for name, error in (raised := results.errors(outcome)).items():
         file = call.out / executed_name(name)
         print(f"{name} raised {error}\n  The cell and its traceback: {file}", file=sys.stderr)
     print(render("terminal.txt", **outcome, raised=raised, file=call.out / "results.json"))
+    if call.action is _run and len(outcome["notebooks"]) == 1:
+        print(f"Page: {answer.write(outcome, call.out)}")
     return results.succeeded(outcome)
 
 

@@ -66,8 +66,12 @@ INSPECT = r"""() => {
       ...all("article img").filter(n => !n.alt.includes(" ")).map(n => "no alt text: " + n.src),
       ...all(".output.stderr, .output.traceback").map(node => "stray: " + node.innerText),
       ...all("div.math").filter(tooWide).map(n => "wide formula: " + n.textContent.slice(0, 60)),
-      ...all(".pst-scrollable-table-container:has(.sd-badge, small)")
-        .filter(tooWide).map(node => "wide verdicts: " + node.innerText.slice(0, 60)),
+      ...all("p span.math mjx-container")
+        .filter(n => n.clientHeight && n.offsetHeight > n.clientHeight)
+        .filter(n => n.offsetWidth < n.closest("p").clientWidth - 1)
+        .map(node => "needless scrollbar: " + node.textContent.slice(0, 60)),
+      ...all(".pst-scrollable-table-container")
+        .filter(tooWide).map(node => "hidden column: " + node.innerText.slice(0, 60)),
       ...all(".cell_output > img").map(node => "cannot be enlarged: " + node.src),
       ...(document.documentElement.scrollWidth > innerWidth ? ["wider than the screen"] : []),
     ],
@@ -86,12 +90,14 @@ def site(out):
 
 @pytest.fixture(scope="module")
 def tab(site):
-    """A browser's tab at the width of a phone."""
+    """A browser's tab at the width of a phone, with the scrollbars of a desktop."""
     from playwright.sync_api import sync_playwright
 
     chromium = pdf.browser()
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
+        browser = playwright.chromium.launch(
+            executable_path=chromium, ignore_default_args=["--hide-scrollbars"]
+        )
         yield browser.new_page(viewport={"width": 390, "height": 800}, offline=True)
 
 
@@ -187,6 +193,8 @@ def test_each_verdict_stands_under_its_own_statement(site, pages, verdicts):
         if statement.id in notebook.claims and statement.id != "ckme:rate":
             assert own["paper"].startswith("https://arxiv.org/pdf/"), statement.id
             assert statement.section and own["paper"].endswith(f".{statement.section}")
+        else:
+            assert not own["paper"], f"{statement.id} is our own result"
 
 
 @pytest.mark.parametrize("paper", ["clt", "piks", "ckme"])
@@ -218,9 +226,20 @@ def test_a_number_id_or_name_finds_its_result_first(site, tab):
     for notebook, statement in STATEMENTS:
         for query in filter(None, [statement.reference, statement.id, *statement.names]):
             meant[query].add(f"notebooks/{notebook.name}#{anchor(statement.id)}")
+    meant["Theorem 3.2."], meant["boosting CLT"] = meant["Theorem 3.2"], meant["clt:thm-4.8"]
     tab.goto((site / "search.html").as_uri() + "?q=γ_max")
     assert tab.locator("ul.search a").first.get_attribute("href").endswith("#clt-rem-4-11")
     assert dict(zip(meant, map(set, tab.evaluate(SEARCH, [*meant])), strict=True)) == meant
+
+
+def test_the_best_search_hit_has_an_excerpt(site, tab):
+    """Excerpts are fetched, which a page that is opened as a file cannot do."""
+    page = tab.context.browser.new_page()
+    page.route(
+        "**/*", lambda route: route.fulfill(path=site / urlsplit(route.request.url).path[1:])
+    )
+    page.goto("http://localhost/search.html?q=Theorem+3.2")
+    assert "Theorem" in page.locator("ul.search li").first.locator(".context").inner_text()
 
 
 def test_the_pdf_has_contents_formulas_figures_and_every_verdict(site):

@@ -93,6 +93,18 @@ def test_each_setting_shows_its_own_frame(open_page, swatches):
     assert figure.get_by_role("slider", name=AWKWARD).count() == 1 and not page.problems
 
 
+def test_the_back_button_leaves_the_sliders_in_step(open_page, swatches, tmp_path):
+    page, file = open_page(""), tmp_path / "figure.html"
+    file.write_text(f"<!doctype html><meta charset='utf-8'>{swatches['text/html']}", "utf-8")
+    page.goto(file.as_uri())
+    page.get_by_role("slider").first.press("End")
+    page.goto("about:blank")
+    page.go_back()
+    page.wait_for_timeout(200)  # a browser restores its forms after the page has loaded
+    red = int(page.get_by_role("slider").first.input_value()) / 2
+    assert page.locator("img:visible").evaluate(CENTRE)[0] == pytest.approx(255 * red, abs=4)
+
+
 @pytest.mark.parametrize("viewer", ["print", "no script"])
 def test_stills_stand_in_for_the_sliders(open_page, swatches, viewer):
     page = open_page(swatches["text/html"], java_script_enabled=viewer == "print")

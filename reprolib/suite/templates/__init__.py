@@ -5,7 +5,7 @@ from collections import Counter
 
 import jinja2
 
-from reprolib.checks.display import checks_table, inline, number, plus_minus, verdict_words
+from reprolib.checks import display
 from reprolib.suite.notebook import label
 
 ENVIRONMENT = jinja2.Environment(
@@ -15,8 +15,9 @@ ENVIRONMENT = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_FILTERS = checks_table, inline, label, number, plus_minus, shlex.quote, verdict_words
-ENVIRONMENT.filters |= {function.__name__: function for function in _FILTERS}
+_SHOWN = "checks_table", "inline", "number", "plus_minus", "stated", "verdict_line", "verdict_words"
+ENVIRONMENT.filters |= {name: getattr(display, name) for name in _SHOWN}
+ENVIRONMENT.filters |= {"label": label, "quote": shlex.quote}
 # A pipe inside a cell of a Markdown table would end the cell.
 ENVIRONMENT.filters["cell"] = lambda text: text.replace("\\|", "|").replace("|", "\\|")
 ENVIRONMENT.filters["verdicts"] = lambda entries: Counter(entry["verdict"] for entry in entries)

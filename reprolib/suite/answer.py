@@ -1,0 +1,61 @@
+"""One executed notebook as a page that opens with its answer, and needs no other file."""
+
+import hashlib
+import json
+from html import escape
+from importlib.resources import files
+from pathlib import Path
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from mdit_py_plugins.amsmath import amsmath_plugin
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+
+from reprolib._core.files import write_atomically
+from reprolib.checks.parameters import COMMON
+from reprolib.suite import chapter, results
+from reprolib.suite.store import Store, reserve
+from reprolib.suite.templates import render
+
+MATHJAX = "sphinx-mathjax-offline", "static/mathjax/tex-svg-full.js"  # it holds its own fonts
+
+
+def _markdown() -> MarkdownIt:
+    parser = MarkdownIt("js-default", {"html": True}).use(amsmath_plugin, renderer=escape)
+    parser.use(dollarmath_plugin, double_inline=True, renderer=_delimited)
+    parser.add_render_rule("link_open", _link)
+    return parser
+
+
+def _link(renderer: object, tokens: list[Token], index: int, *_: object) -> str:
+    """A link into the book, which is not here, loses its address."""
+    address = str(tokens[index].attrs["href"])
+    return f'<a href="{escape(address)}">' if address.startswith("http") else "<a>"
+
+
+def _delimited(tex: str, options: dict) -> str:
+    return (r"\[{}\]" if options["display_mode"] else r"\({}\)").format(escape(tex))
+
+
+def write(outcome: results.Results, out: Path) -> Path:
+    """Write the page of a run of one notebook. Each setting has a file of its own."""
+    (entry,) = outcome["notebooks"]
+    settings = entry["parameters"] | {name: outcome.get(name) for name in (*COMMON, "precision")}
+    digest = hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:8]
+    cells = Store(out).load(entry["name"]).cells
+    cells = [cell for cell in cells if "injected-parameters" not in cell.metadata.tags]
+    html = render(
+        "answer.html",
+        notebook=entry["name"],
+        error=entry["error"],
+        settings=settings,
+        entries=results.entries(outcome),
+        cells=cells,
+        answer=chapter.answer(cells),
+        figure=chapter.main_figure(cells),
+        markdown=_markdown().render,
+        mathjax=files(MATHJAX[0]).joinpath(MATHJAX[1]).read_text(encoding="utf-8"),
+    )
+    reserve(out, [name := f"pages/{entry['name']}-{digest}.html"])
+    write_atomically(out / name, html)
+    return out / name
