@@ -90,7 +90,7 @@ def _elliptic_orders(parts: list[Poly]) -> list[int] | None:
     line = np.linspace(-1, 1, round(6e4 ** (1 / max(len(axes) - 1, 1))))
     for face in range(len(axes)):
         x = np.ix_(*[np.ones(1) if j == face else line for j in range(len(axes))])
-        clear = np.False_
+        clear = np.zeros(1, bool)
         for part in terms:
             leading = [(a, c / np.prod(sizes ** (a / orders))) for a, c in part]
             leading = [(a, c) for a, c in leading if (a / orders).sum() > 1 - 1e-9]
