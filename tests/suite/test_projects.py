@@ -260,7 +260,7 @@ def test_from_the_wheel_to_a_book_with_a_second_theorem(tmp_path):
     )
     assert 'data-from="paper:thm-1" data-to="paper:cor-2"' in front and "2\u00a0claims" in front
     assert "A &lt;b&gt;gap&lt;/b&gt; [sic] of *order* 1/n" in front and "<b>gap" not in page
-    assert "https://example.org/p.pdf#section.1" in page and "--project" in page
+    assert "https://example.org/p.pdf#section.1" in page and "requirements.txt" in page
     assert "google.com/github/a/b/blob/main/notebooks/second.ipynb" in page
     assert "mybinder.org/v2/gh/a/b/main" in page
     python("-m", "pytest", "--regen-all")
