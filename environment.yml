@@ -5,7 +5,6 @@ channels:
   - nodefaults
 dependencies:
   - python=3.12
-  - cupy>=14  # resolves without a GPU too, and reprolib then falls back to NumPy
   - numpy>=2.2
   - scipy>=1.15
   - scikit-learn>=1.7
@@ -13,3 +12,5 @@ dependencies:
   - pip
   - pip:
       - -e .
+      # There is no CuPy for a Mac. Without a GPU, reprolib computes with NumPy.
+      - cupy-cuda12x[ctk]>=14; sys_platform == "linux"

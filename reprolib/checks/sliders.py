@@ -102,13 +102,14 @@ def show(
 
     fig, axes = plots.figure(rows=rows, height=height)
     fig.set(figwidth=WIDTH, dpi=DPI, facecolor="white")
-    canvas, frames = FigureCanvasAgg(fig), {}
+    canvas, frames, metadata = FigureCanvasAgg(fig), {}, None
     for setting in dict.fromkeys([kept[0], *settings]):
         for ax in fig.axes:
             ax.clear()
         reading = draw(axes, *setting)
         frames[setting] = {"image": _png(canvas), "reading": reading}
         fig.set_layout_engine("none")  # so that the axes hold still under a moving slider
+        metadata = metadata or plots.vector(fig)
 
     def still(setting: tuple[Cell, ...]) -> str:
         where = "; ".join(f"{k}: {_in_words(v)}" for k, v in zip(sliders, setting, strict=True))
@@ -126,5 +127,6 @@ def show(
         f'{STYLE}<div class="sliders" data-figure="{escape(data)}">'
         f'<div class="still">{"".join(map(still, kept))}</div></div>{SCRIPT}'
     )
-    display({"text/html": html, "image/png": frames[kept[0]]["image"], "text/plain": alt}, raw=True)
+    bundle = {"text/html": html, "image/png": frames[kept[0]]["image"], "text/plain": alt}
+    display(bundle, metadata=metadata, raw=True)
     say(f"**Figure.** {caption}")

@@ -12,6 +12,7 @@ import yaml
 
 from reprolib._core import paths
 from reprolib.checks.parameters import suggest
+from reprolib.suite import paper
 from reprolib.suite.notebook import Notebook, UsageError, is_notebook, label, read_notebook
 
 SUFFIXES = (".ipynb", ".md", ".py", ".rst")  # of paired files, the first is the page
@@ -150,6 +151,7 @@ def require_book(project: Path) -> None:
             f"{project / '_config.yml'} must list reprolib.suite.sphinxext under "
             "`sphinx: extra_extensions`, as the one from `reprolib new` does"
         )
+    paper.macros(project)
 
 
 def _files(word: str, project: Path | None) -> list[Path]:

@@ -3,7 +3,6 @@
 import json
 import os
 import shlex
-import shutil
 import signal
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
@@ -12,12 +11,22 @@ from pathlib import Path
 from typing import Any
 
 import reprolib
-from reprolib._core import paths
 from reprolib._core.backend import BACKENDS
 from reprolib._core.files import write_atomically
 from reprolib.checks import Real
 from reprolib.checks.display import stated, verdict_words
-from reprolib.suite import answer, audits, catalogue, report, results, runner
+from reprolib.checks.records import BAD_VERDICTS
+from reprolib.suite import (
+    answer,
+    audits,
+    catalogue,
+    diff,
+    export,
+    report,
+    results,
+    runner,
+    scaffold,
+)
 from reprolib.suite.notebook import UsageError
 from reprolib.suite.store import Store, executed_name, reserve
 from reprolib.suite.templates import render
@@ -51,6 +60,12 @@ def _parse(words: Sequence[str]) -> Namespace:
 
     new, listing, run = command("new", _new), command("list", _list), command("run", _run)
     book, audit, own = command("book", _book), command("audit", _audit), command("report", _report)
+    grid, moved = command("sweep", _sweep), command("diff", _diff)
+    latex = command("export", _export)
+    grid.add_argument("notebook", metavar="NOTEBOOK", help="repeat -p for each value to try")
+    moved.add_argument("old", metavar="OLD.json", type=Path, help="the results.json of a run")
+    moved.add_argument("new", metavar="NEW.json", type=Path, help="and of a later one")
+    latex.add_argument("--out", metavar="DIR", type=Path, help="the run's (default: _build)")
     new.add_argument("folder", metavar="DIR", type=Path, help="no file in it is replaced")
     listing.add_argument("--json", action="store_true", help="print a list of JSON objects")
     book.set_defaults(wanted=[])
@@ -67,15 +82,15 @@ def _parse(words: Sequence[str]) -> Namespace:
     add("--time", metavar="COLUMN", help="predict only later rows from earlier; none for never")
     for each in (run, audit):
         each.add_argument("wanted", nargs="*", metavar="CLAIM_OR_NOTEBOOK", help="default: all")
-    for each in (listing, run, book, audit):
+    for each in (listing, run, book, audit, grid, latex):
         each.add_argument(
             "--project",
             metavar="DIR",
             type=Path,
             help="default: the companion that you are in, or else reprolib's book",
         )
-    for each, out in ((run, "_build"), (book, "_build"), (audit, "_build"), (own, "report")):
-        add = each.add_argument
+    for each in (run, book, audit, grid, own):
+        add, out = each.add_argument, "report" if each is own else "_build"
         add("--profile", choices=["quick", "full"], help="default: quick")
         add("--seed", metavar="N", help="default: 0")
         add("--backend", choices=BACKENDS, help="default: auto, a GPU when one works")
@@ -90,9 +105,9 @@ def _parse(words: Sequence[str]) -> Namespace:
                 help="stop a notebook that takes longer",
             )
             add("--force", action="store_true", help="also run what is up to date")
-        if each in (run, book):
+        if each in (run, book, grid):
             add("--precision", metavar="P", type=_fraction, help="resolve each claim this finely")
-        if each in (run, own):
+        if each in (run, grid, own):
             pair, summary = ("NAME", "VALUE"), "set a notebook parameter"
             add("-p", dest="parameters", action="append", nargs=2, metavar=pair, help=summary)
     if not words or words[0] not in commands.choices:
@@ -101,7 +116,11 @@ def _parse(words: Sequence[str]) -> Namespace:
     words = [" " * (i > 1 and words[i - 2] == "-p") + word for i, word in enumerate(words)]
     call = commands.choices[words[0]].parse_intermixed_args(words[1:])
     folder = Path("report" if call.action is _report else "_build")
-    if call.action not in (_new, _report) and not call.project and (here := catalogue.enclosing()):
+    if (
+        call.action not in (_new, _diff, _report)
+        and not call.project
+        and (here := catalogue.enclosing())
+    ):
         call.project = Path(os.path.relpath(here))
         folder = call.project / folder
     call.out = call.out or folder
@@ -134,17 +153,7 @@ def _print_columns(rows: Sequence[Sequence[str]]) -> None:
 
 def _new(call: Namespace) -> bool:
     """write a working companion for another paper"""
-    template = paths.SOURCES / "template"
-    files = (p for p in sorted(template.rglob("*")) if p.is_file() and p.suffix != ".pyc")
-    copies = {call.folder / source.relative_to(template): source for source in files}
-    if taken := ", ".join(str(copy) for copy in copies if copy.exists() or copy.is_symlink()):
-        raise UsageError(f"nothing was written, as it would replace {taken}. Name another folder.")
-    try:
-        for copy, source in copies.items():
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            print(shutil.copyfile(source, copy))
-    except OSError as error:
-        raise UsageError(f"cannot write {error.filename}: {error.strerror}") from None
+    print(*scaffold.write(call.folder), sep="\n")
     print(f"Next: cd {shlex.quote(str(call.folder))} && reprolib book")
     return True
 
@@ -196,6 +205,42 @@ def _book(call: Namespace) -> bool:
         if call.pdf:
             print(f"PDF: {pdf.write(call.out, call.project)}")
     return succeeded
+
+
+def _sweep(call: Namespace) -> bool:
+    """run a notebook over a grid of settings, and write DIR/sweep.csv and DIR/sweep.html"""
+    from reprolib.suite import sweep  # pandas and matplotlib are slow to import
+
+    notebook, *others = catalogue.select([call.notebook], call.project)
+    if others or not call.parameters:
+        raise UsageError("a sweep takes one notebook, and values such as -p n 100 -p n 1000")
+    grid, store = _pairs(call), Store(call.out / "sweep", call.project)
+    limits = {"precision": call.precision, "timeout": call.timeout}
+    tasks = [task._replace(**limits) for task in sweep.tasks(notebook, grid, call.scheduler)]
+    reserve(call.out, sweep.FILES)
+    with store.locked(executed_name(task.notebook.name) for task in tasks):
+        done = runner.update(tasks, store, call.jobs, call.scheduler, call.force)
+        succeeded = sweep.write(notebook.name, list(grid), tasks, done, call.out)
+    print(f"Table: {call.out / sweep.TABLE}\nPage: {call.out / sweep.PAGE}")
+    return succeeded
+
+
+def _diff(call: Namespace) -> bool:
+    """say which verdicts and numbers moved between two runs"""
+    text, is_same = diff.compare(results.read(call.old), results.read(call.new))
+    print(text)
+    return is_same
+
+
+def _export(call: Namespace) -> bool:
+    """write the last run's verdicts, numbers and figures for LaTeX, into DIR/latex"""
+    outcome = export.write(call.out, call.project)
+    if not outcome["complete"]:
+        print("The run is partial, or mixes settings: see results.json.", file=sys.stderr)
+    for entry in (e for e in results.entries(outcome) if e["verdict"] in BAD_VERDICTS):
+        print(f"{entry['id']}: {entry['verdict']}", file=sys.stderr)
+    print(f"LaTeX: {call.out / 'latex'}")
+    return results.succeeded(outcome)
 
 
 def _audit(call: Namespace) -> bool:

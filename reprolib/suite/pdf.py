@@ -11,7 +11,7 @@ from urllib.parse import unquote, urlsplit
 from bs4 import BeautifulSoup, Tag
 
 from reprolib._core.files import write_atomically
-from reprolib.suite import catalogue
+from reprolib.suite import catalogue, paper
 from reprolib.suite.notebook import UsageError, label
 from reprolib.suite.templates import render
 
@@ -23,7 +23,7 @@ _SCREEN_ONLY = ".headerlink, .toctree-wrapper, .tag_hide-input > details, script
 def browser() -> str:
     """The browser to print with: one on the PATH, or else Playwright's own."""
     if not (find_spec("playwright") and find_spec("pypdf")):
-        raise UsageError('--pdf needs the pdf extra: pip install "reprolib[pdf]"')
+        raise UsageError("--pdf needs the pdf extra: pip install playwright pypdf")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
@@ -67,7 +67,9 @@ def write(out: Path, project: Path | None = None) -> Path:
     pages = [catalogue.page_name(path, project) for path in catalogue.contents(project)]
     shell = BeautifulSoup((site / "search.html").read_bytes(), "html.parser")
     articles = [_article(site, page, pages) for page in pages]
-    write_atomically(site / "_print.html", render("print.html", shell=shell, articles=articles))
+    macros = paper.macros(catalogue.root(project))
+    whole = render("print.html", shell=shell, articles=articles, macros=macros)
+    write_atomically(site / "_print.html", whole)
     with sync_playwright() as playwright:
         tab = playwright.chromium.launch(executable_path=program).new_page(offline=True)
         tab.goto((site / "_print.html").as_uri(), timeout=0)

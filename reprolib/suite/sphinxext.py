@@ -6,7 +6,7 @@ page by Markdown made from the results. Under plain ``jupyter-book build`` it fi
 
 import glob
 import re
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import nbformat
@@ -19,9 +19,10 @@ from sphinx.errors import ExtensionError
 from sphinx.util import logging
 
 from reprolib.checks.parameters import suggest
-from reprolib.suite import catalogue, chapter, results, runner
+from reprolib.suite import catalogue, chapter, paper, results, runner
 from reprolib.suite.notebook import label
 from reprolib.suite.pages import Book
+from reprolib.suite.rebuild import track
 from reprolib.suite.store import reserve
 
 GENERATED = re.compile(r"^% generated: (\w+) ?(.*)$", re.MULTILINE)
@@ -32,7 +33,7 @@ _NO_REPOSITORY, _NO_COPYRIGHT = "https://github.com/executablebooks/jupyter-book
 def _repository(config: Config) -> str:
     """The address under ``repository: url`` in ``_config.yml``, if there is one."""
     address = config.html_theme_options.get("repository_url") or ""
-    return "" if address == _NO_REPOSITORY else address.rstrip("/")
+    return "" if address == _NO_REPOSITORY else address.rstrip("/").removesuffix(".git")
 
 
 def _configure(app: Sphinx, config: Config) -> None:
@@ -42,17 +43,24 @@ def _configure(app: Sphinx, config: Config) -> None:
     config.include_patterns = [glob.escape(name) for name in listed]
     config.nb_execution_mode = "off"  # the suite has executed the notebooks
     config.nb_render_markdown_format = "myst"
+    # Whatever a notebook's own format, _source gives its page as JSON.
+    texts = (p.as_posix() for p in catalogue.sources(root) if p.suffix != ".ipynb")
+    config.nb_custom_formats = dict.fromkeys(texts, ("nbformat.reads", {"as_version": 4}))
+    if macros := paper.macros(root):
+        config.mathjax3_config = config.mathjax3_config or {}
+        tex = config.mathjax3_config.setdefault("tex", {})
+        tex["macros"] = macros | tex.get("macros", {})
     syntax = {"amsmath", "colon_fence", "dollarmath"}
     config.myst_enable_extensions = syntax.union(config.myst_enable_extensions)
     config.myst_dmath_double_inline, config.myst_heading_anchors = True, 3
-    config.suppress_warnings.append("mystnb.unknown_mime_type")
-    config.html_static_path.append(str(Path(__file__).with_name("static")))
+    config.suppress_warnings = [*config.suppress_warnings, "mystnb.unknown_mime_type"]
+    config.html_static_path = [*config.html_static_path, str(Path(__file__).with_name("static"))]
     config.copyright = "" if config.copyright == _NO_COPYRIGHT else config.copyright
     config.html_use_index = False  # its entries serve the search
     options = config.html_theme_options
     options |= {"navbar_persistent": [], "use_fullscreen_button": False} | options
     if address := _repository(config):
-        buttons = options["launch_buttons"]
+        options["repository_url"], buttons = address, options["launch_buttons"]
         buttons["binderhub_url"] = buttons.get("binderhub_url") or "https://mybinder.org"
         if address.startswith("https://github.com/"):  # Colab reads from nowhere else
             buttons["colab_url"] = "https://colab.research.google.com"
@@ -65,12 +73,18 @@ def _load(app: Sphinx) -> None:
         if raised := results.errors(runner.run(out=out, project=project)):
             raise ExtensionError(f"notebooks raised: {raised}")
     book = Book(out, project)
-    app.connect("source-read", partial(_fill, book))
+    texts = cache(partial(_source, book, app))
+    app.connect("source-read", lambda app, page, source: source.__setitem__(0, texts(page)))
+    track(
+        app,
+        texts,
+        lambda page: [book.search_terms(id) for id in book.homes if book.homes[id] == page],
+    )
     app.connect("doctree-read", partial(_annotate, book), priority=400)
 
 
-def _fill(book: Book, app: Sphinx, page: str, source: list[str]) -> None:
-    """Put the executed notebook in place of a source, or fill in a prose page's generated lines."""
+def _source(book: Book, app: Sphinx, page: str) -> str:
+    """A notebook as it was executed, or a page of prose with its generated lines filled in."""
     if notebook := book.notebooks.get(page):
         papers, repository = app.config.reprolib_papers, _repository(app.config)
         macros = book.macros("chapter.md", page=page, papers=papers, repository=repository)
@@ -78,8 +92,14 @@ def _fill(book: Book, app: Sphinx, page: str, source: list[str]) -> None:
         if book.results["seed"] == 0 and book.results["profile"] == "quick":  # the defaults
             node.cells = [c for c in node.cells if "injected-parameters" not in c.metadata.tags]
         node.cells = chapter.arrange(node.cells, notebook, macros)
-        source[0] = nbformat.writes(node)
-        return
+        for index, cell in enumerate(node.cells):
+            cell.id = str(index)  # a random one would make the page differ in every build
+            if cell.cell_type == "markdown":
+                cell.source = paper.to_myst(cell.source)
+            for data in (output.get("data", {}) for output in cell.get("outputs", [])):
+                if "text/markdown" in data:
+                    data["text/markdown"] = paper.to_myst(data["text/markdown"])
+        return nbformat.writes(node)
     macros = book.macros("generated.md", page=page, entry=book.entries.__getitem__)
 
     def generate(line: re.Match[str]) -> str:
@@ -91,7 +111,9 @@ def _fill(book: Book, app: Sphinx, page: str, source: list[str]) -> None:
             logging.getLogger(__name__).warning(problem, location=page)
             return ""
 
-    source[0] = GENERATED.sub(generate, source[0])
+    file = Path(app.env.doc2path(page))
+    text = GENERATED.sub(generate, file.read_text(encoding=app.config.source_encoding))
+    return paper.to_myst(text) if file.suffix == ".md" else text
 
 
 def _annotate(book: Book, app: Sphinx, doctree: nodes.document) -> None:
@@ -119,14 +141,14 @@ def setup(app: Sphinx) -> dict[str, bool]:
     """Sphinx calls this when it loads the extension."""
     app.add_config_value("reprolib_has_run", False, "")
     app.add_config_value("reprolib_papers", {}, "env")  # an id's prefix: the address of the PDF
+    app.add_config_value("reprolib_macros", "", "html")  # a LaTeX file, which paper.macros reads
+    app.add_source_suffix(".py", "myst-nb", override=True)
     app.setup_extension("sphinx-mathjax-offline")
     app.add_css_file("reprolib.css")
     app.add_js_file("reprolib.js")
     app.connect("config-inited", _configure)
     app.connect("builder-inited", _load)
     app.connect("html-page-context", _load_scripts_once, priority=900)
-    # Sphinx cannot see that a page's results have changed, so every page is read again.
-    app.connect("env-get-outdated", lambda app, env, *changes: sorted(env.found_docs))
     return {"parallel_read_safe": True}
 
 
@@ -140,7 +162,6 @@ def build(out: Path, project: Path | None = None) -> bool:
         noconfig=True,
         path_config=root / "_config.yml",
         confoverrides=contents | {"latex_individualpages": False, "reprolib_has_run": True},
-        freshenv=True,
         quiet=True,
         warningiserror=True,
         keep_going=True,

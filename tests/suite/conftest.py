@@ -1,5 +1,9 @@
 """A miniature project of two notebooks, for testing the suite itself."""
 
+import os
+import shutil
+import unicodedata
+
 import pytest
 
 from reprolib._core import paths
@@ -32,6 +36,20 @@ n: int = 400
 shift: float = 0.0
 gate: str = ""
 """
+
+
+@pytest.fixture
+def pdf_text():
+    """For a test that needs TeX: a function that gives a PDF's text, without its spaces."""
+    if not (shutil.which("pdflatex") or os.environ.get("CI")):
+        pytest.skip("there is no pdflatex")
+    from pypdf import PdfReader
+
+    def text(file):
+        words = "".join(page.extract_text() for page in PdfReader(file).pages)
+        return "".join(unicodedata.normalize("NFKC", words).replace("-\n", "").split())
+
+    return text
 
 
 @pytest.fixture

@@ -2,17 +2,20 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 pytest.importorskip("papermill")
 
 from reprolib._core import paths
+from reprolib.checks.display import verdict_words
 from reprolib.suite import catalogue, execution, notebook, results
 from reprolib.suite.cli import main
 
@@ -220,14 +223,81 @@ def test_the_pdf_says_what_it_lacks_before_anything_runs(monkeypatch, capsys):
     assert "needs Chromium" in capsys.readouterr().err and not Path("_build").exists()
 
 
-@pytest.mark.slow
-def test_from_the_wheel_to_a_book_with_a_second_theorem(tmp_path):
-    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path]
+def install(wheel, site):
+    pip = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--no-compile"]
+    subprocess.run([*pip, "--target", site, wheel], check=True, capture_output=True)
+    return site
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """A folder in which the wheel is installed."""
+    folder = tmp_path_factory.mktemp("wheel")
+    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", folder]
     subprocess.run([*build, paths.SOURCES], check=True, capture_output=True)
-    site, folder = tmp_path / "site", tmp_path / "an empty folder"
-    install = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--target", site]
-    subprocess.run([*install, next(tmp_path.glob("*.whl"))], check=True, capture_output=True)
-    folder.mkdir()
+    return install(next(folder.glob("*.whl")), folder / "site")
+
+
+def test_a_companion_installs_this_reprolib_and_asks_no_index_for_it(site, tmp_path):
+    wanted = Path("requirements.txt").read_text().splitlines()
+    pins = Path("constraints.txt").read_text().splitlines()
+    assert "-c constraints.txt" in wanted and f"numpy=={np.__version__}" in pins
+    assert not [line for line in wanted + pins if line.startswith("reprolib")]
+    assert Path("runtime.txt").read_text() == "python-{}.{}\n".format(*sys.version_info)
+    (wheel,) = (line for line in wanted if line.endswith(".whl"))
+
+    def files(folder):
+        found = (p for p in (folder / "reprolib").rglob("*") if "__pycache__" not in p.parts)
+        return {p.relative_to(folder): p.read_bytes() for p in found if p.is_file()}
+
+    assert files(install(wheel, tmp_path / "again")) == files(site)
+    assert (tmp_path / "again/bin/reprolib").exists()
+
+
+@pytest.mark.slow
+def test_the_guide_leads_from_an_empty_folder_to_a_compiled_paper(site, tmp_path, pdf_text):
+    guide = paths.NOTEBOOKS / "guide/your_theorem.ipynb"
+    prose = "\n".join(c.source for c in notebook.load(guide).cells if c.cell_type == "markdown")
+    blocks = [found[1:] for found in re.findall(r"(?ms)^(`{3,})(\w+)\n(.*?)^\1$", prose)]
+    start, _, to_paper, to_book = (text for kind, text in blocks if kind == "bash")
+    search = {"PYTHONPATH": str(site), "PATH": f"{site / 'bin'}:{os.environ['PATH']}"}
+
+    def follow(commands):
+        script = ["bash", "-ec", commands.replace(" && ", "\n")]
+        options = dict(stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        done = subprocess.run(script, env=os.environ | search, **options)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    os.chdir(tmp_path)
+    follow(start.partition("\n")[2])  # the first line installs reprolib
+    os.chdir("my-paper")
+    shutil.copy(guide, "notebooks/median.ipynb")
+    Path("paper").mkdir()
+    for kind, text in (block for block in blocks if block[0] != "bash"):
+        with open("_toc.yml" if kind == "yaml" else text.split()[1], "a") as file:
+            file.write(text)
+    follow(to_paper)
+    run, paper = results.read(Path("_build/results.json")), pdf_text("paper/paper.pdf")
+    for entry in results.entries(run):
+        assert "".join(f"{entry['title']}{verdict_words(entry)}".split()) in paper
+    mean = run["notebooks"][0]["measurements"]["mean_gap"]
+    assert f"ameanof{mean:.4g}" in paper and "Theorem1isconfirmedto±" in paper
+    assert "shareofscaledgapsbelow" in paper and "AsymptoticStatistics" in paper
+
+    config = Path("_config.yml")
+    config.write_text(re.sub(r"# (bibtex_bibfiles|reprolib_macros)", r"\1", config.read_text()))
+    printed = follow(to_book)
+    assert "No verdict moved" in printed and "standard errors" in printed
+    notes = Path("_build/html/notes.html").read_text(encoding="utf-8")
+    assert "\\cite" not in notes and "\\eqref" not in notes and "Asymptotic Statistics" in notes
+    assert 'href="#equation-eq-median">(1)' in notes and '"abs": ["\\\\lvert #1' in notes
+    assert Path("_build/sweep.csv").read_text().count("confirmed") == 2
+
+
+@pytest.mark.slow
+def test_from_the_wheel_to_a_book_with_a_second_theorem(site, tmp_path):
+    (folder := tmp_path / "an empty folder").mkdir()
     os.chdir(folder)
 
     def python(*arguments, status=0):
@@ -251,7 +321,7 @@ def test_from_the_wheel_to_a_book_with_a_second_theorem(tmp_path):
     edit(FIRST, *changes, ("Theorem 1", "Corollary 2"), to=SECOND)
     with open("_toc.yml", "a") as contents:
         contents.write("  - file: notebooks/second\n")
-    config = Path("_config.yml").read_text().replace('url: ""', "url: https://github.com/a/b")
+    config = Path("_config.yml").read_text().replace('url: ""', "url: https://github.com/a/b.git")
     Path("_config.yml").write_text(config.replace("{}", "{paper: 'https://example.org/p.pdf'}"))
     python("-m", "reprolib", "book", *HERE)
     front, page = (
@@ -261,6 +331,7 @@ def test_from_the_wheel_to_a_book_with_a_second_theorem(tmp_path):
     assert 'data-from="paper:thm-1" data-to="paper:cor-2"' in front and "2\u00a0claims" in front
     assert "A &lt;b&gt;gap&lt;/b&gt; [sic] of *order* 1/n" in front and "<b>gap" not in page
     assert "https://example.org/p.pdf#section.1" in page and "requirements.txt" in page
+    assert "a/b.git" not in page
     assert "google.com/github/a/b/blob/main/notebooks/second.ipynb" in page
     assert "mybinder.org/v2/gh/a/b/main" in page
     python("-m", "pytest", "--regen-all")

@@ -12,10 +12,10 @@ jobs:
       - uses: actions/checkout@v6
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.12"
+          python-version: "@PYTHON@"
       - run: pip install -r requirements.txt
       - run: pytest
-      - run: reprolib book --project . --backend numpy
+      - run: reprolib book --backend numpy
       - uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html

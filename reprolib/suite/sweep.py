@@ -1,0 +1,111 @@
+"""``reprolib sweep``: one notebook over a grid of settings, as a table and a page of plots."""
+
+import base64
+import hashlib
+import io
+import json
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+
+import pandas as pd
+from nbformat import NotebookNode
+
+from reprolib._core.files import write_atomically
+from reprolib.checks import plots
+from reprolib.checks.records import BAD_VERDICTS
+from reprolib.suite import results, runner
+from reprolib.suite.execution import Task, error_text
+from reprolib.suite.notebook import Notebook, UsageError
+from reprolib.suite.templates import render
+
+TABLE, PAGE = FILES = ("sweep.csv", "sweep.html")
+MOST_RUNS = 1000
+
+
+def tasks(
+    notebook: Notebook, grid: Mapping[str, Sequence[str]], scheduler: str | None
+) -> list[Task]:
+    """A task for each distinct setting. It is named after that, so a wider grid reuses it."""
+    if (count := math.prod(map(len, grid.values()))) > MOST_RUNS:
+        raise UsageError(f"the grid has {count:,} settings, and a sweep takes {MOST_RUNS:,}")
+    found = {}
+    for values in product(*grid.values()):
+        (task,) = runner.prepare([notebook], dict(zip(grid, values, strict=True)), scheduler)
+        digest = hashlib.sha256(json.dumps(task.parameters, sort_keys=True).encode()).hexdigest()
+        found[digest] = task._replace(
+            notebook=replace(notebook, name=f"{notebook.name}-{digest[:8]}")
+        )
+    return list(found.values())
+
+
+def _row(task: Task, names: Sequence[str], executed: NotebookNode) -> dict[str, object]:
+    """A run's setting, its verdicts and its numbers. A list takes a column for each item."""
+    row = {name: task.parameters[name] for name in names}
+    row = {name: json.dumps(x) if isinstance(x, list) else x for name, x in row.items()}
+    if error := error_text(executed):
+        return row | {"problem": error}
+    found = results.outcomes(task.notebook, executed, None)
+    problems = [
+        f"{e['id']}: {why}"
+        for e in results.entries(found)
+        if (why := e.get("reason") or e.get("error"))
+    ]
+    for entry in results.entries(found):
+        row[entry["id"]] = entry["verdict"]
+        row |= {
+            f"{entry['id']} resolution ({k})": x for k, x in entry.get("resolutions", {}).items()
+        }
+    numbers = results.numbers(found["measurements"])
+    row |= {f"{name} (recorded)" if name in row else name: x for name, x in numbers.items()}
+    return row | {"problem": "; ".join(problems)}
+
+
+def _inert(cell: object) -> object:
+    """A spreadsheet runs text that starts like a formula, but not after an apostrophe."""
+    return re.sub(r"^(?=\s*[=+@-])(?!-[\d.]+$)", "'", cell) if isinstance(cell, str) else cell
+
+
+def _plot(table: pd.DataFrame, x: str, y: str, others: list[str]) -> str:
+    """``y`` against ``x`` as a PNG in base 64, with a line for each value of the ``others``."""
+    fig, ax = plots.figure()
+    is_number = table[x].dtype.kind in "if"
+    for key, part in table.groupby(others, sort=False) if others else [((), table)]:
+        label = ", ".join(f"{name} = {value}" for name, value in zip(others, key, strict=True))
+        part = part.sort_values(x) if is_number else part.astype({x: str})
+        ax.plot(part[x], part[y], "o-" if is_number else "o", label=label)
+    for name, scale in ((x, ax.set_xscale), (y, ax.set_yscale)):
+        if table[name].dtype.kind in "if" and 0 < 30 * table[name].min() <= table[name].max():
+            scale("log")
+    ax.set(xlabel=x, ylabel=y)
+    legend = fig.legend(loc="outside right upper").texts if others else []
+    for text in [ax.yaxis.label, *legend, *([] if is_number else ax.get_xticklabels())]:
+        text.set_parse_math(False)
+    fig.savefig(png := io.BytesIO(), format="png", dpi=150, facecolor="white")
+    return base64.b64encode(png.getvalue()).decode()
+
+
+def write(
+    name: str, grid: list[str], chosen: Sequence[Task], done: Mapping[str, NotebookNode], out: Path
+) -> bool:
+    """Write the table and the page. All is well if no verdict is bad, and no run broke down."""
+    errors = [error.ename for nb in done.values() if (error := nb.metadata.reprolib.error)]
+    table = pd.DataFrame([_row(task, grid, done[task.notebook.name]) for task in chosen])
+    table["problem"] = table.pop("problem")
+    if errors.count("ParameterError") == len(chosen):
+        raise UsageError(f"{name} refuses every setting: {table.problem[0]}")
+    write_atomically(out / TABLE, table.map(_inert).rename(columns=_inert).to_csv(index=False))
+    # Across goes the parameter with the most values, and a number sooner than a word.
+    varied = [name for name in grid if table[name].nunique() > 1]
+    varied.sort(key=lambda name: (table[name].dtype.kind not in "if", -table[name].nunique()))
+    numbers = table.drop(columns=grid).select_dtypes("number").dropna(axis=1, how="all")
+    figures = {y: _plot(table, varied[0], y, varied[1:]) for y in numbers if varied}
+    rows = table.astype(object).where(table.notna(), "").to_dict("records")
+    write_atomically(
+        out / PAGE, render("sweep.html", notebook=name, rows=rows, figures=figures, varied=varied)
+    )
+    verdicts = table.drop(columns=grid)
+    return not (verdicts.isin(BAD_VERDICTS).any(axis=None) or {*errors} - {"ParameterError"})
