@@ -50,7 +50,11 @@ def figures(value: float | None) -> str:
     """A number to four figures, for text or mathematics. A whole number keeps all its digits."""
     if value is None:
         return r"\mbox{not finite}"
-    text = f"{value:.0f}" if value == round(value) and abs(value) < 1e15 else f"{value:.4g}"
+    text = (
+        f"{value:.0f}"
+        if value == round(value) and abs(value) < 1e15
+        else f"{value:#.4g}".rstrip(".")
+    )
     return "\\ensuremath{" + re.sub(r"e\+?(-?)0*(\d+)", r"\\times10^{\1\2}", text) + "}"
 
 

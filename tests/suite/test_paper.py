@@ -56,7 +56,7 @@ def test_an_export_compiles_and_is_never_out_of_date(project, capsys, pdf_text):
     preamble = r"\input{_build/latex/numbers}"
     assert compiles(rf"\section{{{body}}}\input{{_build/latex/verdicts}}", preamble)
     text = pdf_text("paper.pdf").replace(":", ".")
-    assert "−1.5×10−7;123456;0.25,notfinite;0.25" in text and "Themeaniszeroconfirmed" in text
+    assert "−1.500×10−7;123456;0.2500,notfinite;0.2500" in text and "Themeaniszeroconfirmed" in text
     assert not compiles(r"\reproNumber{toy/first/misspelt}", preamble)
     drawn = sorted(Path("_build/latex/figures").iterdir())
     assert [file.name for file in drawn] == ["toy-first-1.pdf", "toy-first-2.pdf"]

@@ -282,7 +282,7 @@ def test_the_guide_leads_from_an_empty_folder_to_a_compiled_paper(site, tmp_path
     for entry in results.entries(run):
         assert "".join(f"{entry['title']}{verdict_words(entry)}".split()) in paper
     mean = run["notebooks"][0]["measurements"]["mean_gap"]
-    assert f"ameanof{mean:.4g}" in paper and "Theorem1isconfirmedto±" in paper
+    assert f"ameanof{mean:#.4g}" in paper and "Theorem1isconfirmedto±" in paper
     assert "shareofscaledgapsbelow" in paper and "AsymptoticStatistics" in paper
 
     config = Path("_config.yml")
