@@ -10,7 +10,7 @@ from reprolib.suite.templates import render
 
 
 def _checks(run: results.Results) -> dict[str, Record]:
-    found, seen = {}, Counter[str]()
+    found, seen = dict[str, Record](), Counter[str]()
     for entry in results.entries(run):
         for check in entry["checks"]:
             name = f"{entry['id']}: {'control: ' * check['control']}{check['name']}"

@@ -117,7 +117,7 @@ def outcomes(notebook: Notebook, executed: NotebookNode, error: str | None) -> O
 
 def numbers(measurements: Measurements) -> dict[str, float | None]:
     """Each recorded number by name. A list's items are ``name[1]``, ``name[2]`` and so on."""
-    found = {}
+    found: dict[str, float | None] = {}
     for name, x in measurements.items():
         found |= (
             {f"{name}[{i}]": y for i, y in enumerate(x, 1)} if isinstance(x, list) else {name: x}

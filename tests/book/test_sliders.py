@@ -58,7 +58,7 @@ def swatches():
     """The output of a figure whose colour says which setting it shows."""
     shown = []
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("IPython.display.display", lambda bundle, raw: shown.append(bundle))
+        patch.setattr("IPython.display.display", lambda bundle, **_: shown.append(bundle))
         values = {"red": [0, 0.5, 1], "green": np.array([0.0, 1.0]), AWKWARD: [AWKWARD, "blue"]}
         stills = [(0.5, 1, "blue"), (0, 0, AWKWARD)]
         sliders.show(paint, values, stills=stills, caption="Colours.", alt=AWKWARD, height=1)
