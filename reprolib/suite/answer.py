@@ -13,7 +13,7 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from reprolib._core.files import write_atomically
 from reprolib.checks.parameters import COMMON
-from reprolib.suite import chapter, results
+from reprolib.suite import chapter, paper, results
 from reprolib.suite.store import Store, reserve
 from reprolib.suite.templates import render
 
@@ -37,7 +37,7 @@ def _delimited(tex: str, options: dict) -> str:
     return (r"\[{}\]" if options["display_mode"] else r"\({}\)").format(escape(tex))
 
 
-def write(outcome: results.Results, out: Path) -> Path:
+def write(outcome: results.Results, out: Path, project: Path | None = None) -> Path:
     """Write the page of a run of one notebook. Each setting has a file of its own."""
     (entry,) = outcome["notebooks"]
     settings = entry["parameters"] | {name: outcome.get(name) for name in (*COMMON, "precision")}
@@ -54,6 +54,7 @@ def write(outcome: results.Results, out: Path) -> Path:
         answer=chapter.answer(cells),
         figure=chapter.main_figure(cells),
         markdown=_markdown().render,
+        macros=paper.macros(project) if project else {},
         mathjax=files(MATHJAX[0]).joinpath(MATHJAX[1]).read_text(encoding="utf-8"),
     )
     reserve(out, [name := f"pages/{entry['name']}-{digest}.html"])

@@ -183,7 +183,7 @@ def _run(call: Namespace) -> bool:
         print(f"{name} raised {error}\n  The cell and its traceback: {file}", file=sys.stderr)
     print(render("terminal.txt", **outcome, raised=raised, file=call.out / "results.json"))
     if call.action is _run and len(outcome["notebooks"]) == 1:
-        print(f"Page: {answer.write(outcome, call.out)}")
+        print(f"Page: {answer.write(outcome, call.out, call.project)}")
     return results.succeeded(outcome)
 
 

@@ -29,7 +29,8 @@ _IN_PROSE = re.compile(
 
 def macros(project: Path) -> dict[str, list]:
     """MathJax's macros, from the LaTeX file that ``_config.yml`` gives as ``reprolib_macros``."""
-    sphinx = yaml.safe_load((project / "_config.yml").read_bytes()).get("sphinx") or {}
+    config = project / "_config.yml"
+    sphinx = (config.is_file() and yaml.safe_load(config.read_bytes()) or {}).get("sphinx") or {}
     if not (name := (sphinx.get("config") or {}).get("reprolib_macros")):
         return {}
     if not (file := project / str(name)).is_file():
