@@ -153,7 +153,7 @@ def _rule(old: Fields) -> Fields:
 def _embedding(state: Fields) -> None:
     names = list(state.pop("_output_names", ()))
     state["_layout"] = _record("Layout", shape=state["y_fit_"].shape[1:], names=names)
-    state.setdefault("_drifted", False)
+    state.pop("_drifted", None)
 
 
 def _stream(state: Fields) -> None:
@@ -165,14 +165,21 @@ def _stream(state: Fields) -> None:
         schedule=state["schedule"] if callable(state["schedule"]) else None,
         standardize=state["standardize"],
         check_conditions=state["check_conditions"],
-        summed=state.pop("_adapts", False),
     )
+    state.pop("_adapts", None)
     shape, names = state.pop("_value_shape"), list(state.pop("_value_names", ()))
-    steps = _record("Steps", queries=state["queries"], n=n, rule=state["rule"])
+    steps = _record("Steps", queries=state["queries"], n=n, rule=state.pop("rule"))
     steps |= {"means": state["_state"], "far": state.pop("_far")}
     state["_layout"] = _record("Layout", shape=shape, names=names) if n else None
-    state["_state"] = sums | {"options": options} if sums else steps if n else None
-    if sums and n < 2048:  # the sample has every row, in the order of these keys
-        places = np.argsort(np.random.default_rng(0x5EED_0F_57BEA4).random(n)).argsort()
-        held = sums["sample"]["X"][places], sums["sample"]["values"][places]
+    state["_state"] = steps if n else None
+    if sums:  # its terms were divided by r, and all its queries had one bandwidth
+        rows, rule = {name: sums["sample"][name] for name in ("X", "values")}, sums["rule"]
+        sample = _record("Reservoir", options=options, n=n, **rows)
+        r, h = rule["schedule"](n)[1], rule["schedule"](2048)[2]
+        totals, far = r * (sums["base"] + sums["later"]), sums["later"][-1] == 0
+        kept = dict(rule=rule, since=n, widths=np.full(len(far), h**2), sums=totals, far=far)
+        state["_state"] = _record(
+            "Sums", queries=sums["queries"], sample=sample, pilot=sample, **kept
+        )
+        held = list(rows.values()) if n < 2048 else None  # the sample has every row
     state["_held"] = held and np.hstack(held)

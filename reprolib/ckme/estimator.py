@@ -11,17 +11,18 @@ from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from reprolib._core import validation
 from reprolib._core.backend import Array, active_backend, chunks, like, namespace, to_device
 from reprolib._core.callers import HostScoreMixin
-from reprolib._core.inputs import InputMap, report_far
+from reprolib._core.inputs import InputMap
 from reprolib._core.memory import require_memory
 from reprolib._core.sample import Sample
 from reprolib._core.stored import Stored
 from reprolib._core.validation import check_flag, finite_array, is_auto, make_rng, only_numbers
 from reprolib.ckme.batches import Layout, column_names, in_turn
-from reprolib.ckme.drift import PILOT, milestone, out_of_order, pilot_size
 from reprolib.ckme.metrics import MetricLike, make_metric
+from reprolib.ckme.reservoir import milestone, pilot_size, sampled
 from reprolib.ckme.schedules import ScheduleLike
 from reprolib.ckme.smoothers import SmootherLike
-from reprolib.ckme.tuning import Options, fix_rule
+from reprolib.ckme.tuning import Options, fix_rule, tune
+from reprolib.ckme.update import Rule
 from reprolib.kernels import Gaussian, Kernel
 
 MAX_DISTANCE_ROWS = 200_000
@@ -47,17 +48,15 @@ class RecursiveEmbedding(Stored, HostScoreMixin, MultiOutputMixin, RegressorMixi
         ``"auto"`` is Epanechnikov with the automatic schedule and Gaussian with any other.
     schedule : "auto" or callable
         A function from an array of n to (aₙ, rₙ, hₙ), such as :class:`PaperSchedule`. ``"auto"``
-        fits a :class:`TunedSchedule` to 2,048 observations: the first, if the order is random.
+        gives each query its own bandwidth and step size, and each Euclidean column its own scale.
     output_kernel : "auto" or callable
         ℓ, used by :meth:`embed` and :meth:`embedding_distance`. ``"auto"`` is Gaussian, scaled by
         the outputs' standard deviations.
     standardize : bool
-        Remove the data's units. Euclidean inputs become z-scores, whose density the automatic
-        schedule also evens out. Other distances are divided by their typical size, and ℓ sees
-        z-scores.
+        Remove the data's units. Euclidean inputs become z-scores, other distances are divided by
+        their typical size, and ℓ sees z-scores.
     shuffle : bool
-        Whether :meth:`fit` takes the rows in random order, which the recursion assumes, and
-        whether :meth:`partial_fit` may do so when they drift.
+        Whether :meth:`fit` takes the rows in random order, which a schedule of yours assumes.
     random_state : int, Generator or None
         The seed of the shuffle.
     check_conditions : bool
@@ -108,20 +107,15 @@ class RecursiveEmbedding(Stored, HostScoreMixin, MultiOutputMixin, RegressorMixi
         sample = Sample.read(self, X, y)
         if not (is_auto(self.output_kernel) or callable(self.output_kernel)):
             raise TypeError(f"output_kernel must be 'auto' or a kernel; got {self.output_kernel!r}")
-        self.X_fit_, self.y_fit_, self.order_ = sample.X, sample.y, np.arange(len(sample.X))
-        self._layout, self._drifted = Layout(sample.y.shape[1:], column_names(y)), False
-        if not shuffle:
-            return self._review(before=0)
-        self._reorder(make_rng(self.random_state).permutation(len(sample.X)))
-        return self._fix_rule()
+        order = np.arange(len(sample.X))
+        self.order_ = make_rng(self.random_state).permutation(order) if shuffle else order
+        self.X_fit_, self.y_fit_ = sample.X[self.order_], sample.y[self.order_]
+        self._layout = Layout(sample.y.shape[1:], column_names(y))
+        return self._review(before=0)
 
     @in_turn
     def partial_fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Add observations. How they are cut into batches has no effect.
-
-        They are taken in the order given, unless the schedule is automatic and that order is
-        plainly not random. Then the model starts again from all its rows, as :meth:`fit` would.
-        """
+        """Add observations, in the order given. How they are cut into batches has no effect."""
         if not hasattr(self, "rule_"):
             return self._start(X, y, shuffle=False)
         sample, before = Sample.read(self, X, y, reset=False), len(self.order_)
@@ -133,37 +127,18 @@ class RecursiveEmbedding(Stored, HostScoreMixin, MultiOutputMixin, RegressorMixi
         return self._review(before)
 
     def _review(self, before: int) -> Self:
-        """Settle the order and the rule, now that more rows follow the first ``before``.
-
-        Only the first m rows are examined: past the pilot, all but 2% at most. If they are out of
-        random order, the model has ``_drifted``, and its pilot is a sample of them all.
-        """
-        n, was_drifted = len(self.order_), self._drifted
-        m = pilot_size(n) if n < PILOT else milestone(n, digits=7)
-        if m <= before:
+        """Choose the rule again if it is due, now that more rows follow the first ``before``."""
+        X, n = self.X_fit_, len(self.X_fit_)
+        if (milestone if is_auto(self.schedule) else pilot_size)(n) <= before:
             return self
-        if was_drifted:
-            self._reorder(np.argsort(self.order_))
-        self._drifted = is_auto(self.schedule) and out_of_order(self.X_fit_[:m], self.y_fit_[:m])
-        if self._drifted:
-            mixed = make_rng(self.random_state).permutation(m)
-            self._fix_rule(mixed)
-            if check_flag("shuffle", self.shuffle):
-                self._reorder(np.r_[mixed, m:n])
-        elif was_drifted or pilot_size(n) > before:
-            self._fix_rule()
-        return self
-
-    def _reorder(self, rows: np.ndarray) -> None:
-        self.X_fit_, self.y_fit_ = self.X_fit_[rows], self.y_fit_[rows]
-        self.order_ = self.order_[rows]
-
-    def _fix_rule(self, rows: np.ndarray | slice = slice(None)) -> Self:
-        """From the first of these rows."""
         choices = self.smoother, self.schedule, self.standardize, self.check_conditions
-        options = Options.of(make_metric(self.metric, self.X_fit_[0]), *choices)
-        options.metric.check(self.X_fit_, "X")
-        self.rule_ = fix_rule(options, self.X_fit_[rows], _table(self.y_fit_[rows]))
+        options = Options.of(make_metric(self.metric, X[0]), *choices)
+        options.metric.check(X, "X")
+        if options.schedule is None:
+            rows = sampled(milestone(n))
+            self.rule_: Rule = tune(options, X[rows], _table(self.y_fit_[rows]), stream=False)
+        else:
+            self.rule_ = fix_rule(options, options.schedule, X)
         self.smoother_, self.schedule_ = options.smoother, self.rule_.schedule
         return self
 
@@ -173,28 +148,8 @@ class RecursiveEmbedding(Stored, HostScoreMixin, MultiOutputMixin, RegressorMixi
         model.__dict__ = self.__dict__  # an update swaps in a new one, and leaves this alone
         queries = validation.query_data(model, X)
         model.rule_.metric.check(queries, name)
-        far = model.rule_.unreached(queries, model.X_fit_)
-        model.rule_.warn(queries, far)
-        if model.rule_.inputs.bends:
-            report_far(
-                model._stalled(queries) & ~far,
-                "queries have a rare value in some column, and too few rows share it for the "
-                "recursion to leave its earliest observations; use EmbeddingStream for them",
-            )
+        model.rule_.warn(queries, model.rule_.unreached(queries, model.X_fit_))
         return model, queries
-
-    def _stalled(self, queries: np.ndarray) -> np.ndarray:
-        """Whether each query has a rare value, and owes much of its estimate to the first rows.
-
-        All queries share one step size, so one with few neighbours takes few steps.
-        """
-        n = len(self.X_fit_)
-        low, high = np.quantile(self.X_fit_[: pilot_size(n)], [0.1, 0.9], axis=0, method="nearest")
-        rare = ((queries != low) & (low == high) & self.rule_.inputs.varies).any(axis=1)
-        if rare.any():
-            earliest = 1.0 * (np.arange(n) < np.sqrt(n))
-            rare[rare] = self._average(queries[rare], earliest) > 0.25 + earliest.mean()
-        return rare
 
     def _average(self, queries: np.ndarray, values: np.ndarray) -> np.ndarray:
         require_memory(3 * len(queries) * values[0].size, "the result", _FEWER, host=True)

@@ -64,11 +64,11 @@ class PowerSchedule(BaseEstimator):
 class TunedSchedule:
     """What ``schedule="auto"`` settles on.
 
-    The smoother covers the share rₙ = start_up / n + share · n^(−γ) of the inputs, where
-    γ = min(dim / (dim + 3.5), 0.45), and hₙ is the bandwidth at which it does. The step size is
-    aₙ = memory · rₙ / (memory + n rₙ) / sup K. A larger ``memory`` forgets early observations
-    sooner, ``dim`` is the estimated intrinsic dimension, and ``peak`` is sup K. The arrays
-    ``log_shares`` and ``log_bandwidths`` hold the measured relation of r to h.
+    At a typical query the smoother covers the share rₙ = start_up / n + share · n^(−γ) of the
+    inputs, where γ = min(dim / (dim + 3.5), 0.45), and hₙ is the bandwidth at which it does. The
+    step size is aₙ = memory · rₙ / (memory + n rₙ) / sup K. ``dim`` is the dimension that the data
+    seem to have, and ``peak`` is sup K. The arrays ``log_shares`` and ``log_bandwidths`` relate r
+    to h.
 
     Theorem 11's conditions hold: aₙ is of order 1/n, γ < ½, sup K · aₙ / rₙ < 1, and in the end
     rₙ is proportional to hₙ to the power of the space's full dimension.

@@ -13,11 +13,11 @@ from reprolib._core.memory import require_memory
 from reprolib._core.stored import Stored, record
 from reprolib._core.validation import finite_array, input_columns, only_numbers, unmasked
 from reprolib.ckme.batches import Layout, column_names, in_turn
-from reprolib.ckme.drift import PILOT, Reservoir, pilot_size
 from reprolib.ckme.metrics import MetricLike, make_metric
+from reprolib.ckme.reservoir import PILOT, pilot_size
 from reprolib.ckme.schedules import ScheduleLike
 from reprolib.ckme.smoothers import SmootherLike
-from reprolib.ckme.sums import Sums
+from reprolib.ckme.sums import Reservoir, Sums
 from reprolib.ckme.tuning import Options, fix_rule
 from reprolib.ckme.update import Rule
 
@@ -47,7 +47,7 @@ class EmbeddingStream(Stored):
     """Running estimates of E[values | x] at queries that are known in advance.
 
     With the automatic schedule the rows may come in any order: each query counts its own steps,
-    and the scaling and the bandwidth are tuned again when the stream drifts. With any other, the
+    and the rule is tuned again as they grow in number. With any other, the
     result is that of :class:`RecursiveEmbedding` with ``shuffle=False``, which assumes random
     order. Neither depends on how the stream is cut into batches. Threads may share a stream.
 
@@ -62,8 +62,6 @@ class EmbeddingStream(Stored):
     ----------
     n_seen : int
         The number of observations so far.
-    rule : Rule or None
-        The scaling, smoother and schedule in use.
 
     Notes
     -----
@@ -93,11 +91,9 @@ class EmbeddingStream(Stored):
         self._columns, self._on_gpu = column_names(self.queries), on_gpu(self.queries)
         self.queries = self._rows("queries", self.queries, fewest=1).copy()
         choices = self.smoother, self.schedule, self.standardize, self.check_conditions
-        options = Options.of(make_metric(self.metric, self.queries[0]), *choices)
-        options.metric.check(self.queries, "queries")
-        self._options = replace(options, summed=options.schedule is None)
+        self._options = Options.of(make_metric(self.metric, self.queries[0]), *choices)
+        self._options.metric.check(self.queries, "queries")
         self.n_seen = 0
-        self.rule: Rule | None = None
         self._state: Sums | Steps | None = None
         self._layout: Layout | None = None  # of the values
         self._held: np.ndarray | None = None  # inputs beside values, until the pilot is complete
@@ -121,17 +117,16 @@ class EmbeddingStream(Stored):
         if state is None or pilot_size(self.n_seen) > before:  # a larger pilot starts afresh
             (X, values), m = np.hsplit(held, [X.shape[1]]), pilot_size(self.n_seen)
             state, X, values = self._started(X[:m], values[:m]), X[m:], values[m:]
-        self._state = state.after(X, values)
-        self._columns, self.rule = self._columns or columns, self._state.rule
+        self._state, self._columns = state.after(X, values), self._columns or columns
         return self
 
     def _started(self, X: np.ndarray, values: np.ndarray) -> Sums | Steps:
         """The state after a pilot."""
-        queries, n = self.queries, len(X)
-        if self._options.summed:
-            sample = Reservoir(np.empty(0), X[:0], values[:0]).after(X, values, 0)
-            return Sums.of(self._options, queries, sample, n)
-        rule = fix_rule(self._options, X, values)
+        queries, options, n = self.queries, self._options, len(X)
+        if options.schedule is None:
+            sample = Reservoir(options, n, X.copy(), values.copy())
+            return Sums.of(queries, sample, sample)
+        rule = fix_rule(options, options.schedule, X)
         return Steps(queries, n, rule, rule.means(queries, X, values), rule.unreached(queries, X))
 
     def _rows(self, name: str, X: ArrayLike, fewest: int) -> np.ndarray:
@@ -156,6 +151,11 @@ class EmbeddingStream(Stored):
             raise ValueError(f"values has {len(values)} rows; X has {len(X)}")
         self._options.metric.check(X, "X")
         return X, values
+
+    @property
+    def rule(self) -> Rule | None:
+        """The scaling, smoother and schedule in use."""
+        return self._state.read()[0] if self._state else None
 
     @property
     def estimate(self) -> Array:

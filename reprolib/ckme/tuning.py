@@ -1,34 +1,32 @@
-"""The rules behind ``"auto"``: the scaling and the schedule, from a pilot sample on the host."""
+"""The rules behind ``"auto"`` and ``standardize``, from a sample of the rows, on the host."""
 
 from dataclasses import dataclass, replace
-from itertools import product
 from typing import Self
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import expit
 
+from reprolib._core.copies import originals
 from reprolib._core.inputs import InputMap
 from reprolib._core.migration import retired_class
-from reprolib._core.sample import Sample
 from reprolib._core.stored import record
 from reprolib._core.validation import check_flag, is_auto, location_and_scale
+from reprolib.ckme.adaptive import AdaptiveRule, pulled_in
 from reprolib.ckme.conditions import require_conditions
-from reprolib.ckme.drift import pilot_size
-from reprolib.ckme.loops import fold_candidates
+from reprolib.ckme.loops import survey
 from reprolib.ckme.metrics import Euclidean, FunctionMetric, Metric
+from reprolib.ckme.reservoir import pilot_size
 from reprolib.ckme.schedules import Schedule, ScheduleLike, TunedSchedule, evaluate
 from reprolib.ckme.smoothers import Smoother, SmootherLike
-from reprolib.ckme.update import Rule
-from reprolib.ckme.warp import evened
+from reprolib.ckme.update import Rule, along_widest
 
-_FADE_IN = 6  # the first sixth of a pilot has the widest windows, and counts less in a stream
-_CENTRES = 128  # of the pilot's points, from which distances are surveyed
-START_UP = 2.0  # observations within the bandwidth at small n
-MEMORIES = (1.2, 3.5, 10.0, 40.0)
-_TEMPERING = 0.3  # widens the average over candidates, since a leave-one-out minimum is noisy
-_SPREAD_WEIGHT = 0.25  # of the error in the outputs' spread, beside that in their mean
+_CENTRES = 128  # of the sample's points, from which distances are surveyed
+_HOLDOUTS = 1024, 256  # the second for a metric that costs a Python call for each pair
 _COMPONENTS = 4  # of a vector output, that take part in the tuning
-_SLOW_HOLDOUTS = 256  # for a metric that costs a Python call for each pair
+_STEPS, _FINEST = 16, 0.3  # the search ends after so many steps, or once they are all this short
+_COUNTS, _LEAST = 1.0, -1.0  # θ where a column starts to count, and where it is all but ignored
+_CORES = 2.0, 16.0  # for a model, and for a stream, where sorted rows run far past the sample
+_WIDEST = 0.95  # the share of a sample's windows that a stream's widest one matches
 Warp = retired_class(__name__, "Warp")  # pickles of the first layout look for it here
 
 
@@ -42,7 +40,6 @@ class Options:
     schedule: Schedule | None  # None if it is left to the data
     standardize: bool
     check_conditions: bool
-    summed: bool = False  # whether to tune for a stream's sums, and not for the recursion's steps
 
     @classmethod
     def of(
@@ -58,148 +55,141 @@ class Options:
             require_conditions(smoother, schedule)
         return cls(metric, smoother, schedule, *flags)
 
-
-def pilot_weights(r: np.ndarray) -> np.ndarray:
-    """The weights of a pilot's rows in a stream's sums: 1 / rₙ, less for the first wide windows."""
-    m = r.shape[-1]
-    return np.minimum(_FADE_IN * np.arange(1, m + 1) / m, 1) ** 2 / r
+    @property
+    def by_column(self) -> bool:
+        return self.standardize and type(self.metric) is Euclidean
 
 
-def fix_rule(options: Options, X: np.ndarray, values: np.ndarray) -> Rule:
-    """The rule from the first rows of X and of ``values`` (n, k)."""
-    metric, schedule, m = options.metric, options.schedule, pilot_size(len(X))
-    X, values, inputs, unit = X[:m], values[:m], InputMap(farthest=np.inf), 1.0
-    if by_column := options.standardize and type(metric) is Euclidean:
-        # An automatic rule is fixed anew if a constant column starts to vary, so it can drop it.
-        inputs = replace(InputMap.standardising(X), holds=schedule is None)
-    # A repeated point counts as one centre, so that an atom does not set everyone's bandwidth.
-    firsts = {row.tobytes(): i for i, row in reversed(list(enumerate(X)))}
-    centres, points = sorted(firsts.values())[:_CENTRES], metric.coordinates(inputs(X))
-    d2 = metric.squared(points[centres], points)
-    spread, widest_gap = _spread_and_widest_gap(d2)
-
-    if schedule is None:
-        if by_column:
-            inputs = evened(inputs, X, open_ended=options.summed)
-            points = inputs(X)
-            d2 = metric.squared(points[centres], points)
-        profile = np.sqrt(np.median(np.sort(d2, axis=1)[:, 1:], axis=0))
-        schedule = tune(options, Sample.of(points, values), profile, metric.dimension(X.shape[1]))
-        if options.check_conditions and options.smoother.name is None:
-            require_conditions(options.smoother, schedule)
-    elif options.standardize and not by_column and spread > 0:
-        unit = spread / np.sqrt(2)
-    return Rule(metric, options.smoother, schedule, inputs, unit, max(spread, 2 * widest_gap))
+def fix_rule(options: Options, schedule: Schedule, X: np.ndarray) -> Rule:
+    """The rule for a schedule of the user's, in units that the first rows of X set."""
+    X, inputs = X[: pilot_size(len(X))], InputMap(farthest=np.inf)
+    if options.by_column:
+        inputs = replace(InputMap.standardising(X), holds=False)
+    spread, reach = _spread_and_reach(options.metric, inputs(X))
+    unit = spread / np.sqrt(2) if options.standardize and not options.by_column else 1.0
+    return Rule(options.metric, options.smoother, schedule, inputs, unit or 1.0, reach)
 
 
-def _spread_and_widest_gap(d2: np.ndarray) -> tuple[float, float]:
-    """The root mean square distance, and the largest from a centre to its nearest other point.
+def _spread_and_reach(metric: Metric, X: np.ndarray) -> tuple[float, float]:
+    """The root mean square distance, and the greater of that and twice the widest gap.
 
-    Distances over ten times the usual ones belong to outliers, and count in neither.
+    A gap runs from a centre to its nearest other point. A repeated point is one centre. Distances
+    over ten times the usual ones belong to outliers, and do not count.
     """
+    firsts = {row.tobytes(): i for i, row in reversed(list(enumerate(X)))}
+    points = metric.coordinates(X)
+    d2 = metric.squared(points[sorted(firsts.values())[:_CENTRES]], points)
     if not np.isfinite(d2.mean()):
         raise ValueError("the distances between rows of X overflow; rescale X")
     if not d2.any():
         return 0.0, 0.0
     limit = 100 * np.quantile(d2[d2 > 0], 0.8)
     nearest = d2.min(axis=1, where=d2 > 0, initial=np.inf)
-    squares = d2.mean(where=d2 <= limit), nearest.max(where=nearest <= limit, initial=0)
-    return float(np.sqrt(squares[0])), float(np.sqrt(squares[1]))
+    square, gap = d2.mean(where=d2 <= limit), nearest.max(where=nearest <= limit, initial=0)
+    return float(np.sqrt(square)), float(np.sqrt(max(square, 4 * gap)))
 
 
-def tune(options: Options, pilot: Sample, profile: np.ndarray, dimension: int) -> TunedSchedule:
-    """Choose a schedule's share and memory by leave-one-out error on the pilot.
+def tune(options: Options, X: np.ndarray, values: np.ndarray, stream: bool) -> AdaptiveRule:
+    """The rule that best predicts a sample's ``values`` (m, k), for a model or a ``stream``.
 
-    ``profile`` holds the distances from a typical point to all the others, in increasing order,
-    and ``dimension`` is the full dimension of the space. A stream's sums forget nothing, so their
-    memory is 1.
+    Column c has the squared scale exp(θ_c) / m. θ minimises ½ log(error) for each held-out row,
+    plus a price on its size. A row is held out together with its near copies. In any other metric
+    there is one θ, for the distance.
     """
-    m, metric = len(pilot.X), options.metric
-    dim = intrinsic_dimension(profile, dimension)
-    # The search uses the cheapest smoother. A share of the inputs means the same for any other.
-    search = _schedule(profile, Smoother("epanechnikov"), dim, dimension)
-    unit = m ** (search.exponent - 1)  # the share that leaves one neighbour in reach at the end
-    slow = isinstance(metric, FunctionMetric) and not metric.pairwise
-    most = min(m, _SLOW_HOLDOUTS) if slow else m
+    m, metric, by_column = len(X), options.metric, options.by_column
+    rows = np.random.default_rng(0).permutation(m)  # so that the first are a sample too
+    X, values = X[rows], values[rows]
+    inputs = InputMap.standardising(X) if by_column else InputMap()
+    spread, reach = _spread_and_reach(metric, inputs(X[:_CENTRES]))
+    groups, targets = originals(X, values), _targets(values, law=not stream)
+    distinct = np.flatnonzero(groups == np.arange(m))
+    held = distinct[: _HOLDOUTS[isinstance(metric, FunctionMetric) and not metric.pairwise]]
+    own = groups[held] if len(distinct) > 1 else -np.ones(1, int)
+    # Among more columns, more will seem to help by chance.
+    price, core = 3 - 2.5 / (X.shape[1] if by_column else 1), _CORES[stream]
+    if by_column:
+        points, known, spread = pulled_in(inputs(X), core), np.empty((0, 0)), 1.0
+        theta = np.array([_first_guess(z, targets[distinct], price) for z in points[distinct].T])
+        # Once a column's few levels are told apart, a larger scale is no more flexible.
+        free = _COUNTS + 1 + 3 * np.log([len(np.unique(column)) for column in X.T])
+    else:
+        points, spread, free = metric.coordinates(inputs(X)), spread or 1.0, np.full(1, np.inf)
+        known, points = metric.squared(points[held], points) / spread**2, np.zeros((m, 1))
+        eighth = np.sort(np.where(known > 1e-9, known, 1e9), axis=1)[:, min(8, m - 1) // 2]
+        theta = np.log(m / 4 / np.median(eighth, keepdims=True).clip(None, 1))
 
-    def average(neighbours: np.ndarray, holdouts: int) -> np.ndarray:
-        """The mean of (neighbours, memory) by likelihood. Unlike the best, it is continuous."""
-        grid = np.array(list(product(neighbours, [1.0] if options.summed else MEMORIES)))
-        score = -0.5 * (np.log(grid[:, 0] / np.sqrt(m)) / 2) ** 2  # a prior, for small pilots
-        if m > 2:
-            candidates = [replace(search, share=unit * k, memory=memory) for k, memory in grid]
-            score += _log_likelihoods(options, pilot, candidates, holdouts)
-        return np.exp(softmax(score) @ np.log(grid))
+    # Steps follow the gradient's sign alone, so that a rare flag moves as fast as any column.
+    steps, before = np.ones(len(theta)), np.zeros(len(theta))
+    for _ in range(_STEPS):
+        squares = np.exp(theta) / m
+        scaled = points * np.sqrt(squares)
+        order, columns, both = along_widest(scaled, scaled[held])
+        distances = squares[0] * known.take(order, axis=1) if len(known) else known
+        sides = groups[order], own, targets.T.take(order, axis=1), targets[held]
+        h2, counts, error, gradient = survey(*both, distances, *sides)
+        slope = len(held) / 2 * gradient[columns.argsort()] / (error + 1e-12)
+        signs = np.sign((slope + price * expit(theta - _COUNTS) * (theta < free)).round(6))
+        steps *= np.where(signs * before < 0, 0.5, np.where(signs * before > 0, 1.2, 1))
+        theta, before = np.maximum(theta - signs * steps, _LEAST), signs
+        if (steps * (theta > _LEAST) * abs(signs)).max() < _FINEST:
+            break
 
-    rough, _ = average(np.geomspace(0.5, m, 9), min(most, max(most // 4, 128)))
-    neighbours, memory = average(rough * 1.5 ** np.arange(-3, 4), most).tolist()
-    schedule = _schedule(profile, options.smoother, dim, dimension)
-    return replace(schedule, share=unit * neighbours, memory=memory)
+    # A window's weights sum to 1 / h², and in p dimensions their mean is 2 / (p + 2).
+    dimension = metric.dimension(X.shape[1])
+    dim = float(np.clip(np.median(2 * counts * h2 - 2), 1, dimension))
+    unit = 1.0 if by_column else spread / np.sqrt(np.exp(theta[0]) / m)
+    stretch, (usual, widest) = _stretch(options.smoother, dim), np.quantile(h2, [0.5, _WIDEST])
+    # r ∝ h^dim for three decades below the sample's share. Then the full dimension secures (v).
+    log_r = np.array([-207, -7, 0, 14]) - np.log(m * usual)
+    log_h = np.array([-7 / dim - 200 / dimension, -7 / dim, 0, 14 / dim])
+    log_h += np.log(unit * np.sqrt(stretch * usual))
+    schedule = TunedSchedule(1.0, 1.0, 0.0, dim, options.smoother.peak(), log_r, log_h)
+    schedule = replace(schedule, share=float(m ** (schedule.exponent - 1) / usual))
+    if options.check_conditions and options.smoother.name is None:
+        require_conditions(options.smoother, schedule)
+    scales = np.sqrt(np.exp(theta) / m) if by_column else None
+    noise = error / targets[held].size / (targets.var(axis=0).mean() or 1) + 1e-12
+    shared = metric, options.smoother, schedule, inputs, float(unit), reach
+    return AdaptiveRule(*shared, scales, core, stretch, float(stretch * unit**2 * widest), noise)
 
 
-def intrinsic_dimension(profile: np.ndarray, dimension: int) -> float:
-    """The p for which the k-th nearest point lies at a distance like k^(1/p)."""
-    ranks = np.arange(1, len(profile) + 1)
-    used = (ranks >= len(profile) ** 0.25) & (ranks <= len(profile) / 4) & (profile > 0)
-    if used.sum() < 3:
-        return float(dimension)
-    slope = np.polyfit(np.log(ranks[used]), np.log(profile[used]), 1)[0]
-    return float(1 / np.clip(slope, 1 / dimension, 1))
+def _first_guess(column: np.ndarray, targets: np.ndarray, price: float) -> float:
+    """θ for a column on its own, from the running mean along it that predicts best."""
+    m, order = len(column), column.argsort()
+    column, targets, i = column[order], targets[order].T, np.arange(m)
+    usual_gap = np.median(np.r_[np.diff(np.unique(column)[::16]), 1]) / 16  # past any replicates
+    h = 2.1 / 2.0 ** np.arange(np.clip(-np.log2(usual_gap), 6, 40).round(), -1, -1)[:, None]
+    low = np.minimum(column.searchsorted(column - h), np.maximum(i - 1, 0))
+    high = np.maximum(column.searchsorted(column + h), np.minimum(i + 2, m))
+    totals, counts = np.insert(targets.cumsum(axis=1), 0, 0, axis=1), high - low
+    others = totals.take(high, axis=1) - totals.take(low, axis=1) - targets[:, None]
+    errors = ((others / np.maximum(counts - 1, 1) - targets[:, None]) ** 2).sum(axis=(0, 2))
+    freedom = (1 / counts).sum(axis=1)  # it grows as exp(θ / 3)
+    best = np.argmin(m / 2 * np.log(errors + 1e-12) + 3 * price * np.log(freedom))
+    sparsity = np.average(1 / counts[best], weights=(targets**2).sum(axis=0) + 1e-9)
+    return float(np.log(0.75 * m * sparsity / h[best, 0] ** 2))
 
 
-def _schedule(profile: np.ndarray, smoother: Smoother, dim: float, dimension: int) -> TunedSchedule:
-    """A schedule whose table gives the share of the inputs that each bandwidth covers."""
-    if not (profile > 0).any():
-        profile = np.ones(1)
-    h = np.geomspace(0.23 * profile[profile > 0][0], 7 * profile[-1], 96)
-    peak = smoother.peak()
-    if peak <= 0:
+def _stretch(smoother: Smoother, dim: float) -> float:
+    """The factor in h² at which K covers the share that Epanechnikov's does, and reaches as far."""
+    t = 2 ** np.linspace(-20, 20, 641)
+    if (heights := smoother(t)).max() <= 0:
         raise ValueError("smoother must be positive somewhere")
-    shares = np.maximum.accumulate(smoother(profile / h[:, None]).mean(axis=1) / peak)
-    resolved = shares >= min(0.49 / len(profile), shares[-1])
-    log_r, log_h = np.log(np.maximum(shares[resolved], 1e-300)), np.log(h[resolved])
-    # Below what the pilot resolves, r ∝ h^dim for three decades. From there on it follows the
-    # full dimension, which secures condition (v) even if the estimate is too low.
-    for drop, power in (np.log(1e3), dim), (200, dimension):
-        log_r, log_h = np.r_[log_r[0] - drop, log_r], np.r_[log_h[0] - drop / power, log_h]
-    return TunedSchedule(1.0, 1.0, START_UP, dim, peak, log_r, log_h)
+    dim = min(dim, 20)
+    volumes = (1 - t**2).clip(0) @ t**dim, abs(heights) @ t**dim / heights.max()
+    support = t[heights > 0][-1] * t[1] / t[0]
+    return float(max((volumes[0] / volumes[1]) ** (1 / dim), 1 / support) ** 2)
 
 
-def _targets(values: np.ndarray) -> np.ndarray:
-    """The outputs' leading components, and last their Gaussian feature at the mean.
+def _targets(values: np.ndarray, law: bool) -> np.ndarray:
+    """The outputs' leading components and, for their ``law``, their Gaussian feature at the mean.
 
     That feature responds to a change of spread, which leaves the conditional mean alone.
     """
     centre, scale = location_and_scale(values)
     z = (values - centre) / scale
-    spread = np.exp(-0.5 * (z * z).mean(axis=1))
+    spread = 3 * np.exp(-0.5 * (z * z).mean(axis=1))
     if z.shape[1] > _COMPONENTS:
         left, sizes, _ = np.linalg.svd(z, full_matrices=False)
         z = left[:, :_COMPONENTS] * sizes[:_COMPONENTS]
-    return np.ascontiguousarray(np.column_stack([z, spread]))
-
-
-def _log_likelihoods(
-    options: Options, pilot: Sample, candidates: list[TunedSchedule], count: int
-) -> np.ndarray:
-    """Gaussian scores of the errors at the first points, each left out with its copies."""
-    m, targets, source, summed = len(pilot.X), _targets(pilot.y), pilot.originals, options.summed
-    a, r, h = np.stack([schedule(np.arange(1, m + 1)) for schedule in candidates], axis=1)
-    height = pilot_weights(r) if summed else candidates[0].peak * a / r
-    slope = height / (h * h)
-    holdouts = np.arange(1, count)  # the very first cannot be skipped
-    if summed:  # a stream gives only means, so the denominator takes the place of the spread
-        targets[:, -1] = 1.0
-    first = 1e-12 * targets.mean(axis=0) if summed else targets[0]
-    errors = np.zeros((len(candidates), targets.shape[1]))
-    for block in np.split(holdouts, range(64, len(holdouts), 64)):
-        d2 = options.metric.squared(pilot.X, pilot.X[block])
-        d2[source[:, None] == source[block]] = np.inf
-        estimates = np.tile(first[:, None], (len(candidates), 1, len(block)))
-        fold_candidates(estimates, d2, targets, height, slope, float(not summed))
-        if summed:
-            estimates /= estimates[:, -1:]
-        errors += ((estimates - targets[block].T) ** 2).sum(axis=2)
-    errors = errors / len(holdouts) + 1e-12  # a constant output has no error at all
-    log_error = np.log(errors[:, :-1].sum(axis=1)) + _SPREAD_WEIGHT * np.log(errors[:, -1])
-    return -0.5 * _TEMPERING * len(holdouts) * log_error
+    return np.ascontiguousarray(np.column_stack([z, spread]) if law else z)

@@ -5,14 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reprolib._core.backend import Array, active_backend, chunks, to_device, to_host
+from reprolib._core.backend import Array, active_backend, chunks, on_gpu, to_device, to_host
 from reprolib._core.inputs import InputMap, far_from, report_far
 from reprolib._core.stored import record
-from reprolib.ckme.loops import dense_blocks, fold, sweep
+from reprolib.ckme.loops import fold, window_sums
 from reprolib.ckme.metrics import FunctionMetric, Metric
-from reprolib.ckme.recursion import averaging_weights
+from reprolib.ckme.recursion import advance, averaging_weights
 from reprolib.ckme.schedules import Schedule, evaluate
 from reprolib.ckme.smoothers import Smoother
+
+_FEW_COLUMNS = 8  # with more, the weights (49) and a matrix product beat the loop over (44)
 
 
 @record
@@ -28,16 +30,16 @@ class Rule:
     schedule: Schedule
     inputs: InputMap
     unit: float  # of distance
-    reach: float  # a query with no observation this near, before any bend, is extrapolating
+    reach: float  # a query with no observation this near, in z-scores, is extrapolating
 
     def coordinates(self, X: np.ndarray) -> np.ndarray:
         """The points between which the smoother measures distances."""
         return self.metric.coordinates(self.inputs(X))
 
     def _gain_and_bandwidth(self, start: int, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """aₙ / rₙ and hₙ for ``count`` observations after the first ``start``."""
+        """aₙ / rₙ and hₙ² for ``count`` observations after the first ``start``."""
         a, r, h = evaluate(self.schedule, np.arange(start + 1.0, start + count + 1))
-        return a / r, self.unit * h
+        return a / r, (self.unit * h) ** 2
 
     def _place(self, *arrays: np.ndarray) -> list[Array]:
         """On the active backend, unless a user's function would pull them back for every block."""
@@ -46,8 +48,8 @@ class Rule:
 
     def weights(self, queries: np.ndarray, X: np.ndarray, blocks: list[slice]) -> Iterator[Array]:
         """The weights (rows, n) for each block of queries in turn, left on the backend."""
-        gain, h = self._gain_and_bandwidth(0, len(X))
-        queries, points, h2, gain = self._place(*map(self.coordinates, (queries, X)), h * h, gain)
+        terms = *map(self.coordinates, (queries, X)), *self._gain_and_bandwidth(0, len(X))
+        queries, points, gain, h2 = self._place(*terms)
         for rows in blocks:
             w = self.smoother.weigh(self.metric.squared(queries[rows], points), h2, gain)
             w[:, 0] = 1.0
@@ -64,41 +66,34 @@ class Rule:
         """The estimates after more rows, from the ``means`` of the first ``start``."""
         if len(X) == 0:
             return means
-        return self._fold(means, queries, X, values, *self._gain_and_bandwidth(start, len(X)), 1.0)
+        terms = *map(self.coordinates, (queries, X)), *self._gain_and_bandwidth(start, len(X))
+        queries, points, gain, h2, means, values = self._place(*terms, means.copy(), values)
+        for rows in chunks(len(X), len(queries)):
+            d2 = self.metric.squared(points[rows], queries)
+            w = self.smoother.weigh(d2, h2[rows, None], gain[rows, None])
+            if on_gpu(w) or len(means) > _FEW_COLUMNS:
+                means = advance(means.T, w.T, values[rows]).T
+            else:
+                fold(means, w, values[rows])
+        return to_host(means)
 
     def sums(
-        self, queries: np.ndarray, X: np.ndarray, values: np.ndarray, gain: Array, h: Array
+        self, queries: np.ndarray, X: np.ndarray, values: np.ndarray, h2: np.ndarray
     ) -> np.ndarray:
-        """Σ gain · K(d / h) · (values, 1) over the rows, of shape (k + 1, q)."""
-        terms = np.column_stack([values, np.ones(len(X))])
-        zeros = np.zeros((terms.shape[1], len(queries)))
-        return self._fold(zeros, queries, X, terms, np.full(len(X), gain), np.full(len(X), h), 0.0)
-
-    def _fold(
-        self,
-        state: np.ndarray,
-        queries: np.ndarray,
-        X: np.ndarray,
-        values: np.ndarray,
-        gain: np.ndarray,
-        h: np.ndarray,
-        forget: float,
-    ) -> np.ndarray:
-        """m ← m + gain · K(d / h) · (g − forget · m) for each row in turn, from m = ``state``."""
+        """Σ K(d / h) · (values, 1) over the rows, with each query's own h². It is (k + 1, q)."""
+        terms, sums = np.vstack([values.T, np.ones(len(X))]), np.zeros((values.shape[1] + 1, 1))
+        queries, points = self.coordinates(queries), self.coordinates(X)
         sparse = self.metric.flat and self.smoother.name == "epanechnikov"
-        state, queries = self._place(state.copy(), self.coordinates(queries))
-        for part in chunks(len(X), 4 + X.shape[1]):
-            points, g, height, width = self._place(
-                self.coordinates(X[part]), values[part], gain[part], h[part]
-            )
-            if sparse and active_backend() == "numpy":
-                sweep(state, queries, points, g, 0.75 * height, width, forget)
-                continue
-            for some, rows in dense_blocks(len(queries), len(points)):
-                d2 = self.metric.squared(points[rows], queries[some])
-                w = self.smoother.weigh(d2, width[rows, None] ** 2, height[rows, None])
-                state[:, some] = fold(state[:, some].copy(), w, g[rows], forget)
-        return to_host(state)
+        if sparse and active_backend() == "numpy":
+            for rows in chunks(len(X), 8 * (len(terms) + X.shape[1])):
+                order, _, both = along_widest(points[rows], queries)
+                sums = sums + 0.75 * window_sums(*both, h2, terms[:, rows].take(order, axis=1))
+            return sums
+        queries, points, terms, h2, sums = self._place(queries, points, terms, h2, sums)
+        for rows in chunks(len(X), len(queries)):
+            d2 = self.metric.squared(points[rows], queries)
+            sums = sums + terms[:, rows] @ self.smoother.weigh(d2, h2, 1.0)
+        return to_host(sums)
 
     def unreached(self, queries: np.ndarray, X: np.ndarray) -> np.ndarray:
         """Whether each query is far from all the rows of X."""
@@ -115,5 +110,12 @@ class Rule:
         report_far(
             far,
             f"queries lie far from all the data (the first is row {far.argmax()}); their estimates "
-            "rest on the earliest observations",
+            "rest on few observations",
         )
+
+
+def along_widest(points: Array, queries: Array) -> tuple[Array, Array, tuple[Array, Array]]:
+    """An order for the rows and one for the columns, then both arrays as the loops take them."""
+    columns = np.argsort(-points[:256].std(axis=0))
+    order = np.argsort(points[:, columns[0]])
+    return order, columns, (points.T[columns].take(order, axis=1), queries.take(columns, axis=1))

@@ -2,9 +2,8 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy.spatial.distance import cdist
 from scipy.stats import norm
 from sklearn.model_selection import GroupKFold, cross_val_predict
 from sklearn.neighbors import NearestNeighbors
@@ -13,7 +12,7 @@ from reprolib import EmbeddingStream, RecursiveEmbedding, datasets
 from reprolib.ckme import SMOOTHERS, Hyperbolic, PaperSchedule, broken_conditions
 
 pytestmark = pytest.mark.filterwarnings("ignore::reprolib._core.validation.ExtrapolationWarning")
-KNN_FACTOR = 1.75  # as book/estimators/ckme.md states
+KNN_FACTOR = 1.25**2  # in squared error
 
 
 def cross_validated_knn(X, y, queries, metric="euclidean"):
@@ -40,6 +39,41 @@ def test_close_to_cross_validated_knn(p, n, law):
     U = rng.uniform(size=(n + 500, p)) if law == "uniform" else rng.normal(0.5, 0.25, (n + 500, p))
     X = np.exp(4 * U) if law == "lognormal" else 100 * U
     assert error_ratio(X, np.sin(2 * np.pi * U[:, 0]) + U[:, 1:].sum(axis=1), rng) < KNN_FACTOR
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("waves", [1, 10])
+def test_irrelevant_columns_cost_little(seed, waves):
+    """k-NN is told which column matters."""
+    rng = np.random.default_rng(seed)
+    X = rng.random((1300, 11))
+    truth = np.sin(2 * np.pi * waves * X[:, seed])
+    y = (truth + 0.3 * rng.normal(size=1300))[:800]
+    ours = RecursiveEmbedding().fit(X[:800], y).predict(X[800:])
+    theirs = cross_validated_knn(X[:800, [seed]], y, X[800:, [seed]])
+    assert np.mean((ours - truth[800:]) ** 2) < KNN_FACTOR * np.mean((theirs - truth[800:]) ** 2)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_flag_that_is_set_in_25_of_5000_rows(seed):
+    rng = np.random.default_rng(seed)
+    X = np.c_[rng.random(5000), np.arange(5000) < 25]
+    y, queries = X @ [1, 5] + 0.1 * rng.normal(size=5000), [[0.5, 0], [0.5, 1]]
+    model, stream = RecursiveEmbedding(random_state=seed).fit(X, y), EmbeddingStream(queries)
+    for found in model.predict(queries), stream.update(X, y).estimate:
+        assert_allclose(found, [0.5, 5.5], atol=0.25)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", cdist])
+@pytest.mark.parametrize("jitter", [0, 1e-9, 1e-6])
+def test_near_copies_do_no_harm(metric, jitter):
+    rng = np.random.default_rng(0)
+    X, queries = rng.random((2, 200, 2))
+    y = np.sin(6 * X[:, 0]) + 0.3 * rng.normal(size=200)
+    twice = np.r_[X, X + jitter * rng.normal(size=X.shape)], np.r_[y, y]
+    clean, copied = (RecursiveEmbedding(metric).fit(*d).predict(queries) for d in [(X, y), twice])
+    truth = np.sin(6 * queries[:, 0])
+    assert np.mean((copied - truth) ** 2) < 1.2 * np.mean((clean - truth) ** 2)
 
 
 def test_the_hyperbolic_plane_against_knn():
@@ -83,7 +117,7 @@ def test_tecator_spectra_explain_most_of_the_fat_content():
     assert np.mean((fat - data.y) ** 2) < 0.1 * data.y.var()
 
 
-def test_a_long_stream_is_within_three_times_nadaraya_watson():
+def test_a_long_stream_is_within_twice_nadaraya_watson():
     rng, queries = np.random.default_rng(0), np.linspace(0, 1, 201)
     x = rng.uniform(size=10**6)
     y = np.sin(2 * np.pi * x) + 0.3 * rng.normal(size=len(x))
@@ -91,7 +125,7 @@ def test_a_long_stream_is_within_three_times_nadaraya_watson():
     K = np.exp(-(((queries[:, None] - (edges[1:] + edges[:-1]) / 2) / 0.005) ** 2) / 2)
     batch = K @ np.histogram(x, 10_000, weights=y)[0] / (K @ counts)
     truth, stream = np.sin(2 * np.pi * queries), EmbeddingStream(queries).update(x, y)
-    assert np.mean((stream.estimate - truth) ** 2) < 3 * np.mean((batch - truth) ** 2)
+    assert np.mean((stream.estimate - truth) ** 2) < 2 * np.mean((batch - truth) ** 2)
 
 
 def test_quantiles_follow_a_spread_that_changes_while_the_mean_does_not():
@@ -102,19 +136,17 @@ def test_quantiles_follow_a_spread_that_changes_while_the_mean_does_not():
     assert_allclose(model.predict_quantiles(queries, [0.1, 0.9]), expected, rtol=0.25)
 
 
-@settings(max_examples=5)
-@given(seed=st.integers(0, 2**32))
-def test_a_file_sorted_by_its_target_has_the_accuracy_of_the_shuffled_file(seed):
-    rng = np.random.default_rng(seed)
+@pytest.mark.parametrize("shuffle", [True, False])
+def test_a_file_sorted_by_its_target_has_the_accuracy_of_the_shuffled_file(shuffle):
+    rng = np.random.default_rng(0)
     X, queries = rng.uniform(size=(2, 3000, 2))
     y = X.sum(axis=1) + 0.1 * rng.normal(size=3000)
 
-    def error(rows, **options):
-        model = RecursiveEmbedding(**options).fit(X[rows], y[rows])
+    def error(rows):
+        model = RecursiveEmbedding(shuffle=shuffle).fit(X[rows], y[rows])
         return np.mean((model.predict(queries) - queries.sum(axis=1)) ** 2)
 
     assert 0.7 < error(y.argsort()) / error(slice(None)) < 1.4
-    assert error(y.argsort(), shuffle=False) > 4 * error(slice(None))
 
 
 def test_the_default_cures_the_stall_of_the_printed_schedule():

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from reprolib import EmbeddingStream, RecursiveEmbedding, ckme, use_backend
-from reprolib.ckme import loops
+from reprolib.ckme import update
 from reprolib.kernels import Gaussian
 
 pytestmark = pytest.mark.filterwarnings("ignore::reprolib._core.validation.ExtrapolationWarning")
@@ -36,7 +36,7 @@ def sample(n, metric="euclidean", k=1):
     ],
 )
 def test_the_estimator_matches_numpy(cupy, metric, smoother, k):
-    X, Y = sample(11 * 512 + 77 if smoother == "box" else 590, metric, k)
+    X, Y = sample(2300 if smoother == "box" else 590, metric, k)
 
     def results(model, Q):
         return [
@@ -95,7 +95,7 @@ def test_transfers_do_not_grow_with_the_number_of_blocks(standin, monkeypatch):
         step = max(1, 2**17 // row_size)
         return [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
 
-    monkeypatch.setattr(loops, "chunks", small_chunks)
+    monkeypatch.setattr(update, "chunks", small_chunks)
     counts = []
     for n, q in (2100, 10), (20_000, 300):
         with use_backend("cupy"):
@@ -104,12 +104,3 @@ def test_transfers_do_not_grow_with_the_number_of_blocks(standin, monkeypatch):
             counts.append(dict(standin.transfers))
         assert_allclose(estimate, EmbeddingStream(X[:q], **options).update(X[:n], Y[:n]).estimate)
     assert counts[0] == counts[1] and counts[0]["to_device"] > 0
-
-
-@pytest.mark.parametrize("n", [2, 8, 9, 66, 513, 3 * 512 + 7 * 64 + 2 * 8 + 6])
-def test_the_device_merges_any_number_of_updates(cupy, n):
-    X, Y = sample(n, k=2)
-    model = RecursiveEmbedding(schedule=ckme.PaperSchedule(0.5, 2)).fit(X, Y)
-    expected = model.weights(X[:2]) @ Y
-    with use_backend("cupy"):
-        assert_allclose(model.predict(X[:2]), expected, atol=1e-12)

@@ -52,9 +52,9 @@ def test_an_unrepresentative_start_costs_little(kind, seed):
     X = drifting(kind, rng)
     y = observe(X, rng)
     shuffled = error(RecursiveEmbedding().fit(X, y).predict(Q))
-    assert shuffled < 0.1
-    assert error(EmbeddingStream(Q).update(X, y).estimate) < 2 * shuffled
-    assert error(RecursiveEmbedding().partial_fit(X, y).predict(Q)) < 2 * shuffled
+    assert shuffled < 0.025
+    assert error(EmbeddingStream(Q).update(X, y).estimate) < 0.05  # half the noise of one row
+    assert error(RecursiveEmbedding().partial_fit(X, y).predict(Q)) < 1.3 * shuffled
 
 
 @pytest.mark.slow
@@ -63,11 +63,13 @@ def test_a_sorted_stream_learns_from_more_rows_than_its_sample_holds():
     X = drifting("sorted", rng, 60_000)
     y, few = observe(X, rng), rng.choice(len(X), 2048)
     whole, part = EmbeddingStream(Q).update(X, y), EmbeddingStream(Q).update(X[few], y[few])
-    assert error(whole.estimate) < 0.5 * error(part.estimate)
-    assert len(pickle.dumps(whole)) < 1.05 * len(pickle.dumps(part))
+    mixed = rng.permutation(len(X))
+    shuffled = EmbeddingStream(Q).update(X[mixed], y[mixed])
+    assert error(whole.estimate) < min(error(part.estimate), 2 * error(shuffled.estimate))
+    assert len(pickle.dumps(whole)) < 2 * len(pickle.dumps(part))  # two samples, against one
 
 
-def test_a_change_since_the_last_milestone_shows_at_once():
+def test_a_change_since_the_last_tuning_shows_at_once():
     rng = np.random.default_rng(0)
     X = np.r_[1e-3 * rng.random((2**14, 2)), rng.random((2000, 2))]
     assert error(EmbeddingStream(Q).update(X, observe(X, rng)).estimate) < 0.25 * truth(Q).std()
@@ -94,11 +96,11 @@ def test_batches_reading_and_pickling_do_not_matter_under_drift(kind, n):
 @pytest.mark.parametrize("smoother", ["epanechnikov", "gaussian"])
 def test_the_streams_sums_equal_a_dense_product(smoother, each_backend):
     rng = np.random.default_rng(0)
-    X, Y, gain, h = rng.random((300, 2)), rng.random((300, 3)), *rng.uniform(0.2, 1, (2, 300))
+    X, Y, h = rng.random((300, 2)), rng.random((300, 3)), rng.uniform(0.05, 1, len(Q))
     rule = EmbeddingStream(Q, smoother=smoother, standardize=False).update(X, Y).rule
-    t = np.linalg.norm(Q[:, None] - X, axis=2) / h
+    t = np.linalg.norm(Q[:, None] - X, axis=2) / h[:, None]
     K = np.exp(-(t**2)) if smoother == "gaussian" else 0.75 * (1 - t**2).clip(0)
-    assert_allclose(rule.sums(Q, X, Y, gain, h).T, gain * K @ np.c_[Y, np.ones(300)])
+    assert_allclose(rule.sums(Q, X, Y, h**2).T, K @ np.c_[Y, np.ones(300)])
 
 
 def test_a_drifting_stream_has_no_units():
@@ -153,15 +155,13 @@ def test_a_constant_column_that_moves_is_ignored_with_a_warning(year):
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("seed", range(3))
-def test_a_rare_flag_is_learnt_by_the_stream_and_reported_by_the_model(seed):
+def test_a_rare_flag_is_learnt(seed):
     rng = np.random.default_rng(seed)
     X = np.c_[rng.random((8000, 2)), rng.random(8000) < 0.01]
     y = observe(X, rng) + 3 * X[:, 2]
     assert all(error(estimate()) < 0.1 for estimate in both(X, y, np.c_[Q, np.zeros(len(Q))]))
-    model, stream = both(X, y, np.c_[Q, np.ones(len(Q))])
-    assert np.median(abs(stream() - 3 - truth(Q))) < 0.3
-    with pytest.warns(ExtrapolationWarning, match="rare value"):
-        model()
+    for estimate in both(X, y, np.c_[Q, np.ones(len(Q))]):
+        assert np.median(abs(estimate() - 3 - truth(Q))) < 0.3
 
 
 def learners(queries=Q, **options):

@@ -6,7 +6,6 @@ from numpy.testing import assert_allclose
 
 from reprolib import EmbeddingStream, RecursiveEmbedding, ckme
 from reprolib.ckme import plain
-from reprolib.ckme.loops import fold_candidates
 from reprolib.kernels import Gaussian
 
 pytestmark = pytest.mark.filterwarnings("ignore::reprolib.ExtrapolationWarning")
@@ -38,18 +37,6 @@ def test_weights_means_embeddings_and_the_stream(seed, smoother, each_backend):
     for rows in np.split(np.arange(n), np.sort(rng.integers(n, size=4))):
         stream.update(X[rows], Y[rows])
     assert_allclose(stream.estimate, means, atol=1e-12)
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_the_loop_that_tries_many_schedules(seed):
-    rng = np.random.default_rng(seed)
-    distances, Y = rng.random((50, 4)), rng.normal(size=(50, 2))
-    a, r, h = np.stack([plain.schedule(50, epsilon, 1) for epsilon in rng.random(3)], axis=1)
-    state = np.tile(Y[0, :, None], (3, 1, 4))
-    fold_candidates(state, distances**2, Y, 0.75 * a / r, 0.75 * a / r / h**2)
-    for c, estimates in enumerate(state):
-        ks = plain.smoother(distances.T, plain.MOTHER_KERNELS["epanechnikov"], r[c], h[c])
-        assert_allclose(estimates.T, [plain.conditional_embedding(Y, a[c], k) for k in ks])
 
 
 @pytest.mark.parametrize("seed", range(3))

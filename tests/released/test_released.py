@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 import joblib
+import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
@@ -26,6 +27,7 @@ STORED = {
     **{f"by pickle: {name}": (pickle.load, p, a) for name, (p, _, a) in SECOND["models"].items()},
     **{f"by joblib: {name}": (joblib.load, j, a) for name, (_, j, a) in SECOND["models"].items()},
 }
+EMBEDDINGS = reprolib.RecursiveEmbedding, reprolib.EmbeddingStream
 STORE = runpy.run_path(str(HERE / "store.py"))
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # the stored fits are tiny
 
@@ -48,7 +50,14 @@ def test_a_stored_model_opens_and_answers_as_it_did(name):
     load, data, expected = STORED[name]
     again = pickle.dumps(load(io.BytesIO(data)))
     for model in (load(io.BytesIO(data)), pickle.loads(again)):
-        for found, answer in zip(STORE["answers"](name, model), expected, strict=True):
+        pairs = list(zip(STORE["answers"](name, model), expected, strict=True))
+        if isinstance(model, EMBEDDINGS) and model.schedule == "auto":
+            # More rows bring today's rule, which must find the truth within the noise of one row.
+            found = pairs.pop()[0]
+            if hasattr(model, "y_fit_"):
+                found = found @ model.y_fit_[model.order_.argsort()]
+            assert_allclose(found.reshape(4, -1)[:, 0], np.sin(4 * STORE["X"][:4, 0]), atol=0.2)
+        for found, answer in pairs:
             assert_allclose(found, answer, rtol=1e-6, atol=1e-9)
 
 
