@@ -77,7 +77,11 @@ class Book:
         for id in (id for id in uses if id in own.union(*(below[claim] for claim in own))):
             address = relative_uri(f"{page}.html", f"{self.homes[id]}.html")
             entry, anchor = self.entries[id], make_id(label(id))
-            boxes[id] = entry["title"], entry["verdict"], f"{address}#{anchor}"
+            short = id.rpartition(":")[2].replace("-", " ").title()
+            names = [
+                x for x in self.statements[id].names if len(x) <= 12 and not short[-1].isdigit()
+            ]
+            boxes[id] = [*names, short][0], entry["title"], entry["verdict"], f"{address}#{anchor}"
         return proofs.draw({id: uses[id] for id in boxes}, boxes), {id: below[id] for id in boxes}
 
     def headline(self, name: str) -> tuple[str, str]:

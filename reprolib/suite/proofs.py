@@ -73,8 +73,8 @@ def _across(row: Sequence[Place]) -> dict[Place, float]:
     return {p: end - (w + sum(widths)) / 2 for p, w, end in zip(row, widths, ends, strict=True)}
 
 
-def draw(uses: Uses, boxes: Mapping[str, tuple[str, str, str]]) -> str:
-    """HTML for the map. ``boxes`` has each result's title, verdict and address."""
+def draw(uses: Uses, boxes: Mapping[str, tuple[str, str, str, str]]) -> str:
+    """HTML for the map. ``boxes`` has each result's label, title, verdict and address."""
     islands = []
     for ids in _islands(uses):
         rows, routes = _layout({id: uses[id] for id in ids})

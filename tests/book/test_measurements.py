@@ -15,6 +15,8 @@ pytestmark = pytest.mark.notebooks
 
 # An explorer, and parameters at which it is confirmed and reports every measurement.
 CASES = [("gamma_max", {})]
+CASES += [("gamma_max", {"inputs": "mixture(1, bernoulli(0.5), 1, beta(2, 2))", "alpha": 3})]
+CASES += [("saturation", {"replicates": 100})]
 
 
 def by_a_factor(value, variables, finding):
@@ -24,6 +26,14 @@ def by_a_factor(value, variables, finding):
 
 # The two wrong values of (explorer, measurement), if its resolution is not the verdict's own.
 MOVES = {}
+
+
+def by_a_step(value, variables, finding):
+    step = 2 * finding["resolutions"]["exponent"]
+    return value - step, value + step
+
+
+MOVES |= {("saturation", "alpha"): by_a_step, ("saturation", "r"): by_a_step}
 
 
 def _sets(source, name):

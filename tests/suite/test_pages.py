@@ -21,7 +21,9 @@ def test_the_map_keeps_every_dependence_and_its_boxes_apart(seed):
     rng = np.random.default_rng(seed)
     uses = {f"r{i}": [f"r{j}" for j in range(i) if rng.random() < 0.12] for i in range(20)}
     drawn = {id: [] for id in uses}
-    for island in proofs.draw(uses, dict.fromkeys(uses, ("", "confirmed", "#"))).split("<svg")[1:]:
+    for island in proofs.draw(uses, dict.fromkeys(uses, ("", "", "confirmed", "#"))).split("<svg")[
+        1:
+    ]:
         boxes = re.findall(r'data-id="(\w+)".*?<rect x="(.*?)" y="(.*?)"', island)
         at = {id: np.array([x, y], dtype=float) for id, x, y in boxes}
         for one, other in combinations(at.values(), 2):

@@ -47,7 +47,7 @@ addEventListener("load", async () => {
 // Sphinx's search finds a result's name only letter for letter, and quotes nothing from its anchor.
 document.addEventListener("DOMContentLoaded", () => {
   if (typeof Search === "undefined") return;
-  const {_performSearch: search, htmlToText} = Search;
+  const search = Search._performSearch;
   const words = text => (text.toLowerCase().match(/[\p{L}\p{N}_]+(\.\d+)*/gu) ?? [])
     .filter(word => !stopwords.includes(word)).sort().join();
   Search._performSearch = (query, ...terms) => {
@@ -58,6 +58,7 @@ document.addEventListener("DOMContentLoaded", () => {
   Search.htmlToText = (html, anchor) => {
     const page = new DOMParser().parseFromString(html, "text/html");
     const section = anchor && page.getElementById(anchor.slice(1))?.closest("section[id]");
-    return htmlToText(html, section ? `#${CSS.escape(section.id)}` : "");
+    page.querySelectorAll(".headerlink, .cell_input, script, style").forEach(node => node.remove());
+    return (section || page.querySelector("article")).textContent;
   };
 }, true);
