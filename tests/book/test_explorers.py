@@ -92,7 +92,7 @@ def test_saturation_gives_the_chapters_threshold():
     ("name", "model", "reason"),
     [
         ("fluctuations", {"noise": "cauchy", "n": 10, "replicates": 200}, "finite variance"),
-        ("gamma_max", {"inputs": "beta(2, 2)", "alpha": 2}, "γ_max = 1: raise alpha above 2"),
+        ("gamma_max", {"inputs": "beta(2, 2)", "alpha": 2}, "γ_max = 1: raise alpha to 2.05"),
         ("saturation", {"smoothness": 2, "replicates": 100}, "(A2)"),
         ("consistency", {"smoother": "(1 + t)**-0.5", "replicates": 100}, "(ii)"),
     ],
