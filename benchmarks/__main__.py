@@ -5,7 +5,9 @@ import os
 from importlib import import_module
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
-parser.add_argument("table", choices=["peers", "lanes", "scale", "bands", "truth", "gpu"])
+parser.add_argument(
+    "table", choices=["peers", "lanes", "scale", "bands", "reports", "truth", "gpu"]
+)
 parser.add_argument("options", nargs=argparse.REMAINDER, help="those of the table, if it has any")
 call = parser.parse_args()
 

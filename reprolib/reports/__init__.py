@@ -1,42 +1,12 @@
-"""What a report on someone's table needs: reading, held-out errors, baselines and output."""
+"""What a report on someone's table needs: reading, held-out errors, limits and output."""
 
-from reprolib.reports.baselines import (
-    best_differences,
-    nearest_neighbours,
-    ridge_embedding,
-    unit_vectors,
-)
-from reprolib.reports.figures import (
-    NOT_FOR_OBSERVATIONS,
-    label,
-    label_input,
-    show_agreement,
-    show_calibration,
-    show_figure,
-    show_intervals,
-    show_maps,
-)
-from reprolib.reports.heldout import (
-    cautions,
-    compare,
-    compare_quantiles,
-    conformal_half_widths,
-    input_groups,
-    log_loss,
-    observation_margin,
-    out_of_fold,
-    pinball_loss,
-    split,
-)
-from reprolib.reports.new_rows import NewRows
-from reprolib.reports.sheet import TableError
-from reprolib.reports.table import Table, load_table
-from reprolib.reports.writing import amount, write_predictions
+from reprolib.reports.heldout import cautions, compare, log_loss, out_of_fold, split
+from reprolib.reports.limits import Limits
+from reprolib.reports.output import amount, label, show_agreement, write_predictions
+from reprolib.reports.reading import TableError
+from reprolib.reports.table import NewRows, Table, load_table
 
 __all__ = [
-    "NOT_FOR_OBSERVATIONS", "NewRows", "Table", "TableError", "amount", "best_differences",
-    "cautions", "compare", "compare_quantiles", "conformal_half_widths", "input_groups", "label",
-    "label_input", "load_table", "log_loss", "nearest_neighbours", "observation_margin",
-    "out_of_fold", "pinball_loss", "ridge_embedding", "show_agreement", "show_calibration",
-    "show_figure", "show_intervals", "show_maps", "split", "unit_vectors", "write_predictions",
+    "Limits", "NewRows", "Table", "TableError", "amount", "cautions", "compare", "label",
+    "load_table", "log_loss", "out_of_fold", "show_agreement", "split", "write_predictions",
 ]  # fmt: skip

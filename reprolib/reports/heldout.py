@@ -2,65 +2,48 @@
 
 import re
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
 import numpy as np
-from numpy.typing import ArrayLike
+from scipy.stats import rankdata
+from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
 
 from reprolib.checks.display import literal, markdown_table, say
 from reprolib.checks.run import Run
-from reprolib.reports.sheet import TableError
+from reprolib.reports.dependence import codes
+from reprolib.reports.output import amount
+from reprolib.reports.reading import require
 from reprolib.reports.table import Table
-from reprolib.reports.writing import amount
-
-FEWEST_GROUPS = 20
 
 
-def input_groups(X: np.ndarray) -> np.ndarray:
-    """One label for each distinct input; or for each row, if too few inputs differ to split."""
-    groups = np.unique(X, axis=0, return_inverse=True)[1].ravel()
-    return groups if groups.max() + 1 >= FEWEST_GROUPS else np.arange(len(X))
-
-
-def deal(
-    X: np.ndarray, folds: int, rng: np.random.Generator, classes: np.ndarray | None = None
-) -> np.ndarray:
-    """Each row's fold. Equal inputs share one, and two ``classes`` are spread evenly."""
-    groups = input_groups(X)
-    order = rng.permutation(groups.max() + 1)
-    if classes is not None:
-        share = np.bincount(groups, classes) / np.bincount(groups)
-        order = order[np.argsort(share[order], kind="stable")]
-    return (np.argsort(order) % folds)[groups]
+def _training(fold: np.ndarray, k: int) -> np.ndarray:
+    return fold < k if fold.min() < 0 else fold != k
 
 
 def split(table: Table, folds: int, rng: np.random.Generator) -> np.ndarray:
-    """Deal a table's rows into folds, say how, and return each row's fold."""
-    classes = table.target.categories
-    fold = deal(table.X, folds, rng, table.y if classes else None)
-    for code, name in enumerate(classes):
-        if np.ptp(fold[table.y == code]) == 0:
-            raise TableError(
-                f"The rows of class {name!r} share too few different inputs to hold some out. "
-                "Add rows or inputs."
-            )
-    n, distinct = len(fold), len(np.unique(table.X, axis=0))
-    text = (
-        f"The {n:,} rows are dealt at random into {folds} folds. Each fold is predicted by fits "
-        "to the others, with all tuning done inside those fits."
-    )
-    if distinct < FEWEST_GROUPS:
-        text += (
-            f" The inputs take only {distinct} different values, so the error is for new rows "
-            "at those same values."
-        )
-    elif distinct < n:
-        text += (
-            f" Rows that repeat an earlier row's inputs ({n - distinct:,} here) go into the same "
-            "fold as that row, so no method gains by remembering them."
-        )
-    say(text)
+    """Each row's fold, and a sentence on how they were made. The start of a series is fold −1."""
+    (group, time), units, fold = table.dependence, table.units, np.empty(len(table.y), int)
+    if time:
+        later = 1.5 * (rankdata(time.values, "min") - 1) / len(fold) - 0.5
+        fold = np.where(later < 0, -1, later * folds).astype(int)
+        text = f"The rows are **a series, along {literal(time.name)}**. After its first third, "
+        text += "each stretch is predicted from earlier rows only."
+    else:
+        kind = StratifiedGroupKFold if table.target.categories else GroupKFold
+        splitter = kind(min(folds, units.max() + 1), shuffle=True, random_state=rng.integers(2**31))
+        with warnings.catch_warnings(action="ignore"):  # of a class with fewer rows than folds
+            for k, (_, test) in enumerate(splitter.split(units, table.y, units)):
+                fold[test] = k
+        alike = f"**the same {literal(group.name)}**" if group else "equal inputs"
+        text = f"The {len(fold):,} rows are dealt at random into {fold.max() + 1} folds."
+        text += f" Rows with {alike} share a fold." * int(units.max() + 1 < len(fold))
+    if (group or time) and not table.options[role := "time" if time else "group"]:
+        text += f" That is because their errors are alike; `--{role} none` turns it off."
+    parts = [_training(fold, k) for k in np.unique(fold[fold >= 0])]
+    varied = parts and all(np.ptp(units[part]) and np.ptp(table.y[part]) for part in parts)
+    require(varied, "A fold leaves only one group, time or class to fit to. Add rows or inputs.")
+    say(f"{text} All tuning is done inside each fit.")
     return fold
 
 
@@ -76,68 +59,27 @@ def cautions() -> Iterator[None]:
 
 
 def out_of_fold(
-    predict: Callable[[np.ndarray, np.ndarray, np.ndarray], ArrayLike],
-    X: np.ndarray,
-    y: np.ndarray,
-    fold: np.ndarray,
+    predict: Callable, X: np.ndarray, y: np.ndarray, fold: np.ndarray, **by_row: np.ndarray | None
 ) -> np.ndarray:
     """Call ``predict(X_train, y_train, X_test)`` for each fold, and gather it in row order.
 
-    ``predict`` returns an array with one entry for each test row, or a sequence of such arrays.
-    The result has that shape, with all the rows on its last axis.
+    Other arrays, such as ``groups=``, are passed on for the training rows. The rows are on the last
+    axis of what ``predict`` returns, and of the result, which is NaN for the start of a series.
     """
+    parts = []
     with cautions():
-        parts = [predict(X[fold != k], y[fold != k], X[fold == k]) for k in np.unique(fold)]
-    return np.concatenate(parts, axis=-1)[..., np.argsort(np.argsort(fold, kind="stable"))]
+        for k in np.unique(fold[fold >= 0]):
+            train = _training(fold, k)
+            more = {name: None if a is None else a[train] for name, a in by_row.items()}
+            parts.append(np.asarray(predict(X[train], y[train], X[fold == k], **more), float))
+    start = np.full((*parts[0].shape[:-1], int(np.sum(fold < 0))), np.nan)
+    return np.concatenate([start, *parts], axis=-1)[..., fold.argsort(kind="stable").argsort()]
 
 
 def log_loss(y: np.ndarray, log_odds: np.ndarray) -> np.ndarray:
     """Minus the logarithm of the probability given to each row's class, 0 or 1."""
-    return np.logaddexp(0, (1 - 2 * y) * log_odds)
-
-
-def pinball_loss(y: np.ndarray, quantiles: np.ndarray, levels: Sequence[float]) -> np.ndarray:
-    """Each row's mean of (τ − 1{y < q})(y − q) over quantiles (levels, rows) at levels τ."""
-    excess = y - quantiles
-    return ((np.asarray(levels)[:, None] - (excess < 0)) * excess).mean(axis=0)
-
-
-def _conformal(sizes: np.ndarray, level: float) -> float:
-    return np.append(np.sort(sizes), np.inf)[int(np.ceil(level * (len(sizes) + 1) - 1e-9)) - 1]
-
-
-def conformal_half_widths(errors: np.ndarray, fold: np.ndarray, level: float) -> np.ndarray:
-    """Half-widths of prediction intervals, each fold's from the other folds' held-out errors.
-
-    The ⌈level (m + 1)⌉-th smallest of m absolute errors is exceeded by one more exchangeable
-    error with probability at most 1 − level. Too few errors give infinity.
-    """
-    widths = np.empty(len(errors))
-    for k in np.unique(fold):
-        widths[fold == k] = _conformal(np.abs(errors[fold != k]), level)
-    return widths
-
-
-def observation_margin(run: Run, errors: np.ndarray, fold: np.ndarray, level: float) -> float:
-    """The margin that holds a new observation with probability ``level``, from held-out errors.
-
-    It also records how often each fold's errors stay within the margin that the other folds give.
-    """
-    margin = _conformal(np.abs(errors), level)
-    others = conformal_half_widths(errors, fold, level)
-    coverage = np.mean(np.abs(errors) <= others) if np.isfinite(others).all() else np.nan
-    text = f"For {100 * level:g}% of new observations, the margin is **±{amount(margin)}**. "
-    if np.isinf(margin):
-        text = (
-            f"{len(errors)} rows are too few for {100 * level:g}% of new observations, so the "
-            "margin is infinite. Lower `level`, or add rows."
-        )
-    elif np.isnan(coverage):
-        text += "There are too few rows to test it."
-    else:
-        text += f"Set from the other folds alone, it holds {coverage:.1%} of the held-out rows."
-    run.record(text, observation_margin=margin, observation_coverage=coverage)
-    return margin
+    with np.errstate(invalid="ignore"):  # NaN stays NaN
+        return np.logaddexp(0, (1 - 2 * y) * log_odds)
 
 
 def compare(
@@ -145,51 +87,19 @@ def compare(
 ) -> None:
     """Record each method's mean loss over held-out rows, and say how each compares with the first.
 
-    ``root`` takes square roots, for squared errors. A difference counts beyond two standard
-    errors of the paired losses, in which rows with equal inputs ``X`` are one observation.
+    ``root`` takes square roots, for squared errors. A difference counts beyond two standard errors
+    of the paired losses, in which rows with equal ``X``, such as ``table.units``, count as one.
     """
-    groups = input_groups(X)
-    means = {name: float(np.mean(loss)) for name, loss in losses.items()}
-    scores = {name: mean**0.5 if root else mean for name, mean in means.items()}
-    ours, *others = losses
-    rows = [[f"**{ours}**", amount(scores[ours]), ""]]
-    for name in others:
-        gap = np.asarray(losses[name], dtype=float) - losses[ours]
-        totals = np.bincount(groups, gap - gap.mean())
-        std_error = np.hypot.reduce(totals) * (len(totals) / (len(totals) - 1)) ** 0.5 / len(gap)
-        outcome = "no clear difference"
-        if abs(gap.mean()) > 2 * std_error:
-            outcome = "worse" if gap.mean() > 0 else "**better**"
-        if scores[ours] > 0:
-            outcome += f" ({amount(scores[name] / scores[ours], 3)} times the error)"
-        rows.append([name, amount(scores[name]), outcome])
-    run.record(
-        markdown_table(["Method", f"Held-out {measure}", "Compared with the first row"], rows),
-        **{_slug(f"{measure} {name}"): score for name, score in scores.items()},
-    )
-
-
-def compare_quantiles(
-    run: Run, table: Table, forecasts: Mapping[str, np.ndarray], levels: Sequence[float]
-) -> None:
-    """:func:`compare` means and quantiles, and record how often the outer quantiles cover.
-
-    A forecast has one column for each row: its mean, then its quantile at each level.
-    """
-    y = table.y
-    squares = {name: (y - forecast[0]) ** 2 for name, forecast in forecasts.items()}
-    compare(run, "RMSE", squares, table.X, root=True)
-    pinball = {name: pinball_loss(y, f[1:], levels) for name, f in forecasts.items()}
-    compare(run, "pinball loss", pinball, table.X)
-    hits = {name: np.mean((f[1] <= y) & (y <= f[-1])) for name, f in forecasts.items()}
-    inside = f"Rows between the outer quantiles (aim: {levels[-1] - levels[0]:.0%})"
-    widths = {name: amount(np.mean(f[-1] - f[1])) for name, f in forecasts.items()}
-    rows = [[name, f"{hits[name]:.1%}", widths[name]] for name in forecasts]
-    run.record(
-        markdown_table(["Method", inside, "Mean width"], rows),
-        **{_slug(f"coverage {name}"): share for name, share in hits.items()},
-    )
-
-
-def _slug(text: str) -> str:
-    return re.sub(r"\W+", "_", text.lower()).strip("_")
+    every = np.array(list(losses.values()), float)
+    tested, rows = ~np.isnan(every[0]), list[list[str]]()
+    units, scores = codes(X[tested]), every[:, tested].mean(axis=1) ** (1 - root / 2)
+    for name, score, gap in zip(losses, scores, (every - every[0])[:, tested], strict=True):
+        totals = np.bincount(units, gap - gap.mean())
+        std_error = np.hypot.reduce(totals) * (1 + 1 / max(1, units.max())) ** 0.5 / len(gap)
+        outcome = "worse" if gap.mean() > 0 else "**better**"
+        outcome = outcome if abs(gap.mean()) > 2 * std_error else "no clear difference"
+        outcome += f" ({amount(score / scores[0], 3)} times the error)" if scores[0] else ""
+        rows.append([name, amount(score), outcome] if rows else [f"**{name}**", amount(score), ""])
+    keys = [re.sub(r"\W+", "_", f"{measure} {name}".lower()) for name in losses]
+    header = ["Method", f"Held-out {measure}", "Compared with the first row"]
+    run.record(markdown_table(header, rows), **dict(zip(keys, scores, strict=True)))

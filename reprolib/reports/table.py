@@ -1,34 +1,77 @@
-"""The inputs and the target of a report, with an account of how they were read."""
+"""The roles of a table's columns, an account of how they were read, and rows to predict."""
 
+import csv
 import os
-import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+from scipy.stats import rankdata
 
 from reprolib._core.paths import DATA
 from reprolib._core.validation import check_choice
 from reprolib.checks.display import literal
-from reprolib.reports.columns import Column, decimal_mark, read_column
-from reprolib.reports.new_rows import NewRows, read_new_rows
-from reprolib.reports.sheet import MISSING, Sheet, TableError, listing, read_sheet, shortened
+from reprolib.checks.parameters import TextFromNumber
+from reprolib.reports import reading
+from reprolib.reports.dependence import codes, find_dependence, input_groups, is_identifier
+from reprolib.reports.reading import Column, TableError, loose, require, shortened, tidy
 
-FEWEST_ROWS, FEWEST_IN_A_CLASS = 20, 5
-_SHIPPED = {  # the default target and inputs
-    "concrete": ("compressive_strength", ""),
-    "penguins": ("sex", ""),
-    "engine": ("thrust", ""),
-    "precipitation": ("precipitation", ""),
-    "tecator": ("fat", "x_001..x_100"),
-}
+_SHIPPED = {"penguins": ("sex", ""), "tecator": ("fat", "x_001..x_100")}  # target and inputs
+
+
+def _matches(columns: Sequence[str], name: str) -> list[str]:
+    """The column of this name, or else those that differ from it only in case and spaces."""
+    if isinstance(name, TextFromNumber):
+        return [column for column in columns if name.could_be(column)]
+    return [*{tidy(name)} & {*columns}] or [c for c in columns if loose(c) == loose(name)]
+
+
+def _find(columns: Sequence[str], name: str, parameter: str) -> str:
+    matches, listed = _matches(columns, name), shortened([*map(repr, columns)], ", ")
+    require(matches, f"{parameter}: there is no column {tidy(name)!r}. The columns are {listed}.")
+    require(len(matches) == 1, f"{parameter}: {name!r} could be any of {matches}; type it exactly.")
+    return matches[0]
+
+
+def _find_all(columns: list[str], names: str, parameter: str) -> list[str]:
+    """The columns in a list with commas, which a name may hold too; ``a..b`` is a range."""
+    pieces = [names] if _matches(columns, names) else next(csv.reader([tidy(names)]), [])
+    found: list[str] = []
+    while pieces:
+        sizes = range(0 if names.startswith('"') else len(pieces), 1, -1)
+        size = next((k for k in sizes if _matches(columns, ",".join(pieces[:k]))), 1)
+        name, pieces = ",".join(pieces[:size]) if size > 1 else pieces[0], pieces[size:]
+        ends = [name] if _matches(columns, name) else filter(str.strip, name.split("..", 1))
+        if at := [columns.index(_find(columns, end, parameter)) for end in ends]:
+            found += columns[min(at) : max(at) + 1]
+    return found
+
+
+def _account(lines: Mapping[str, Sequence[str]]) -> str:
+    return "\n".join(f"- **{key}:** {shortened(items)}." for key, items in lines.items() if items)
+
+
+@dataclass(frozen=True, eq=False)
+class NewRows:
+    """What :meth:`Table.encode` returns. Rows are numbered as in their file, or else from 1."""
+
+    path: Path | None
+    rows: np.ndarray  #: the number of every row, with or without a problem
+    usable: np.ndarray  #: which of them are in ``X``
+    cells: pd.DataFrame  #: every column, for all the rows
+    problems: dict[int, str]  #: why a row cannot be predicted, by its number
+    cautions: dict[int, str]  #: the inputs in which a row lies outside the table's range
+    X: np.ndarray  #: the inputs of the rows without a problem
+    y: np.ndarray  #: their targets, and NaN where none is given
+    summary: str  #: Markdown that says what was read
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """The complete rows of a file, in the columns that a report uses."""
+    """The complete rows of a file."""
 
     path: Path
     rows: np.ndarray  #: each row's number in the file, as a spreadsheet shows it
@@ -36,8 +79,9 @@ class Table:
     target: Column  #: its ``categories`` are the two classes, or empty for a numeric target
     gradients: np.ndarray | None  #: (n, p)
     summary: str  #: Markdown that says what was read, encoded and dropped
-    separator: str = ","
-    encoding: str = "utf-8-sig"
+    cells: pd.DataFrame  #: every column, as it is written out
+    others: list[Column]  #: the columns that are not used
+    options: dict[str, str]  #: ``group`` and ``time``, and the file's conventions
 
     @cached_property
     def X(self) -> np.ndarray:
@@ -49,59 +93,69 @@ class Table:
         """The target, with two classes as 0 and 1."""
         return self.target.values
 
-    def encode(self, data: str | os.PathLike[str] | Mapping[str, Iterable[object]]) -> NewRows:
-        """New rows, from a file, a data frame or a dictionary of columns, coded as ``X`` is.
+    @property
+    def floor(self) -> float:
+        """0 for a numeric target that is never negative, and otherwise −∞."""
+        return 0.0 if self.y.min() >= 0 and not self.target.categories else -np.inf
 
-        Columns match by name, in any order. A row with a gap, an unseen category or a cell that
-        cannot be read is left out of the result's ``X``, and named in its ``problems``.
+    @cached_property
+    def dependence(self) -> tuple[Column | None, Column | None]:
+        """The column of groups and that of times, if any: as named, or else as the errors show."""
+        columns = {column.name: column for column in self.inputs + self.others}
+        group, time = self.options["group"], self.options["time"]
+        if group in columns or time in columns:
+            return columns.get(group), columns.get(time)
+        return find_dependence(self.inputs, self.others, self.y, not group, not time)
 
-        Examples
-        --------
-        >>> table = load_table("", "body_mass_g", "species,year", shipped="penguins")
-        >>> new = table.encode({"year": [2008, 2009], "species": ["Emperor", "gentoo"]})
-        >>> new.X.tolist(), new.problems
-        ([[0.0, 0.0, 1.0, 2009.0]], {1: "species: 'Emperor' is not a category of the table"})
-        """
-        return read_new_rows(data, self.inputs, self.target, self.separator, self.encoding)
+    @cached_property
+    def units(self) -> np.ndarray:
+        """A label for rows that count as one: a group, a 40th of a series, or equal inputs."""
+        group, time = self.dependence
+        if time and not group:
+            return codes(40 * (rankdata(time.values, "min") - 1) // len(self.y))
+        return codes(group.values) if group else input_groups(self.X)
 
-    def coordinates(self) -> tuple[Column, Column]:
-        """The two inputs as latitude and longitude: in that order, unless their names differ."""
-        names = [column.name for column in self.inputs]
-        if len(names) != 2:
-            raise TableError(
-                "This report needs two inputs, latitude and longitude in degrees, and the table "
-                f"gives {listing(names, 10)}. Name the two in features."
-            )
-        first, second = self.inputs
-        if re.search("lon|lng|^x$", names[0].lower()) and re.search("lat|^y$", names[1].lower()):
-            first, second = second, first
-        for column, role, limit in ((first, "latitude", 90), (second, "longitude", 360)):
-            if abs(column.values[worst := np.abs(column.values).argmax()]) > limit:
-                raise TableError(
-                    f"Column {column.name!r}, row {self.rows[worst]}: {column.values[worst]:g} is "
-                    f"not a {role} in degrees. Name latitude and then longitude in features."
-                )
-        return replace(first, largest=90), replace(second, largest=360)
+    @property
+    def groups(self) -> np.ndarray | None:
+        """What to give an estimator's ``fit``: the ``units``, or None for independent rows."""
+        return self.units if any(self.dependence) else None
 
-    def sweep(self, column: Column, points: int = 25) -> tuple[np.ndarray, np.ndarray]:
-        """Values of one input, and rows like ``X`` in which only that input varies.
-
-        It runs over its categories, or from its 2nd to its 98th percentile. Each other input
-        stays at its median or its commonest category.
-        """
-        grid = np.unique(column.values)
-        if len(grid) > points:
-            low, high = np.quantile(column.values, [0.02, 0.98])
-            grid = np.linspace(low, high, points)
-
-        def values(other: Column) -> np.ndarray:
-            if other is column:
-                return grid
-            if other.categories:
-                return np.full(len(grid), float(np.bincount(other.values.astype(int)).argmax()))
-            return np.full(len(grid), np.median(other.values))
-
-        return grid, np.hstack([other.encode(values(other)) for other in self.inputs])
+    def encode(self, data: str | os.PathLike[str] | Mapping[str, object]) -> NewRows:
+        """New rows, from a file, a data frame or a dictionary of columns, coded as ``X`` is."""
+        path, names, own = None, [column.name for column in self.inputs], self.options
+        if isinstance(data, str | os.PathLike):
+            path, marks = Path(data).expanduser(), own["separator"] + reading.SEPARATORS
+            cells, separator, assumed = reading.read_cells(path, names, marks, 0, own["encoding"])
+        else:
+            cells, separator, assumed = reading.as_text(pd.DataFrame(data)), "", []
+            cells = cells.rename(columns=tidy).set_axis(range(1, len(cells) + 1))
+        found = [_find(list(cells), name, "predict") for name in names]
+        require(len({*found}) == len(found), f"predict: each of {names} needs its own column.")
+        given = [name for name in _matches(list(cells), self.target.name) if name not in found][:1]
+        usual = own["shown"] * (separator == own["separator"]) or own["decimal"] * bool(separator)
+        mark = reading.decimal_mark(cells[found + given], separator, usual)
+        y = self.target.read(cells[given[0]], mark)[0] if given else np.full(len(cells), np.nan)
+        values, problems, outside = [], dict[int, str](), dict[int, list[str]]()
+        for column, name in zip(self.inputs, found, strict=True):
+            x, flaws = column.read(cells[name], mark)
+            for row in cells.index[np.isnan(x)]:
+                problems.setdefault(row, f"{column.name}: {flaws.get(row, 'the cell is missing')}")
+            for row in cells.index[(x < column.values.min()) | (x > column.values.max())]:
+                outside.setdefault(row, []).append(column.name)
+            values.append(column.encode(x))
+            cells[name] = _written(cells[name], column, x)
+        why = [f"row {row}, {problems[row]}" for row in sorted(problems)]
+        usable, rows = ~cells.index.isin(list(problems)), cells.index.to_numpy()
+        require(usable.any(), f"predict: no row can be predicted: {shortened(why)}.")
+        cautions = {k: f"outside the table's range in {shortened(outside[k])}" for k in outside}
+        lines = {
+            "New rows": [f"{len(rows):,}" + (f", in {literal(path.name)}" if path else "")],
+            "Assumed of them": assumed + ["numbers have a decimal comma"] * (mark == ","),
+            "Not predicted": [*map(literal, why)],
+            "Outside the table's range": [f"row {row}" for row in sorted(cautions)],
+        }
+        X, summary = np.hstack(values)[usable], _account(lines)
+        return NewRows(path, rows, usable, cells, problems, cautions, X, y[usable], summary)
 
 
 def load_table(
@@ -113,188 +167,122 @@ def load_table(
     task: str = "regression",
     encode_text: bool = True,
     gradients: str | None = None,
+    group: str = "",
+    time: str = "",
     separator: str = "",
     decimal: str = "",
+    dates: str = "",
     skip_rows: int = 0,
     encoding: str = "utf-8-sig",
     missing: str = "auto",
 ) -> Table:
-    """Read a delimited text file, or raise :class:`TableError` with the cause and the fix.
+    """Read a table, or raise :class:`TableError` with the cause and the fix.
 
-    Parameters
-    ----------
-    data : path
-        Empty for the data set named by ``shipped``.
-    target : str
-        A column's name. Empty for the last column.
-    features : str
-        Comma-separated names, or a range ``first..last``. Empty for all the other columns.
-    task : {"regression", "classification", "either"}
-        With "either", a target with two values is taken as two classes.
-    encode_text : bool
-        Whether text inputs become indicators or are refused.
-    gradients : str or None
-        The columns of the target's partial derivatives, in the order of the inputs. Empty for
-        ``d_`` followed by each input's name, and None for no derivatives.
-    separator, decimal, skip_rows, encoding
-        How the file was saved. An empty separator or decimal mark is told from the file, and
-        so is a title above the header.
-    missing : str
-        What marks a missing value besides an empty cell, separated by commas. "auto" stands for
-        the usual spellings, but keeps ``NA`` among two-letter codes such as ``EU``.
-
-    Examples
-    --------
-    >>> table = load_table("", shipped="penguins", task="classification")
-    >>> table.X.shape, table.target.categories
-    ((333, 11), ('female', 'male'))
+    An empty ``data`` stands for the data set named by ``shipped``. ``task`` is "regression",
+    "classification" or "either". Without ``encode_text``, inputs must be numbers. ``gradients`` is
+    None if there are no derivatives. :doc:`own-data` describes the other arguments.
     """
     check_choice("task", task, ("regression", "classification", "either"))
-    if decimal not in ("", ".", ","):
-        raise TableError(f"decimal must be '.' or ','; got {decimal!r}.")
-    path = Path(os.path.expanduser(data))
-    if not data:
-        path = DATA / f"{check_choice('shipped', shipped, _SHIPPED)}.csv"
+    check_choice("decimal", decimal, ("", ".", ","))
+    check_choice("dates", dates, ("", "day", "month"))
+    marks = {"tab": "\t", r"\t": "\t", "space": " "}.get(separator, separator) or reading.SEPARATORS
+    require(len(marks) == 1 or not separator, "separator must be one character, tab or space.")
+    path = Path(data).expanduser() if data else DATA / f"{shipped}.csv"
+    if not data and shipped in _SHIPPED:
         target, features = target or _SHIPPED[shipped][0], features or _SHIPPED[shipped][1]
-    sheet = read_sheet(path, separator=separator, skip_rows=skip_rows, encoding=encoding)
-    empty = [name for name, cells in sheet.columns.items() if set(cells) <= set(MISSING)]
-    names, slopes = _choose(sheet, target, features, gradients, empty)
+    sheet, separator, assumed = reading.read_cells(path, [target], marks, skip_rows, encoding)
 
-    mark = decimal or decimal_mark([sheet.columns[n] for n in names + slopes], sheet.separator)
-    columns, derivatives = (
-        [read_column(name, sheet.columns[name], sheet.rows, mark, missing) for name in group]
-        for group in (names, slopes)
-    )
-    for column in derivatives + ([] if encode_text else columns[1:]):
-        if column.categories or column.dates:
-            held = "holds dates" if column.dates else f"is text ({listing(column.categories, 4)})"
-            raise TableError(
-                f"Column {column.name!r} {held}, and this report needs numbers. Leave it out by "
-                "naming the other inputs in features."
-            )
-    gaps = {column.name: np.isnan(column.values) for column in columns + derivatives}
-    complete = ~np.any(list(gaps.values()), axis=0)
-    counts = {name: int(gap.sum()) for name, gap in gaps.items() if gap.any()}
-    if complete.sum() < FEWEST_ROWS:
-        worst = sorted(counts, key=counts.__getitem__, reverse=True)[:5]
-        raise TableError(
-            f"A report needs {FEWEST_ROWS} complete rows, and {path.name!r} has {complete.sum()} "
-            f"among its {len(complete):,}."
-            + "".join(f" Column {name!r} lacks {counts[name]:,}." for name in worst)
-        )
-    outcome, *inputs = (column.take(complete) for column in columns)
-    outcome = _as_target(outcome, task, sheet.rows[complete])
-    if all(np.ptp(column.values) == 0 for column in inputs):
-        raise TableError(f"No input varies: {listing(names[1:])}. Name others in features.")
-
-    lines = [
-        f"**File:** {literal(path.name)}, with {len(complete):,} rows.",
-        f"**Target:** {_described(outcome)}{'' if target else ', the last column'}.",
-        f"**Inputs:** {shortened([_described(column) for column in inputs])}.",
-    ]
-    if slopes:
-        lines.append(f"**Derivatives:** {shortened([literal(name) for name in slopes])}.")
-    unused = [name for name in sheet.columns if name not in names + slopes]
-    unused = [literal(name) + " (empty)" * (name in empty) for name in unused]
-    if unused := ["the unnamed first column"] * sheet.has_row_labels + unused:
-        lines.append(f"**Not used:** {shortened(unused)}.")
-    where = shortened([f"{count:,} in {literal(name)}" for name, count in counts.items()])
-    lines.append(
-        f"**Rows dropped for missing values:** {(~complete).sum():,}"
-        + (f", which leaves {complete.sum():,}. Missing cells: {where}." if counts else ".")
-    )
-    assumed = [*sheet.assumed, *["numbers have a decimal comma"] * (mark == "," and not decimal)]
-    assumed += [guess for column in columns + derivatives for guess in column.assumed]
-    if assumed:
-        lines.append(f"**Assumed:** {shortened(assumed)}.")
-    return Table(
-        path,
-        sheet.rows[complete],
-        inputs,
-        outcome,
-        np.column_stack([column.values[complete] for column in derivatives]) if slopes else None,
-        "\n".join(f"- {line}" for line in lines),
-        sheet.separator,
-        encoding,
-    )
-
-
-def _choose(
-    sheet: Sheet, target: str, features: str, gradients: str | None, empty: list[str]
-) -> tuple[list[str], list[str]]:
-    """The target followed by the inputs, and the columns of derivatives."""
-    slopes = sheet.find_all(gradients, "gradients") if gradients else []
-    taken = slopes
+    names, options = list(sheet), {"group": group, "time": time}
+    keys = {k: _find(names, name, k) for k, name in options.items() if name not in ("", "none")}
+    empty = [name for name in names if sheet[name].isin(reading.MISSING).all()]
+    slopes = _find_all(names, gradients or "", "gradients")
+    slopes += [m for name in names if gradients == "" for m in _matches(names, f"d_{name}")]
+    free = [name for name in names if name not in [*slopes, *empty, *keys.values()]]
+    outcome = _find(names, target or "".join(free[-1:]), "target")
+    chosen = _find_all(names, features, "features") or [name for name in free if name != outcome]
+    chosen += [keys["time"]] if "time" in keys and encode_text and not features else []
+    asked = [*dict.fromkeys([outcome, *chosen, *slopes, *keys.values()])]
+    mark = decimal or reading.decimal_mark(sheet[asked], separator)
+    cells, columns, guesses = reading.without_totals(sheet, mark).copy(), {}, {}
+    for name in names:
+        try:
+            columns[name], guesses[name] = reading.read_column(cells[name], mark, missing, dates)
+            cells[name] = _written(cells[name], columns[name], columns[name].values)
+        except TableError:  # a column that nobody asked for may hold anything
+            if name in asked:
+                raise
+    labels = [name for name in columns if is_identifier(columns[name])]
+    chosen = [name for name in chosen if features or name not in labels]
     if gradients == "":
-        taken = [match for name in sheet.columns for match in sheet.matches(f"d_{name}")]
-    free = [name for name in sheet.columns if name not in taken]
-    if not (target or free):
-        raise TableError("gradients names every column, which leaves no target.")
-    target = sheet.find(target, "target") if target else free[-1]
-    inputs = [name for name in free if name not in (target, *empty)]
-    if features.strip():
-        inputs = sheet.find_all(features, "features")
-    if not inputs:
-        raise TableError(f"No column is left as an input beside the target, {target!r}.")
-    if gradients == "":
-        for name in inputs:
-            if not sheet.matches(f"d_{name}"):
-                raise TableError(
-                    f"The input {name!r} has no column of derivatives, {'d_' + name!r}. Name the "
-                    "inputs in features, and their derivatives in gradients, in the same order. "
-                    f"The columns are {listing(list(sheet.columns))}."
-                )
-            slopes.append(sheet.find(f"d_{name}", "gradients"))
-    if gradients is not None and len(slopes) != len(inputs):
-        raise TableError(
-            f"gradients must name one column for each input, in the order {listing(inputs)}; "
-            f"it names {len(slopes)}."
-        )
-    used = [target, *inputs, *slopes]
-    for name in used:
-        if name in empty:
-            raise TableError(f"Column {name!r} has no values. Choose another.")
-        if used.count(name) > 1:
-            raise TableError(
-                f"Column {name!r} can be only one of the target, an input and a derivative. "
-                f"The target is {target!r}."
-            )
-    return [target, *inputs], slopes
+        slopes = [_find(names, f"d_{name}", "gradients") for name in chosen]
+    used = [outcome, *chosen, *slopes]
+    require(chosen, "No column is left as an input. Name one in features, or set separator.")
+    require(len({*used}) == len(used) and outcome not in keys.values(), "A column is named twice.")
+    require(gradients is None or len(slopes) == len(chosen), f"gradients must match {chosen}.")
+    for name in used[1:]:
+        text, allowed = columns[name].categories, encode_text and name in chosen
+        require(allowed or not (text or columns[name].dates), f"Column {name!r} must be numbers.")
+        require(len(text) <= 500, f"Column {name!r} has over 500 categories. Leave it out.")
+    require("time" not in keys or not columns[keys["time"]].categories, "time must not be text.")
+
+    gaps = pd.DataFrame({name: np.isnan(columns[name].values) for name in [*used, *keys.values()]})
+    complete = ~gaps.any(axis=1).to_numpy()
+    lacking = shortened([f"{k:,} in {name!r}" for name, k in gaps.sum().items() if k]) or "none"
+    left = f"{complete.sum():,} complete rows. Missing cells: {lacking}"
+    require(complete.sum() >= 20, f"A report needs 20 rows, and {path.name!r} has {left}.")
+    kept = {name: column.take(complete) for name, column in columns.items()}
+    inputs, response = [kept[name] for name in chosen], _as_target(kept[outcome], task)
+    require(any(np.ptp(c.values) for c in inputs), "No input varies. Name others in features.")
+    assumed += ["numbers have a decimal comma"] * (mark == "," and not decimal)
+    assumed += [f"row {row} holds totals, and is left out" for row in sheet.index[len(cells) :]]
+    copies = [literal(column.name) for column in inputs if _is_copy(column, response.values)]
+    lines = {
+        "All but equal to the target, so the errors may be too good to be true": copies,
+        "File": [f"{literal(path.name)}, with {len(cells):,} rows"],
+        "Target": [_described(response) + ("" if target else ", the last column")],
+        "Inputs": [_described(column) for column in inputs],
+        "Derivatives": [literal(name) for name in slopes],
+        "Not used": [
+            literal(c) + " (an identifier)" * (c in labels) for c in names if c not in used
+        ],
+        "Rows dropped": [f"{sum(~complete):,}, which leaves {literal(left)}"] * (not all(complete)),
+        "Assumed": assumed + [guess for name in used for guess in guesses[name]],
+    }
+    shown = mark * any((kept[name].values % 1).any() for name in used)  # by some fraction
+    options |= keys | dict(separator=separator, decimal=decimal, shown=shown, encoding=encoding)
+    others, cells = [kept[name] for name in kept if name not in used], cells[complete]
+    derivatives = np.column_stack([kept[name].values for name in slopes]) if slopes else None
+    rows, summary = cells.index.to_numpy(), _account(lines)
+    return Table(path, rows, inputs, response, derivatives, summary, cells, others, options)
 
 
-def _as_target(column: Column, task: str, rows: np.ndarray) -> Column:
+def _as_target(column: Column, task: str) -> Column:
     """The column as numbers or as two classes, whichever the task needs."""
-    name, y = column.name, column.values
-    if column.dates:
-        raise TableError(f"The target {name!r} holds dates. Set target to another column.")
-    values, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
+    values, counts = np.unique(column.values, return_counts=True)
     shown = column.categories or tuple(f"{value:.12g}" for value in values)
-    if len(values) == 1:
-        raise TableError(f"The target {name!r} is {shown[0]!r} in every row. Choose another.")
+    found = f"The target {column.name!r} has the values {shortened(shown, ', ')}"
+    require(not column.dates, f"The target {column.name!r} holds dates. Set another target.")
+    require(len(values) > 1, f"{found} in every row. Set another target.")
     if task != "regression" and len(values) == 2:
-        if counts.min() < FEWEST_IN_A_CLASS:
-            raise TableError(
-                f"Each class of the target {name!r} needs {FEWEST_IN_A_CLASS} complete rows, and "
-                f"{shown[counts.argmin()]!r} has {counts.min()}."
-            )
-        return Column(name, codes.astype(float), shown)
-    if task == "classification" or column.categories:
-        wanted = {"regression": "numbers", "classification": "two classes"}
-        raise TableError(
-            f"The target {name!r} has {len(values):,} different values ({listing(shown, 6)}), and "
-            f"this report needs {wanted.get(task, 'numbers or two classes')}. Set target to "
-            "another column, or use flow_regression for numbers or flow_classification for two "
-            "classes."
-        )
-    if abs(y[-1]) > 2 * np.abs(y[:-1]).max() and np.isclose(y[-1], y[:-1].sum(), 1e-4, 0):
-        raise TableError(f"Row {rows[-1]} holds the total of column {name!r}. Delete that row.")
+        require(counts.min() >= 5, f"{found}. Each needs 5 complete rows; one has {counts.min()}.")
+        return Column(column.name, 1.0 * codes(column.values), shown, missing=column.missing)
+    suits = task != "classification" and not column.categories
+    require(suits, f"{found}. A regression needs numbers, and a classification two classes.")
     return column
 
 
+def _written(cells: pd.Series, column: Column, values: np.ndarray) -> pd.Series:
+    """Cells for a CSV file: numbers where they were read as such, but 007 as it is."""
+    as_read = np.isnan(values) | cells.str.fullmatch(r"-?\d+")
+    return cells if column.categories or column.dates else cells.where(as_read, values)
+
+
+def _is_copy(column: Column, y: np.ndarray) -> bool:
+    """Whether the column or one of its indicators has a rank correlation of 0.99 with y."""
+    varying = [x for x in column.encode(column.values).T if np.ptp(x)]
+    return any(abs(np.corrcoef(rankdata(x), rankdata(y))[0, 1]) > 0.99 for x in varying)
+
+
 def _described(column: Column) -> str:
-    if not column.categories:
-        return literal(column.name)
-    counts = np.bincount(column.values.astype(int))
-    form = "{} ({:,})" if re.search(r"\d", "".join(column.categories)) else "{} {:,}"
-    parts = (form.format(literal(c), n) for c, n in zip(column.categories, counts, strict=True))
-    return f"{literal(column.name)} (categories: {', '.join(parts)})"
+    parts = [f"{literal(c)} ({sum(column.values == k):,})" for k, c in enumerate(column.categories)]
+    return literal(column.name) + f", with categories {shortened(parts, ', ')}" * bool(parts)

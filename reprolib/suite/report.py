@@ -4,8 +4,10 @@ import csv
 import sys
 import tempfile
 from collections.abc import Mapping
+from itertools import cycle
 from pathlib import Path
 
+from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 from nbformat import NotebookNode
 
@@ -26,7 +28,12 @@ def page(executed: NotebookNode, title: str) -> str:
     markdown = MarkdownIt("js-default")  # tables on, raw HTML off
     for rule in ("link_open", "link_close"):  # links lead into the book, which is not here
         markdown.add_render_rule(rule, lambda *_: "")
-    return render("report.html", title=title, cells=executed.cells, markdown=markdown.render)
+    html = render("report.html", title=title, cells=executed.cells, markdown=markdown.render)
+    soup = BeautifulSoup(html, "html.parser")
+    for table in soup("table"):  # a table too wide for the screen shows each cell under its name
+        for cell, name in zip(table("td"), cycle(table("th"))):
+            cell["data-name"] = name.get_text()
+    return str(soup)
 
 
 def _application(name: str) -> Notebook:

@@ -45,7 +45,7 @@ STANDARD_ERRORS = {
     "apply/boosting_effects": {
         "rmse_boosting": 0.0075,
         "std_error_over_bootstrap": 0.039,
-        "observation_margin": 0.0075,
+        "observation_width": 0.0075,
         "observation_coverage": 0.0016,
     },
     # Tuning ends elsewhere when rounding changes. The search for the diffusivity stops within

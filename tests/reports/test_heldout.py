@@ -1,28 +1,23 @@
-"""Splits, losses and baselines against scikit-learn, SciPy and direct counts."""
+"""Folds and comparisons against scikit-learn, SciPy and direct counts."""
 
 import warnings
 
 import numpy as np
 import pytest
 from scipy import stats
-from scipy.spatial.distance import pdist
 from scipy.special import expit
 from sklearn import metrics
-from sklearn.gaussian_process.kernels import Matern
-from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
-from sklearn.neighbors import KNeighborsRegressor
 
-pytest.importorskip("pandas")
+pytest.importorskip("python_calamine")
 
-from reprolib import datasets, reports
+import pandas as pd
+
+from benchmarks import tables
+from reprolib import reports
 from reprolib.checks import Run
 from reprolib.checks.records import MIME_TYPE
-from reprolib.reports.baselines import neighbour_forecasts, ridge_forecasts
-from reprolib.reports.heldout import deal
-
-LEVELS = [0.1, 0.5, 0.9]
 
 
 @pytest.fixture
@@ -30,30 +25,85 @@ def rng():
     return np.random.default_rng(0)
 
 
-def test_equal_inputs_share_a_fold_whatever_the_row_order(rng, shown):
-    table = reports.load_table("", shipped="concrete")
-    fold = reports.split(table, 5, np.random.default_rng(1))
+def test_equal_inputs_share_a_fold_unless_they_are_few(rng, shown, load):
+    table = reports.load_table("", shipped="concrete", group="none", time="none")
+    fold = reports.split(table, 5, rng)
     assert len({(k, *row) for k, row in zip(fold, table.X, strict=True)}) == 992
-    assert np.bincount(fold).min() >= 992 // 5
-    assert "(38 here)" in shown[0]["text/markdown"]
-    order = rng.permutation(len(fold))
-    np.testing.assert_array_equal(deal(table.X[order], 5, np.random.default_rng(1)), fold[order])
+    few = load(pd.DataFrame({"x": np.arange(60) % 3, "y": rng.normal(size=60)}))
+    assert np.bincount(reports.split(few, 5, rng)).tolist() == [12] * 5
 
 
-def test_a_rare_class_reaches_every_fold(rng):
-    y = (np.arange(200) < 5).astype(float)
-    assert sorted(deal(rng.normal(size=(200, 2)), 5, rng, y)[:5]) == [0, 1, 2, 3, 4]
+def test_a_rare_class_reaches_every_fold_and_one_at_a_single_input_is_refused(rng, shown, load):
+    frame = pd.DataFrame({"x": rng.normal(size=200), "y": np.arange(200) < 5})
+    assert sorted(reports.split(load(frame, task="either"), 5, rng)[:5]) == [0, 1, 2, 3, 4]
+    with pytest.raises(reports.TableError, match="only one group, time or class"):
+        reports.split(load(frame.assign(x=frame.x * ~frame.y), task="either"), 5, rng)
 
 
-def test_a_class_at_one_input_is_refused(rng, tmp_path):
-    path = tmp_path / "table.csv"
-    path.write_text("x,y\n" + "0,yes\n" * 5 + "".join(f"{k},no\n" for k in range(1, 30)))
-    with pytest.raises(reports.TableError, match="class 'yes'"):
-        reports.split(reports.load_table(path, task="classification"), 5, rng)
+def test_a_named_group_stays_whole_reaches_the_fit_and_is_no_input(rng, shown, load):
+    frame = tables.independent(rng)[0].assign(shop=rng.integers(12, size=tables.ROWS))
+    table = load(frame, group="shop")
+    fold, seen = reports.split(table, 4, rng), []
+    assert table.X.shape[1] == 3 and len({*zip(fold, frame.shop, strict=True)}) == 12
+
+    def fit(X, y, queries, groups):
+        seen.append(len(set(groups)))
+        return queries[:, 0]
+
+    reports.out_of_fold(fit, table.X, table.y, fold, groups=table.groups)
+    assert seen == [9] * 4
 
 
-def test_a_few_distinct_inputs_are_split_by_row(rng):
-    assert np.bincount(deal(np.arange(60)[:, None] % 3, 5, rng)).tolist() == [12] * 5
+def test_a_series_is_fitted_only_to_earlier_days_whatever_the_order_of_rows(rng, shown, load):
+    frame = tables.independent(rng)[0].assign(day=rng.integers(50, size=tables.ROWS))
+    table = load(frame, time="day")
+    fold = reports.split(table, 5, rng)
+    last = reports.out_of_fold(lambda X, y, Q: 0 * Q[:, 3] + X[:, 3].max(), table.X, table.y, fold)
+    assert (last < frame.day)[fold >= 0].all() and np.isnan(last[fold < 0]).all()
+    assert 0.6 < np.mean(fold >= 0) <= 2 / 3
+
+
+@pytest.mark.parametrize(
+    ("kind", "groups", "times"),
+    [
+        ("independent", [None], None),
+        ("grouped", ["who"], None),
+        ("grouped, without labels", ["a", "c"], None),
+        ("serial", [None], "date"),
+        ("serial, without dates", [None], "the order of rows"),
+        ("sorted, with a running number", [None], None),
+    ],
+)
+def test_the_errors_show_how_to_split(rng, load, kind, groups, times):
+    frame = tables.KINDS[kind](rng)[0]
+    group, time = (column and column.name for column in load(frame).dependence)
+    assert group in groups and time == times
+    assert load(frame, group="none", time="none").groups is None
+
+
+@pytest.mark.parametrize("keys", [["a"], ["kind", "y"], ["kind", "a"]], ids=str)
+def test_sorting_and_rounding_make_no_series_and_no_groups(rng, load, keys):
+    frame = tables.independent(rng)[0].assign(kind=rng.choice([*"uvw"], tables.ROWS))
+    frame = frame.assign(b=frame.b.round(2), y=frame.y + np.sin(9 * frame.a))
+    assert load(frame.sort_values(keys)).dependence == (None, None)
+
+
+def test_classes_within_schools_go_by_school_and_a_panel_must_be_told(rng, load):
+    (frame, _), row = tables.independent(rng), np.arange(tables.ROWS)
+    level = rng.normal(size=(3, tables.ROWS))
+    nested = frame.assign(
+        class_id=row // 5,
+        school_id=row // 25,
+        y=level[0, row // 5] + 2 * level[1, row // 25] + frame.y,
+    )
+    assert load(nested).dependence[0].name == "school_id"
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(row % 30, "D")
+    panel = frame.assign(
+        shop_id=row // 30, day=days, y=level[0, row // 30] + level[2, row % 30] + frame.y
+    )
+    with pytest.raises(reports.TableError, match="'shop_id', 'day'.*--group.*--time"):
+        reports.split(load(panel), 5, rng)
+    assert load(panel, time="day").dependence[0] is None
 
 
 def test_out_of_fold_matches_cross_val_predict(rng):
@@ -76,8 +126,6 @@ def test_warnings_join_the_report_once_a_kind(shown):
 def test_losses_match_scikit_learn(rng):
     y, f = rng.integers(2, size=40), rng.normal(size=(3, 40))
     assert reports.log_loss(y, f[0]).mean() == pytest.approx(metrics.log_loss(y, expit(f[0])))
-    pinball = [metrics.mean_pinball_loss(y, q, alpha=p) for p, q in zip(LEVELS, f, strict=True)]
-    assert reports.pinball_loss(y, f, LEVELS).mean() == pytest.approx(np.mean(pinball))
 
 
 @pytest.mark.parametrize("copies", [1, 4])
@@ -98,60 +146,3 @@ def test_wins_and_losses_match_a_paired_t_statistic_that_copies_do_not_inflate(
     assert outcome in shown[0]["text/markdown"]
     expected = {"rmse_a": np.sqrt(ours.mean()), "rmse_k_nn": np.sqrt(theirs.mean())}
     assert shown[0][MIME_TYPE]["values"] == pytest.approx(expected)
-
-
-def test_conformal_widths_are_order_statistics_of_the_other_folds():
-    errors, fold = -np.arange(1.0, 29), (np.arange(28) >= 19).astype(int)
-    assert reports.conformal_half_widths(errors, fold, 0.9)[[0, -1]].tolist() == [28, 18]
-    assert reports.conformal_half_widths(errors, fold, 0.95)[[0, -1]].tolist() == [np.inf, 19]
-
-
-def test_the_margin_holds_a_fresh_error_at_its_level_and_the_check_uses_other_folds(rng, shown):
-    fold = np.arange(39) % 3
-    margins = [reports.observation_margin(Run(), e, fold, 0.9) for e in rng.normal(size=(400, 39))]
-    held = 2 * stats.norm.cdf(margins) - 1  # Beta(36, 4), with mean 0.9
-    assert held.mean() == pytest.approx(0.9, abs=5 * stats.beta(36, 4).std() / 20)
-    reports.observation_margin(Run(), np.where(fold == 0, 9.0, 1.0), fold, 0.9)
-    assert shown[-1][MIME_TYPE]["values"]["observation_coverage"] == pytest.approx(2 / 3)
-    assert reports.observation_margin(Run(), np.ones(39), fold, 0.99) == np.inf
-
-
-def test_chords_keep_apart_places_a_metre_from_each_other():
-    chords = pdist(reports.unit_vectors(np.array([[0, 180], [1e-5, 180], [0, -179.99998]])))
-    np.testing.assert_allclose(chords, np.radians(1e-5) * np.sqrt([1, 4, 5]), rtol=1e-4)
-
-
-def test_baseline_means_match_scikit_learn(rng):
-    X, y, Q = rng.normal(size=(80, 2)), rng.normal(size=80), rng.normal(size=(9, 2))
-    for k, forecast in zip([1, 7], neighbour_forecasts(X, y, Q, LEVELS, [1, 7]), strict=True):
-        np.testing.assert_allclose(forecast[0], KNeighborsRegressor(k).fit(X, y).predict(Q))
-    kernel = Matern(np.median(pdist(X)), nu=1.5)
-    for ridge, forecast in zip([0.01, 1], ridge_forecasts(X, y, Q, LEVELS, [0.01, 1]), strict=True):
-        peer = KernelRidge(ridge, kernel="precomputed").fit(kernel(X), y - y.mean())
-        np.testing.assert_allclose(forecast[0], y.mean() + peer.predict(kernel(Q, X)), atol=1e-9)
-
-
-@pytest.mark.parametrize("baseline", [reports.nearest_neighbours, reports.ridge_embedding])
-def test_tuned_baselines_find_a_normal_law_s_quantiles(rng, baseline):
-    X, Q = rng.random((800, 1)), np.linspace(0.1, 0.9, 50)[:, None]
-    y = np.sin(6 * X[:, 0]) + 0.5 * rng.normal(size=800)
-    truth = np.sin(6 * Q[:, 0]) + 0.5 * stats.norm.ppf([0.5, *LEVELS])[:, None]
-    forecast = baseline(X, y, Q, levels=LEVELS, rng=rng)
-    # Tuning may take as few as 19 neighbours, which give a decile to 1.7 · 0.5 / √19 = 0.2.
-    # Taking the mean for it would miss by 0.64.
-    assert np.sqrt(np.mean((forecast - truth) ** 2, axis=1)).max() < 0.3
-    assert (np.diff(forecast[1:], axis=0) >= 0).all()
-
-
-def test_chords_match_the_haversine_formula():
-    places = datasets.load_precipitation().X[::100]
-    arcs = metrics.pairwise.haversine_distances(np.radians(places))[np.triu_indices(50, 1)]
-    np.testing.assert_allclose(pdist(reports.unit_vectors(places)), 2 * np.sin(arcs / 2), atol=2e-6)
-
-
-@pytest.mark.parametrize("order", [0, 1, 2])
-def test_differencing_removes_just_the_planted_nuisance(rng, order):
-    t, y = np.linspace(0, 1, 30), rng.random(200)
-    curves = np.outer(y, np.sin(9 * t)) + 0.05 * rng.normal(size=(200, 30))
-    nuisance = 100 * rng.normal(size=(200, order)) @ np.vander(t, order).T
-    assert reports.best_differences(curves + nuisance, y) == order

@@ -101,7 +101,7 @@ def quick_notebook(monkeypatch):
     monkeypatch.setattr(report, "execute", execute)
 
 
-@pytest.mark.parametrize("after", range(1, 5))
+@pytest.mark.parametrize("after", range(1, 4))
 def test_an_interruption_after_any_rename_leaves_one_run_s_files(
     quick_notebook, monkeypatch, after
 ):
