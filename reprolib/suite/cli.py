@@ -6,6 +6,7 @@ import shlex
 import signal
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,18 +16,7 @@ from reprolib._core.backend import BACKENDS
 from reprolib._core.files import write_atomically
 from reprolib.checks import Real
 from reprolib.checks.display import stated, verdict_words
-from reprolib.checks.records import BAD_VERDICTS
-from reprolib.suite import (
-    answer,
-    audits,
-    catalogue,
-    diff,
-    export,
-    report,
-    results,
-    runner,
-    scaffold,
-)
+from reprolib.suite import answer, audits, catalogue, diff, report, results, runner, scaffold
 from reprolib.suite.notebook import UsageError
 from reprolib.suite.store import Store, executed_name, reserve
 from reprolib.suite.templates import render
@@ -83,12 +73,8 @@ def _parse(words: Sequence[str]) -> Namespace:
     for each in (run, audit):
         each.add_argument("wanted", nargs="*", metavar="CLAIM_OR_NOTEBOOK", help="default: all")
     for each in (listing, run, book, audit, grid, latex):
-        each.add_argument(
-            "--project",
-            metavar="DIR",
-            type=Path,
-            help="default: the companion that you are in, or else reprolib's book",
-        )
+        summary = "default: the companion that you are in, or else reprolib's book"
+        each.add_argument("--project", metavar="DIR", type=Path, help=summary)
     for each in (run, book, audit, grid, own):
         add, out = each.add_argument, "report" if each is own else "_build"
         add("--profile", choices=["quick", "full"], help="default: quick")
@@ -98,12 +84,7 @@ def _parse(words: Sequence[str]) -> Namespace:
         add("--out", metavar="DIR", type=Path, help=f"default: {out}")
         if each is not own:
             add("--scheduler", metavar="ADDRESS", help="spread replicates over this Dask cluster")
-            add(
-                "--timeout",
-                metavar="SECONDS",
-                type=_count,
-                help="stop a notebook that takes longer",
-            )
+            add("--timeout", metavar="SECONDS", type=_count, help="the limit for each notebook")
             add("--force", action="store_true", help="also run what is up to date")
         if each in (run, book, grid):
             add("--precision", metavar="P", type=_fraction, help="resolve each claim this finely")
@@ -116,11 +97,8 @@ def _parse(words: Sequence[str]) -> Namespace:
     words = [" " * (i > 1 and words[i - 2] == "-p") + word for i, word in enumerate(words)]
     call = commands.choices[words[0]].parse_intermixed_args(words[1:])
     folder = Path("report" if call.action is _report else "_build")
-    if (
-        call.action not in (_new, _diff, _report)
-        and not call.project
-        and (here := catalogue.enclosing())
-    ):
+    here = None if call.project or call.action in (_new, _diff, _report) else catalogue.enclosing()
+    if here:
         call.project = Path(os.path.relpath(here))
         folder = call.project / folder
     call.out = call.out or folder
@@ -234,11 +212,13 @@ def _diff(call: Namespace) -> bool:
 
 def _export(call: Namespace) -> bool:
     """write the last run's verdicts, numbers and figures for LaTeX, into DIR/latex"""
+    from reprolib.suite import export  # its table of characters is slow to import
+
     outcome = export.write(call.out, call.project)
     if not outcome["complete"]:
         print("The run is partial, or mixes settings: see results.json.", file=sys.stderr)
-    for entry in (e for e in results.entries(outcome) if e["verdict"] in BAD_VERDICTS):
-        print(f"{entry['id']}: {entry['verdict']}", file=sys.stderr)
+    counts = Counter(entry["verdict"] for entry in results.entries(outcome))
+    print(*(f"{n} {verdict}" for verdict, n in counts.items()), sep=", ")
     print(f"LaTeX: {call.out / 'latex'}")
     return results.succeeded(outcome)
 
@@ -281,10 +261,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             for note in catalogue.unlisted(call.project):
                 print(f"reprolib: note: {note}", file=sys.stderr)
         return 0 if call.action(call) else 1
-    except UsageError as error:
-        print(f"reprolib: error: {error}", file=sys.stderr)
-        return 2
-    except OSError as error:  # such as a full disk
+    except (UsageError, OSError) as error:  # the second for a full disk, say
         print(f"reprolib: error: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:

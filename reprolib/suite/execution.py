@@ -63,14 +63,15 @@ def kernel_manager(
     """A manager for kernels that run this Python, whichever kernels Jupyter has installed.
 
     Given a ``home``, they work in that folder and import from it, as they would under Jupyter.
-    Given a ``log``, they note there what they read.
+    Given a ``log``, they note there what they read, and keep their figures as PDFs too.
     """
     # -P and ignore_cwd keep a script in the user's folder from standing in for a module.
     # ipykernel_launcher would also drop that folder from PYTHONPATH, and so change the library.
     apart = ["-P", "-m", "ipykernel", "--InteractiveShellApp.ignore_cwd=True"]
     launch = ["-m", "ipykernel_launcher"] if home else apart
-    launch += ["--InlineBackend.figure_formats=png", "--InlineBackend.figure_formats=pdf"]
     if log:
+        launch += ["--InlineBackend.figure_formats=png", "--InlineBackend.figure_formats=pdf"]
+        launch += ["--InlineBackend.rc={'pdf.fonttype': 42}"]
         launch += [f"--IPKernelApp.code_to_run=__import__('sitecustomize').watch({str(log)!r})"]
     search = [os.path.dirname(sitecustomize.__file__), os.environ.get("PYTHONPATH")]
     spec = get_kernel_dict() | {"argv": [sys.executable, *launch, "-f", "{connection_file}"]}
@@ -82,7 +83,7 @@ def kernel_manager(
         "REPROLIB_PRECISION": str(precision or ""),
         "REPROLIB_REPEATS": str(repeats),
         "REPROLIB_PROGRESS": "0",
-        "REPROLIB_VECTOR_FIGURES": "1",
+        "REPROLIB_VECTOR_FIGURES": "1" if log else "",
         "PYTHONPATH": os.pathsep.join(filter(None, search)),
         "PYTHONSTARTUP": "",
     }
@@ -124,13 +125,13 @@ def _named_files(node: NotebookNode, folder: Path) -> list[Path]:
 def _execute(task: Task, node: NotebookNode, jobs: int, scheduler: str | None, bar: tqdm) -> None:
     began, error, lines = time.perf_counter(), None, list[str]()
     with tempfile.TemporaryDirectory() as folder:
-        log = Path(folder, "reads")
+        (log := Path(folder, "reads")).touch()
 
         def seconds_left(_: object = None) -> float | None:
             return task.timeout and max(began + task.timeout - time.perf_counter(), 1e-3)
 
         def keep_log(**_: object) -> None:  # before the kernel shuts down, and adds to it
-            lines[:] = log.read_text().split("\n")[:-1]
+            lines[:] = log.read_text().split("\n")[:-1] if log.exists() else []
 
         try:
             NotebookClient(
@@ -154,6 +155,8 @@ def _execute(task: Task, node: NotebookNode, jobs: int, scheduler: str | None, b
             if task.timeout and isinstance(died, TimeoutError) and seconds_left() == 1e-3:
                 error["evalue"] = f"it was stopped at the --timeout of {task.timeout:g} s"
     node.metadata.reprolib = {"seconds": time.perf_counter() - began, "error": error}
+    if not lines and any(syntax(node.cells)):
+        lines = ['["unseen", "could not be watched", null]']
     node.metadata.reprolib.inputs = inputs.collect(lines, _named_files(node, task.home or Path()))
 
 

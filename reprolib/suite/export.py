@@ -82,7 +82,11 @@ def write(out: Path, project: Path | None) -> results.Results:
         for name, entry in ((entry["name"], entry) for entry in run["notebooks"]):
             if why := store.outdated(name) or entry["error"] and f"it raised {entry['error']}":
                 raise UsageError(f"{name} must run again, as {why}. Use `reprolib run`.")
-            outputs = (o for cell in store.load(name).cells for o in cell.get("outputs", []))
+            found = results.outcomes(store.task(name).notebook, executed := store.load(name), None)
+            listed = [e for e in results.entries(run) if e["notebook"] == name]
+            if (results.entries(found), found["measurements"]) != (listed, entry["measurements"]):
+                raise UsageError("the last run was interrupted. Finish it with `reprolib run`.")
+            outputs = (o for cell in executed.cells for o in cell.get("outputs", []))
             kept = (
                 o.metadata.get("reprolib_pdf") or o.data.get("application/pdf")
                 for o in outputs

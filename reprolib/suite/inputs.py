@@ -23,7 +23,7 @@ _COMPILED = (".so", ".dylib", ".dll", ".pyd")
 
 class Inputs(TypedDict):
     states: list[list]  # of [action, path, state], as in the log
-    hashes: dict[str, str]  # SHA-256 of each file among them that is not part of a package
+    hashes: dict[str, str]  # SHA-256 of each file that was read, and is not part of a package
     written: list[str]
     unseen: str  # why the notebook may have read more than this, if so
     versions: dict[str, str]
@@ -67,7 +67,8 @@ def collect(log: Iterable[str] = (), named: Iterable[Path] = ()) -> Inputs:
             elif path.endswith(_COMPILED) and not paths.is_installed(path):
                 unseen = f"loads {os.path.basename(path)}"
     # A file that has changed since it was read gets no hash, and so never matches.
-    own = {(p, then) for (_, p), then in states.items() if then and not paths.is_installed(p)}
+    read = ((path, then) for (action, path), then in states.items() if action == "read")
+    own = [(path, then) for path, then in read if not paths.is_installed(path)]
     hashes = {p: digest for p, then in own if (digest := sha256(p)) and then == state("read", p)}
     names = sorted({name for module in modules for name in _distributions().get(module, [])})
     return Inputs(

@@ -85,7 +85,7 @@ def is_notebook(path: Path) -> bool:
     header = rb"\A---\s(?:(?!^---).)*(?:jupytext|kernelspec|mystnb)"
     marks = {
         ".md": header + rb".*^(?:`{3,}|:{3,})(?:\{code-cell|python)",
-        ".py": rb"^# (?:%%|jupyter:)",
+        ".py": rb"^# ?(?:%%|\+ tags|jupyter:)",
     }
     if path.suffix in marks:
         return bool(re.search(marks[path.suffix], path.read_bytes(), re.DOTALL | re.MULTILINE))

@@ -29,16 +29,17 @@ _IN_PROSE = re.compile(
 
 def macros(project: Path) -> dict[str, list]:
     """MathJax's macros, from the LaTeX file that ``_config.yml`` gives as ``reprolib_macros``."""
-    config = project / "_config.yml"
-    sphinx = (config.is_file() and yaml.safe_load(config.read_bytes()) or {}).get("sphinx") or {}
-    if not (name := (sphinx.get("config") or {}).get("reprolib_macros")):
+    try:
+        settings = yaml.safe_load((project / "_config.yml").read_bytes())
+        name = settings["sphinx"]["config"]["reprolib_macros"]
+    except (OSError, KeyError, TypeError, yaml.YAMLError):  # Sphinx reports a broken one
         return {}
     if not (file := project / str(name)).is_file():
         raise UsageError(f"_config.yml gives {name} as reprolib_macros, but there is no such file")
     text = re.sub(r"(?<!\\)%.*", "", file.read_text(encoding="utf-8", errors="replace"))
     found = dict(_LACKING)
     for head in _DEFINITION.finditer(text):
-        body = group(text[head.end() :])
+        body = group(text[head.end() :]) or ""
         if head["how"] == "DeclareMathOperator":
             body = rf"\operatorname{head['star']}{{{body}}}"
         default = [] if head["default"] is None else [head["default"]]

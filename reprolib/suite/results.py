@@ -126,7 +126,7 @@ def numbers(measurements: Measurements) -> dict[str, float | None]:
 
 
 def entries(results: Results | Outcomes) -> list[Entry]:
-    return results["claims"] + results["findings"]
+    return results["claims"] + results.get("findings", [])
 
 
 def errors(results: Results) -> dict[str, str]:

@@ -109,7 +109,8 @@ def update(
         """Whether another notebook has just changed a file that this one had read or listed."""
         theirs = {path for other in written.keys() - {name} for path in written[other]}
         theirs |= set(map(os.path.dirname, theirs))
-        return bool(theirs and theirs.intersection(inputs.changed(store.inputs(name))))
+        own = store.inputs(name)
+        return bool(theirs and theirs.difference(own["written"]).intersection(inputs.changed(own)))
 
     for _ in tasks:  # no chain of notebooks is longer
         if pending and pending[0].precision:

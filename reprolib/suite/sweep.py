@@ -23,7 +23,7 @@ from reprolib.suite.notebook import Notebook, UsageError
 from reprolib.suite.templates import render
 
 TABLE, PAGE = FILES = ("sweep.csv", "sweep.html")
-MOST_RUNS = 1000
+MOST_RUNS, MOST_PLOTS = 1000, 30
 
 
 def tasks(
@@ -36,9 +36,8 @@ def tasks(
     for values in product(*grid.values()):
         (task,) = runner.prepare([notebook], dict(zip(grid, values, strict=True)), scheduler)
         digest = hashlib.sha256(json.dumps(task.parameters, sort_keys=True).encode()).hexdigest()
-        found[digest] = task._replace(
-            notebook=replace(notebook, name=f"{notebook.name}-{digest[:8]}")
-        )
+        renamed = replace(notebook, name=f"{notebook.name}-{digest[:8]}")
+        found[digest] = task._replace(notebook=renamed)
     return list(found.values())
 
 
@@ -49,16 +48,12 @@ def _row(task: Task, names: Sequence[str], executed: NotebookNode) -> dict[str, 
     if error := error_text(executed):
         return row | {"problem": error}
     found = results.outcomes(task.notebook, executed, None)
-    problems = [
-        f"{e['id']}: {why}"
-        for e in results.entries(found)
-        if (why := e.get("reason") or e.get("error"))
-    ]
+    problems = []
     for entry in results.entries(found):
-        row[entry["id"]] = entry["verdict"]
-        row |= {
-            f"{entry['id']} resolution ({k})": x for k, x in entry.get("resolutions", {}).items()
-        }
+        id, resolutions = entry["id"], entry.get("resolutions", {})
+        row[id] = entry["verdict"]
+        row |= {f"{id} resolution ({terms})": x for terms, x in resolutions.items()}
+        problems += [f"{id}: {why}" for why in (entry.get("reason"), entry.get("error")) if why]
     numbers = results.numbers(found["measurements"])
     row |= {f"{name} (recorded)" if name in row else name: x for name, x in numbers.items()}
     return row | {"problem": "; ".join(problems)}
@@ -102,10 +97,10 @@ def write(
     varied = [name for name in grid if table[name].nunique() > 1]
     varied.sort(key=lambda name: (table[name].dtype.kind not in "if", -table[name].nunique()))
     numbers = table.drop(columns=grid).select_dtypes("number").dropna(axis=1, how="all")
-    figures = {y: _plot(table, varied[0], y, varied[1:]) for y in numbers if varied}
+    plotted = sorted(numbers, key=lambda y: (" resolution (" in y, "[" in y))[:MOST_PLOTS]
+    figures = {y: _plot(table, varied[0], y, varied[1:]) for y in plotted if varied}
     rows = table.astype(object).where(table.notna(), "").to_dict("records")
-    write_atomically(
-        out / PAGE, render("sweep.html", notebook=name, rows=rows, figures=figures, varied=varied)
-    )
+    page = render("sweep.html", notebook=name, rows=rows, figures=figures, varied=varied)
+    write_atomically(out / PAGE, page)
     verdicts = table.drop(columns=grid)
     return not (verdicts.isin(BAD_VERDICTS).any(axis=None) or {*errors} - {"ParameterError"})

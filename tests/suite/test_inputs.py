@@ -44,7 +44,7 @@ with multiprocessing.get_context("spawn").Pool(1) as pool:
     [
         ("open('x.csv').read()", "x.csv"),
         ("open('x.csv', 'r+').read()", "x.csv"),
-        ("os.path.getsize('x.csv')", "x.csv"),
+        ("os.path.getsize('runs/a.csv')", "runs/a.csv"),
         ("import mine", "mine.py"),
         ("try: import later\nexcept ImportError: pass", "later.py"),
         ("try: open('absent')\nexcept OSError: pass", "absent"),
@@ -135,6 +135,13 @@ def test_a_run_follows_the_files_that_another_notebook_writes(run):
     files = results.read(Path("_build/results.json"))["notebooks"][1]["files"]
     assert files.keys() == {"writer.py", "x.csv"}
     assert files["x.csv"] == hashlib.sha256(b"2").hexdigest()
+
+
+@pytest.mark.slow
+def test_notebooks_that_write_one_file_do_not_chase_each_other(run):
+    save = "import os; os.path.exists('figure'); open('figure', 'w').close()"
+    project(a=save, b=save)
+    assert run().count(" ran in ") == 2
 
 
 @pytest.mark.slow

@@ -62,10 +62,13 @@ def test_an_export_compiles_and_is_never_out_of_date(project, capsys, pdf_text):
     assert [file.name for file in drawn] == ["toy-first-1.pdf", "toy-first-2.pdf"]
     assert "ours" in pdf_text(drawn[0]) and "theirs" in pdf_text(drawn[1])
 
+    older = Path("_build/results.json").read_bytes()
     project("first")
     assert main(["export"]) == 2 and "toy/first must run again" in capsys.readouterr().err
     assert main(["run", "first"]) == 0 and main(["export"]) == 0
     assert not any(file.exists() for file in drawn)
+    Path("_build/results.json").write_bytes(older)  # as if that run had been stopped near its end
+    assert main(["export"]) == 2 and "interrupted" in capsys.readouterr().err
 
 
 @pytest.mark.slow

@@ -33,15 +33,19 @@ def state(action: str, path: str) -> str | None:
 
 
 def watch(log: str) -> None:
-    """From now on, append a line [action, subject, state] to ``log`` for each new access."""
+    """From now on, add a line [action, subject, state] to the file ``log`` for each access."""
     os.environ[LOG], seen = log, set()
 
     def append(action: str, subject: str, is_path: bool = False) -> None:
         if (action, subject) not in seen:
             seen.add((action, subject))
             line = json.dumps([action, subject, state(action, subject) if is_path else None])
-            with contextlib.suppress(FileNotFoundError), open(log, "a") as file:
-                file.write(line + "\n")
+            try:
+                with open(os.open(log, os.O_WRONLY | os.O_APPEND), "w") as file:
+                    file.write(line + "\n")
+            except OSError:  # the disk is full: no log is safer than a part of one
+                with contextlib.suppress(OSError):
+                    os.remove(log)
 
     def note(action: str, target: object) -> None:
         if isinstance(target, str | bytes | os.PathLike):
