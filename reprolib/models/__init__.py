@@ -1,7 +1,7 @@
 """A reader's model, typed as text or read from a table, as one population."""
 
-from reprolib.models.laws import Law, upper_quantiles
-from reprolib.models.population import Model, Population, Rows
+from reprolib.models.laws import Law
+from reprolib.models.population import Model, Points, Population, Rows
 from reprolib.models.text import (
     Formula,
     TextError,
@@ -15,6 +15,6 @@ from reprolib.models.text import (
 )
 
 __all__ = [
-    "Formula", "Law", "Model", "Population", "Rows", "TextError", "correlation", "input_laws",
-    "kernel", "law", "operator", "point", "smoother", "upper_quantiles",
+    "Formula", "Law", "Model", "Points", "Population", "Rows", "TextError", "correlation",
+    "input_laws", "kernel", "law", "operator", "point", "smoother",
 ]  # fmt: skip

@@ -1,15 +1,13 @@
 """The law of one number: a ``scipy.stats`` family, a mixture, or a column of a table."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from itertools import product
 
 import numpy as np
 from scipy import stats
-from scipy.linalg import eigh_tridiagonal
 from scipy.optimize.elementwise import bracket_root, find_root
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr
 from scipy.stats.distributions import rv_frozen
 
 MOST_ATOMS = 20_000
@@ -20,7 +18,6 @@ _LARGEST_SHAPES = dict(
     dpareto_lognorm=100, invgauss=LARGEST_SHAPE, irwinhall=30, ncf=1e3, nct=100, ncx2=1e3, rice=100
 )
 Numbers = float | list[float] | np.ndarray
-Rule = tuple[np.ndarray, np.ndarray]  # points (count, dim) and their masses
 
 
 def support(distribution: rv_frozen) -> tuple[float, float]:
@@ -130,31 +127,6 @@ class Law:
         x, mass = self._knots[0], np.diff(self._knots[1])
         return ((x[1:] + x[:-1]) / 2)[mass > 0], np.diff(x)[mass > 0], mass[mass > 0]
 
-    def scattered(self, rng: np.random.Generator, count: int, dim: int, stretch: float = 1) -> Rule:
-        """A power of two of evenly scattered points, or all the atoms if they are no more.
-
-        A ``stretch`` above 1 puts more of the points in the tails, with less mass each.
-        """
-        x, _, mass = self.cells()
-        if self.discrete and len(x) ** dim <= count:
-            return _tensor([(x, mass)] * dim)
-        u = stats.qmc.Sobol(dim, rng=rng).random(count)
-        z = stretch * ndtri((np.floor(u * count) + 0.5) / count)
-        mass = np.exp((z**2).sum(axis=1) * (stretch**-2 - 1) / 2)
-        return self.quantile(ndtr(z)), mass / mass.sum()
-
-    def gauss(self, count: int, centre: np.ndarray, scale: float) -> Rule:
-        """A Gauss rule of ``count`` nodes an axis, for functions that vary near ``centre`` (dim,).
-
-        It is exact for polynomials in arctan((x − centre) / scale), whose moments always exist.
-        """
-        x, _, mass = self.cells()
-        if len(x) <= count:
-            return _tensor([(x, mass)] * len(centre))
-        rules = [_golub_welsch(np.arctan((x - c) / scale), mass, count) for c in centre]
-        pairs = zip(centre, rules, strict=True)
-        return _tensor([((c + scale * np.tan(s)).clip(x[0], x[-1]), w) for c, (s, w) in pairs])
-
 
 class Mixture(Law):
     """A draw comes from one of the ``laws``, with chances in proportion to their ``weights``."""
@@ -196,46 +168,3 @@ class Column(Law):
 def _steps(x: np.ndarray, mass: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The knots of a distribution function that rises by ``mass`` at each x."""
     return x.repeat(2), np.r_[0, mass.cumsum()].repeat(2)[1:-1] / mass.cumsum()[-1]
-
-
-def _tensor(rules: list[Rule]) -> Rule:
-    points, masses = (np.array(list(product(*axes))) for axes in zip(*rules, strict=True))
-    return points, masses.prod(axis=1) / masses.prod(axis=1).sum()
-
-
-def _golub_welsch(s: np.ndarray, mass: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Gauss nodes and weights of a discrete law, from Lanczos's tridiagonal matrix."""
-    basis, links = np.zeros((count, len(s))), []
-    basis[0] = np.sqrt(mass)
-    for k in range(1, count):
-        v = s * basis[k - 1]
-        for _ in range(2):
-            v -= (basis[:k] @ v) @ basis[:k]
-        if np.linalg.norm(v) < 1e-13:
-            break
-        links.append(np.linalg.norm(v))
-        basis[k] = v / links[-1]
-    nodes, vectors = eigh_tridiagonal(basis[: len(links) + 1] ** 2 @ s, np.array(links))
-    return nodes, vectors[0] ** 2
-
-
-def upper_quantiles(
-    function: Callable[[np.ndarray], np.ndarray], law: Law, dim: int, rng: np.random.Generator
-) -> np.ndarray:
-    """The levels that \\|function(X)\\| exceeds with chances 10⁻¹, …, 10⁻⁸, by subset simulation.
-
-    Each round keeps the top tenth of its points, and lets their copies wander above that level.
-    """
-    z, step, levels = rng.normal(size=(4000, dim)), 0.5, []
-    size = np.abs(function(law.quantile(ndtr(z))))
-    for _ in range(8):
-        top = np.argsort(size)[-400:].repeat(10)
-        z, size = z[top], size[top]
-        levels.append(size[0])
-        for _ in range(20):
-            trial = np.sqrt(1 - step**2) * z + step * rng.normal(size=z.shape)
-            found = np.abs(function(law.quantile(ndtr(trial))))
-            moved = found >= levels[-1]
-            z[moved], size[moved] = trial[moved], found[moved]
-            step = min(step * np.exp(2 * (moved.mean() - 0.4)), 0.9)
-    return np.array(levels)

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy import stats
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 from scipy.special import expit, ndtr, ndtri
 
 from reprolib.models import text
@@ -93,8 +94,8 @@ class Population(ABC):
         """A rule with about ``count`` points in each octave of distance from x, to ``finest``."""
 
     @abstractmethod
-    def given(self, x: np.ndarray) -> Points:
-        """The law of Y at the input x, as equally likely points."""
+    def given(self, X: np.ndarray) -> tuple[np.ndarray, Points]:
+        """The law of Y at each of the inputs X, as shares (inputs, points) of some points."""
 
     def fine(self, rng: Generator) -> Points:
         """Very many points, in an order in which neighbours are near each other."""
@@ -128,16 +129,17 @@ class Population(ABC):
 
         ``enough`` takes the value and its error. That is four standard errors, plus the bias that
         the gap to the count before shows, if the bias falls like 1 / count. A population with no
-        more points than the last count is taken whole.
+        more points than the count is taken whole.
         """
         fine = [self.fine(rng) for _ in range(rules)]
         wanted, before = [importances(points) for points in fine], None
-        whole = max(len(points.mass) for points in fine) <= counts[-1]
-        for count in counts[-1:] if whole else counts:
+        for count in counts:
             chosen = [p.thinned(rng, count, *w) for p, w in zip(fine, wanted, strict=True)]
             values = np.array([oracle(rng, rule) for rule in chosen])
             value = values.mean(axis=0)
             error = STANDARD_ERRORS * values.std(axis=0) / np.sqrt(max(rules - 1, 1))
+            if max(len(points.mass) for points in fine) <= count:
+                break
             if before:
                 error += abs(value - before[1]) / (count / before[0] - 1)
                 if enough(value, error):
@@ -197,8 +199,8 @@ class Model(Population):
         mass = stretch**self.dim * np.exp((z**2).sum(axis=1) * (stretch**-2 - 1) / 2) / count
         return self._at(self.inputs(z), mass)
 
-    def given(self, x: np.ndarray) -> Points:
-        return self._at(x[None], np.ones(1))
+    def given(self, X: np.ndarray) -> tuple[np.ndarray, Points]:
+        return np.eye(len(X)), self._at(X, np.ones(len(X)))
 
     def around(self, rng: Generator, x: np.ndarray, finest: float, count: int) -> Points:
         # Cubes nest around x. Within each, a coordinate is drawn given those before it, and the
@@ -222,6 +224,26 @@ class Model(Population):
         mass = weight[used] * (shells / weight[used].sum(axis=1))[:, None]
         return self._at(X[used][mass > 0], mass[mass > 0])
 
+    def upper_quantiles(self, function: text.Formula, rng: Generator) -> np.ndarray:
+        """The levels that the function's size exceeds with chances 10⁻¹, …, 10⁻⁸.
+
+        This is subset simulation: each round keeps the top tenth of its points, and lets their
+        copies wander above that level.
+        """
+        z, step, levels = rng.normal(size=(4000, self.dim)), 0.5, []
+        size = np.abs(function(self.inputs(z)))
+        for _ in range(8):
+            top = np.argsort(size)[-400:].repeat(10)
+            z, size = z[top], size[top]
+            levels.append(size[0])
+            for _ in range(12):
+                trial = np.sqrt(1 - step**2) * z + step * rng.normal(size=z.shape)
+                found = np.abs(function(self.inputs(trial)))
+                moved = found >= levels[-1]
+                z[moved], size[moved] = trial[moved], found[moved]
+                step = min(step * np.exp(2 * (moved.mean() - 0.4)), 0.9)
+        return np.array(levels)
+
 
 class Rows(Population):
     """A table as the whole population: an observation is one of its rows, drawn at random."""
@@ -237,22 +259,31 @@ class Rows(Population):
     def points(self, rng: Generator, count: int) -> Points:
         return self.rows if count >= len(self.rows.mass) else self.sample(rng, count)
 
-    def given(self, x: np.ndarray) -> Points:
-        return self.rows.take((x == self.rows.X).all(axis=1))
+    def given(self, X: np.ndarray) -> tuple[np.ndarray, Points]:
+        same = cdist(X, self.rows.X) == 0
+        same, rows = same[:, same.any(axis=0)], self.rows.take(same.any(axis=0))
+        return same / same.sum(axis=1, keepdims=True), rows
 
     def around(self, rng: Generator, x: np.ndarray, finest: float, count: int) -> Points:
         rows = self.rows.take(np.linalg.norm(self.rows.X - x, axis=1).argsort())
         return rows.thinned(rng, 8 * count, 1 / np.arange(1, len(rows.mass) + 1))
 
-    def serial_correlation(self, fitted: np.ndarray) -> float:
+    def serial_correlation(self) -> float:
         """The rank correlation of each row's residual with the next one's, if it is beyond chance.
 
-        It is 0 for a table that is sorted by its target, or that has next to no noise: there,
+        The residuals are those of a fit with one bump for every 25 rows or so, along each input
+        and across all of them. That follows a trend, and is too stiff to follow the noise. It is
+        0 for a table that is sorted by its target, or that has next to no noise: there,
         neighbours' residuals are alike even if the rows are independent.
         """
-        y = self.rows.mean
-        residuals, steps = y - fitted, np.diff(y)
+        (n, p), y = self.rows.X.shape, self.rows.mean
+        ranks = stats.rankdata(self.rows.X, axis=0) / n
+        count = np.clip(n // max(25, 8 * p), 3, 40)
+        along = (ranks[..., None] - np.linspace(0, 1, count)).reshape(n, -1) * (count - 1)
+        across = cdist(ranks, ranks[:: max(25, n // 100)]) / (0.3 * p**0.5)
+        bumps = np.c_[np.ones(n), ranks, np.exp(-(np.c_[along, across] ** 2) / 2)]
+        residuals, steps = y - bumps @ np.linalg.lstsq(bumps, y, rcond=1e-6)[0], np.diff(y)
         if (steps >= 0).all() or (steps <= 0).all() or residuals.std() <= 0.02 * y.std():
             return 0.0
         found = float(stats.spearmanr(residuals[1:], residuals[:-1]).statistic)
-        return found if abs(found) > max(5 / np.sqrt(len(y)), 0.1) else 0.0
+        return found if abs(found) > max(5 / np.sqrt(n), 0.15) else 0.0

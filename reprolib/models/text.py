@@ -247,10 +247,10 @@ def point(text: object, dim: int | None = None) -> np.ndarray:
 def smoother(text: object) -> Callable[[ArrayLike], np.ndarray]:
     """A mother kernel K, by one of Remark 13's names or as a formula in t."""
     named = {
-        "gaussian": "exp(-t**2)",
+        "gaussian": "exp(-t*t)",
         "laplace": "exp(-t)",
         "box": "t < 1",
-        "epanechnikov": "0.75 * max(1 - t**2, 0)",
+        "epanechnikov": "0.75 * max(1 - t*t, 0)",
     }
     formula = Formula(named.get(str(text).strip().lower(), text), names=("t",))
     return lambda t: formula(np.asarray(t)[..., None])

@@ -8,15 +8,21 @@ import symtable
 
 import pytest
 
-from reprolib.checks import plots
-from tests.book.promises.harness import cells
+pytest.importorskip("papermill")
+
+from audit.models import Explorer
+from reprolib.flow.theory import first_size
 
 pytestmark = pytest.mark.notebooks
 
 # An explorer, and parameters at which it is confirmed and reports every measurement.
-CASES = [("gamma_max", {})]
-CASES += [("gamma_max", {"inputs": "mixture(1, bernoulli(0.5), 1, beta(2, 2))", "alpha": 3})]
-CASES += [("saturation", {"replicates": 100})]
+CASES = [
+    ("gamma_max", {}),
+    ("gamma_max", {"inputs": "mixture(1, bernoulli(0.5), 1, beta(2, 2))", "alpha": 3}),
+    ("saturation", {"replicates": 100}),
+    ("consistency", {"replicates": 100}),
+    ("fluctuations", {"noise": "gamma(0.3, scale=3)"}),
+]
 
 
 def by_a_factor(value, variables, finding):
@@ -24,8 +30,14 @@ def by_a_factor(value, variables, finding):
     return value / factor, value * factor
 
 
-# The two wrong values of (explorer, measurement), if its resolution is not the verdict's own.
-MOVES = {}
+def by_a_share_of_the_sd(value, variables, finding):
+    step = 2 * finding["resolution"] * variables["limit_sd"]
+    return value - step, value + step
+
+
+def by_a_probability(value, variables, finding):
+    step = 2 * finding["resolutions"]["probability"]
+    return value - step, value + step
 
 
 def by_a_step(value, variables, finding):
@@ -33,7 +45,38 @@ def by_a_step(value, variables, finding):
     return value - step, value + step
 
 
-MOVES |= {("saturation", "alpha"): by_a_step, ("saturation", "r"): by_a_step}
+def along_the_simulation(name, excess):
+    """To the sizes at which the curve is twice the resolution of its check from its line."""
+
+    def moves(value, variables, finding):
+        step = 2 * variables["simulated"][name].resolution
+        found = (first_size(variables["sizes"], excess(variables) + s) for s in (-step, step))
+        return [min(size, 1e7) for size in found]
+
+    return moves
+
+
+def along_the_error(curve):
+    def moves(value, variables, finding):
+        errors = by_a_factor(variables["error"], variables, finding)
+        return [first_size(variables["sizes"], variables[curve] / each - 1) for each in errors]
+
+    return moves
+
+
+# The two wrong values of (explorer, measurement), if its resolution is not the verdict's own.
+MOVES = {
+    ("saturation", "alpha"): by_a_step,
+    ("saturation", "r"): by_a_step,
+    ("fluctuations", "limit_mean"): by_a_share_of_the_sd,
+    ("fluctuations", "band_coverage"): by_a_probability,
+    ("fluctuations", "n_band"): along_the_simulation("n_band", lambda v: 0.93 - v["coverage"]),
+    ("fluctuations", "n_gaussian"): along_the_simulation(
+        "n_gaussian", lambda v: v["distance"] - 0.025
+    ),
+    ("consistency", "n_for_mse"): along_the_error("pointwise"),
+    ("consistency", "n_for_integrated_mse"): along_the_error("integrated"),
+}
 
 
 def _sets(source, name):
@@ -42,36 +85,19 @@ def _sets(source, name):
 
 
 @pytest.mark.parametrize(("explorer", "parameters"), CASES, ids=str)
-def test_a_wrong_measurement_changes_the_verdict(explorer, parameters, monkeypatch):
-    records = {}
-
-    def keep(markdown, record):
-        records.setdefault(record["type"], []).append(record)
-
-    monkeypatch.setattr("reprolib.checks.run.say", keep)
-    monkeypatch.setattr(plots, "show", lambda *_, **__: None)
-    monkeypatch.setenv("REPROLIB_JOBS", "1")
-    notebook = cells(f"notebooks/explore/{explorer}.ipynb")
-    code = [(source, tags) for kind, source, tags in notebook if kind == "code"]
-
-    def execute(code, variables):
-        records.clear()
-        for source, tags in code:
-            exec(source, variables)
-            if "parameters" in tags:
-                variables.update(parameters, backend="numpy")
-        return records["finding"][0]
-
-    variables = {"__name__": "__main__"}
-    finding, right = execute(code, variables), dict(variables)
+def test_a_wrong_measurement_changes_the_verdict(explorer, parameters):
+    run = Explorer(explorer, parameters)
+    finding, reported, right = run.finding, run.values, dict(run.variables)
     assert finding["verdict"] == "confirmed", finding.get("reason")
-    reported = {k: x for record in records["measurements"] for k, x in record["values"].items()}
     assert reported and None not in reported.values()
 
     for name, value in reported.items():
         assert right[name] == value, f"the variable {name} must hold the measurement"
-        last = max(index for index, (source, _) in enumerate(code) if _sets(source, name))
-        later = [cell for cell in code[last + 1 :] if "main-figure" not in cell[1]]
+        last = max(index for index, (source, _) in enumerate(run.cells) if _sets(source, name))
+        later = [cell for cell in run.cells[last + 1 :] if "main-figure" not in cell[1]]
         for wrong in MOVES.get((explorer, name), by_a_factor)(value, right, finding):
-            variables.update(right, **{name: wrong})
-            assert execute(later, variables)["verdict"] != "confirmed", (name, value, wrong)
+            run.variables.update(right, **{name: wrong})
+            if name in ("n_gaussian", "n_band"):  # so that only its own check can tell
+                run.variables["usable_n"] = max(map(run.variables.get, ("n_gaussian", "n_band")))
+            run.execute(later)
+            assert run.finding["verdict"] != "confirmed", (name, value, wrong)

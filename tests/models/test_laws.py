@@ -10,18 +10,16 @@ LAWS = ["beta(0.4, 3)", "t(1.5)", "exponnorm(2)", "poisson(40)", "skellam(2, 3)"
 
 @pytest.mark.parametrize("text", LAWS)
 def test_rules_integrate_a_bump(text):
-    law = models.law(text)
+    model = models.Model(text, 2)
+    law = model.laws[0]
     centre, scale = law.quantile(0.4), law.spread / 3
 
     def bump(x):
         return np.exp(-(((x - centre) / scale) ** 2))
 
-    exact = law.distribution.expect(bump) ** 2
-    points, masses = law.gauss(24, np.full(2, centre), 2 * scale)
-    assert masses @ bump(points).prod(axis=1) == pytest.approx(exact, rel=1e-4)
-    for stretch in (1, 1.4):
-        points, masses = law.scattered(np.random.default_rng(0), 4096, 2, stretch)
-        assert masses @ bump(points).prod(axis=1) == pytest.approx(exact, rel=0.01)
+    rng, exact = np.random.default_rng(0), law.distribution.expect(bump) ** 2
+    for rule in (model.points(rng, 4096), model.around(rng, np.full(2, centre), 0.01, 2048)):
+        assert rule.mass @ bump(rule.X).prod(axis=1) == pytest.approx(exact, rel=0.01)
 
 
 @pytest.mark.parametrize(
@@ -34,7 +32,7 @@ def test_rules_integrate_a_bump(text):
 )
 def test_far_quantiles_find_tails_and_poles(text, formula, exact):
     rng = np.random.default_rng(0)
-    found = models.upper_quantiles(models.Formula(formula, 2), models.law(text), 2, rng)
+    found = models.Model(text, 2).upper_quantiles(models.Formula(formula, 2), rng)
     # Each of eight rounds adds about 5% of noise to a chance.
     assert abs(np.log(found / exact(10.0 ** -np.arange(1, 9)))).max() < 0.7
 

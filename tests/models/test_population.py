@@ -66,6 +66,6 @@ def test_a_discrete_law_is_taken_whole():
 def test_dependent_rows_are_told_from_sorted_ones(rho):
     rng = np.random.default_rng(0)
     x, errors = np.sort(rng.random(1000)), lfilter([1], [1, -rho], rng.normal(size=1000))
-    found = models.Rows(x[:, None], 5 * x + errors).serial_correlation(5 * x)
-    assert found == pytest.approx(rho, abs=0.07 * bool(rho))
-    assert models.Rows(x[:, None], np.sort(errors)).serial_correlation(0 * x) == 0
+    found = models.Rows(x[:, None], 9 * np.sin(20 * x) + errors).serial_correlation()
+    assert 0.7 * rho <= found <= rho  # the fit takes up a little of the errors
+    assert models.Rows(x[:, None], np.sort(errors)).serial_correlation() == 0

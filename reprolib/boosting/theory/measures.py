@@ -42,12 +42,12 @@ class DiscreteLaw:
     """A law with finitely many inputs: bins, or the nodes of a quadrature rule.
 
     ``mass`` and ``mean`` = E[Y | atom] are host arrays (atoms,). Y is normal with standard
-    deviation ``noise``, or is 0 or 1 when ``noise`` is None.
+    deviation ``noise``, at all atoms or at each, or is 0 or 1 when ``noise`` is None.
     """
 
     mass: np.ndarray
     mean: np.ndarray
-    noise: float | None = None
+    noise: float | np.ndarray | None = None
 
     def __post_init__(self) -> None:
         if (self.mass < 0).any() or not abs(self.mass.sum() - 1) < 1e-9:
@@ -77,7 +77,9 @@ class DiscreteLaw:
             if self.noise is None:
                 sums[row, live] = rng.binomial(count, mean)
             else:
-                sums[row, live] = rng.normal(count * mean, self.noise * np.sqrt(count))
+                sums[row, live] = rng.normal(
+                    count * mean, np.sqrt(self.variance[live]) * count**0.5
+                )
         return Measure(counts / n, sums / n)
 
 

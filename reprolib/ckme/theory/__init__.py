@@ -14,7 +14,7 @@ from reprolib.ckme.theory.gaussian import (
     noise_variance,
     path_errors,
 )
-from reprolib.ckme.theory.inputs import Atoms, Bump, Interval, Isotropic, Product
+from reprolib.ckme.theory.inputs import Atoms, Bump, Interval, Isotropic, Nearby
 from reprolib.ckme.theory.moments import (
     corollary_schedule,
     error_moments,
@@ -25,7 +25,7 @@ from reprolib.ckme.theory.moments import (
 from reprolib.ckme.theory.risk import integrated_risk
 
 __all__ = [
-    "Atoms", "Bump", "Interval", "Isotropic", "Outputs", "Product", "corollary_schedule",
+    "Atoms", "Bump", "Interval", "Isotropic", "Nearby", "Outputs", "corollary_schedule",
     "embedding", "error_moments", "expected_error", "inner_product", "integrated_risk",
     "marginal_error", "nadaraya_watson_weights", "nearest_neighbour_weights", "neighbour_error",
     "noise_variance", "partition_weights", "path_errors", "rate_exponents", "window_error",

@@ -111,7 +111,7 @@ def _moments(
         squares = np.square(g).sum(axis=-1, keepdims=True)
         return np.einsum("pqj,pqjk->qk", weights, np.concatenate([g, squares], axis=-1))
 
-    return integrals, scatter
+    return integrals, float(scatter(embed(np.zeros(1))))
 
 
 def _bias_term(averages: np.ndarray, chance: Array, inverse: Array) -> np.ndarray:

@@ -5,11 +5,12 @@ from functools import partial
 from typing import Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from reprolib._core.backend import Array, Numbers, to_host
 from reprolib._core.integrate import gauss_legendre
 from reprolib.ckme.theory.inputs import Function
-from reprolib.models import Law
+from reprolib.models import Law, Points
 
 
 def inner_product(mean: Numbers, sd: Numbers, other_mean: Numbers, other_sd: Numbers) -> Array:
@@ -52,44 +53,55 @@ def embedding(mean: Array, sd: Numbers = 0.0, terms: int = 16) -> np.ndarray:
 
 
 class Outputs:
-    """Y = mean + noise, for ``noise`` of any law, in Fourier coordinates.
+    """Y = mean + scale · noise, for ``noise`` of any law, in Fourier coordinates.
 
     ℓ(y, y′) = E cos ω(y − y′) for a standard normal ω. A Gauss rule for that integral gives
     coordinates that reproduce ℓ for outputs up to ``reach`` apart. Noise multiplies each by its
-    characteristic function. ``scatter`` is E‖ℓ(·, Y) − μ‖².
+    characteristic function, which is interpolated between the rising ``scales``.
 
     From a ``reach`` of 60 the rule is the midpoint one. It has half as many nodes, and reproduces
     ℓ at greater distances too, except near the multiples of ``reach`` + 7.
     """
 
-    def __init__(self, noise: Law, reach: float) -> None:
+    def __init__(self, noise: Law, reach: float, scales: ArrayLike = (1.0,)) -> None:
         self._omega, weights = gauss_legendre(int(1.7 * reach) + 14, 0, 6)
         if reach >= 60:
             step = 2 * np.pi / (reach + 7)
             self._omega = np.arange(step / 2, 6, step)
             weights = np.full(len(self._omega), step)
         self._root = np.sqrt(weights * np.exp(-(self._omega**2) / 2) * np.sqrt(2 / np.pi))
-        x, width, mass = noise.cells()
-        waves = np.exp(1j * np.outer(x, self._omega))
-        self._damping = mass @ (waves * np.sinc(np.outer(width, self._omega) / (2 * np.pi)))
-        self.scatter = max(float(self._root**2 @ (1 - np.abs(self._damping) ** 2)), 0.0)
+        (x, width, mass), self._scales = noise.cells(), np.asarray(scales)
+        damping = [
+            (np.exp(1j * t * (x - noise.centre)) * np.sinc(t * width / (2 * np.pi))) @ mass
+            for t in np.multiply.outer(self._scales, self._omega)[..., None]
+        ]
+        self._damping = np.array([*damping, damping[-1]])
 
     def feature(self, y: Array) -> np.ndarray:
         """The coordinates (..., terms) of ℓ(·, y)."""
         return (self._root * np.exp(1j * np.multiply.outer(y, self._omega))).view(float)
 
-    def embedding(self, mean: Array) -> np.ndarray:
-        """The coordinates (..., terms) of E ℓ(·, mean + noise)."""
-        return (self.feature(mean).view(complex) * self._damping).view(float)
+    def embedding(self, points: Points) -> np.ndarray:
+        """The coordinates (points, terms) of E ℓ(·, Y) at each point."""
+        share, k = np.modf(np.interp(points.scale, self._scales, range(len(self._scales))))
+        below, above = self._damping[k.astype(int)], self._damping[k.astype(int) + 1]
+        damping = below + share[:, None] * (above - below)
+        return (self.feature(points.mean).view(complex) * damping).view(float)
+
+    def scatter(self, embedding: np.ndarray) -> np.ndarray:
+        """E‖ℓ(·, Y) − μ‖² = ℓ(y, y) − ‖μ‖², for the embeddings μ (..., terms)."""
+        return (self._root @ self._root - np.einsum("...k,...k", embedding, embedding)).clip(0)
 
 
-def output_space(noise: float | Outputs, linear: bool, terms: int = 16) -> tuple[Function, float]:
-    """The map from conditional means to their embeddings, and E‖ℓ(·, Y) − μ*(X)‖²."""
+def output_space(
+    noise: float | Outputs, linear: bool, terms: int = 16
+) -> tuple[Function, Function]:
+    """The maps from conditional means to their embeddings, and on to E‖ℓ(·, Y) − μ*(X)‖²."""
     if isinstance(noise, Outputs):
         return noise.embedding, noise.scatter
     if linear:
-        return partial(np.expand_dims, axis=-1), noise**2
-    return partial(embedding, sd=noise, terms=terms), float(noise_variance(noise))
+        return partial(np.expand_dims, axis=-1), lambda _: noise**2
+    return partial(embedding, sd=noise, terms=terms), lambda _: noise_variance(noise)
 
 
 class Stream(Protocol):

@@ -13,11 +13,10 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import roots_gegenbauer
-from scipy.stats import qmc
 
 from reprolib._core.backend import Array, Numbers
 from reprolib._core.integrate import gauss_legendre
-from reprolib.models import Law
+from reprolib.models import Points, Population
 
 Function: TypeAlias = Callable[[Array], Array]
 Quadrature: TypeAlias = tuple[np.ndarray, ...]  # distances, probabilities and conditional means
@@ -155,32 +154,22 @@ class Atoms:
         return self.distance(query, self.points), self.masses, self.regression(self.points)
 
 
-class Product:
-    """X has ``dim`` independent coordinates of any ``law``. A query is a point (dim,).
+@dataclass(frozen=True)
+class Nearby:
+    """The inputs of any ``population``, on a fresh rule around each query (dim,).
 
-    Cubes of half-width 8, 4, 2, … down to ``finest`` nest around the query. Each shell between two
-    has its exact mass, on about ``nodes`` evenly scattered points in mirrored pairs. A discrete
-    law with few values is summed exactly.
+    A rule has about ``nodes`` points in each octave of distance, down to ``finest``. Its
+    conditional means are the population's points, which :class:`Outputs` embeds.
     """
 
-    def __init__(self, regression: Function, law: Law, dim: int, finest: float, nodes: int) -> None:
-        self.regression, self.law, self._rng = regression, law, np.random.default_rng(0)
-        self._radii = np.r_[np.inf, 2 ** np.arange(3, math.log2(finest) - 1, -1.0)]
-        self._pattern = qmc.Sobol(dim, scramble=False).random(nodes // 2)
-        few = law.discrete and len(law.cells()[0]) ** dim <= 16 * nodes
-        self._atoms = law.scattered(self._rng, 16 * nodes, dim) if few else None
+    population: Population
+    rng: np.random.Generator
+    finest: float
+    nodes: int
 
-    def _shells(self, query: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        low, high = (self.law.cdf(np.add.outer(s * self._radii, query)) for s in (-1, 1))
-        u = (self._pattern + self._rng.random((len(low), 1, len(query)))) % 1
-        u = low[:, None] + (high - low)[:, None] * np.concatenate([u, 1 - u], axis=1)
-        kept = np.ones(u.shape[:2], dtype=bool)
-        kept[:-1] = ((u[:-1] < low[1:, None]) | (u[:-1] > high[1:, None])).any(axis=-1)
-        used = kept.any(axis=1)  # a shell too thin to get a point joins the one around it
-        volume = np.r_[1, (high - low).prod(axis=1)[used][1:], 0]
-        masses = np.repeat(-np.diff(volume) / kept[used].sum(axis=1), kept[used].sum(axis=1))
-        return self.law.quantile(u[kept]), masses
+    def regression(self, query: np.ndarray) -> Points:
+        return self.population.given(query[None])[1]
 
-    def around(self, query: np.ndarray, h: np.ndarray) -> Quadrature:
-        points, masses = self._atoms or self._shells(query)
-        return np.linalg.norm(points - query, axis=1), masses, self.regression(points)
+    def around(self, query: np.ndarray, h: np.ndarray) -> tuple[np.ndarray, np.ndarray, Points]:
+        points = self.population.around(self.rng, query, self.finest, self.nodes)
+        return np.linalg.norm(points.X - query, axis=1), points.mass, points

@@ -16,9 +16,9 @@ from scipy.special import digamma
 
 from reprolib._core.backend import Array, Numbers
 from reprolib.ckme.theory.gaussian import Outputs, output_space
-from reprolib.ckme.theory.inputs import Atoms, Bump, Function, Interval, Isotropic, Product
+from reprolib.ckme.theory.inputs import Atoms, Bump, Function, Interval, Isotropic, Nearby
 
-Inputs: TypeAlias = Interval | Isotropic | Bump | Atoms | Product
+Inputs: TypeAlias = Interval | Isotropic | Bump | Atoms | Nearby
 Schedule: TypeAlias = Callable[[np.ndarray], tuple[Numbers, Numbers, Numbers]]
 
 NUMBERS_AT_ONCE = 2**16  # of (block, node) pairs, each with its RKHS coordinates
@@ -126,18 +126,18 @@ def _moments(
     gain: np.ndarray,
     h: np.ndarray,
     embed: Function,
-    scatter: float,
+    scatter: Function,
 ) -> list[np.ndarray]:
     """Ew, Ew², E[wδ], E[w²δ] and E[w²‖δ‖²], for each block, in an :func:`output_space`."""
-    target = embed(inputs.regression(query))
+    target = np.atleast_2d(embed(inputs.regression(query))).mean(axis=0)  # a table may repeat it
     rule, parts = inputs.around(query, h[:1, None]), []
-    step, moves = max(1, NUMBERS_AT_ONCE // rule[0].size), not isinstance(inputs, Atoms | Product)
+    step, moves = max(1, NUMBERS_AT_ONCE // rule[0].size), not isinstance(inputs, Atoms | Nearby)
     for start in range(0, len(h), step):
         rows = slice(start, start + step)
         if start == 0 or moves:
             distances, masses, means = inputs.around(query, h[rows, None]) if moves else rule
-            gaps = embed(means) - target
-            squares = np.einsum("...k,...k", gaps, gaps) + scatter
+            gaps = (embedded := embed(means)) - target
+            squares = np.einsum("...k,...k", gaps, gaps) + scatter(embedded)
         with np.errstate(over="ignore"):  # a smoother may square a distance of 10²⁰⁰ bandwidths
             w = gain[rows, None] * smoother(distances / h[rows, None])
         if start == 0:

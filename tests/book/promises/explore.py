@@ -7,14 +7,13 @@ from tests.book.promises.harness import promise
 
 @promise(
     "explore/fluctuations",
-    'Set `noise` to `"cauchy(scale=0.5)"`. The verdict becomes `not-applicable`, and coverage now '
-    "falls as $n$ grows.",
-    noise="cauchy(scale=0.5)",
-    cheaper={"n": 10, "replicates": 200},
+    'Set `noise` to `"gamma(0.3, scale=3)"`. The noise is now very skewed, and the error is not '
+    "Gaussian until $n$ is in the hundreds.",
+    noise="gamma(0.3, scale=3)",
 )
-def cauchy_noise(after):
-    assert after.verdict("explore:fluctuations") == "not-applicable"
-    assert (np.diff(after.coverage[::2]) < 0).all() and after.coverage[-1] < 0.5
+def skewed_noise(after):
+    assert after.verdict("explore:fluctuations") == "confirmed"
+    assert 200 < after.recorded("n_gaussian") < 1000
 
 
 @promise(
