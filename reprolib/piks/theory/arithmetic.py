@@ -22,12 +22,15 @@ HIGHEST = 10**8  # of p·q, so that a number lies within rounding of p/q by a ch
 
 
 class Exponents(NamedTuple):
-    """NaN stands for an exponent that is not proved. ``height`` is the largest numerator or
-    denominator among the symbol's ratios: its arithmetic shows only at higher frequencies."""
+    """NaN stands for an exponent that is not proved.
+
+    ``set_in_early`` says that a lattice can show them. It cannot if a ratio of coefficients has
+    large terms, nor for a quadratic form of both signs, whose values recur exponentially far apart.
+    """
 
     alpha: float
     r: float
-    height: int
+    set_in_early: bool
 
 
 def _exact(x: float) -> sympy.Expr:
@@ -173,5 +176,7 @@ def exponents(operator: Terms, dimension: int, smoothness: float) -> Exponents:
     parts = _parts(operator, sympy.symbols(f"k:{dimension}"))
     ratios = [c if c.is_Rational else c**2 for part in parts for c in part.coeffs()]
     r = np.max([0, *((c - 2 * t) / (2 * (smoothness - t)) for c, t in _weakest_counts(parts))])
-    height = max(max(abs(x.p), x.q) for x in ratios if x.is_Rational)
-    return Exponents(_null_dimension(parts) / (2 * smoothness), float(r), int(height))
+    factors = [factor for piece in _split(parts) for factor, _ in piece.factor_list()[1]]
+    early = all(max(abs(x.p), x.q) <= 4 for x in ratios if x.is_Rational)
+    early &= all(math.isnan(_level_dimension(x)) for x in factors if x.total_degree() == 2)
+    return Exponents(_null_dimension(parts) / (2 * smoothness), float(r), early)

@@ -67,3 +67,11 @@ def test_a_curve_hides_as_many_frequencies_as_whole_numbers_count(a, b, c, q):
     counts = [sum(x % a == 0 and x // a <= 10 ** (j * q) for x in values) for j in (3, 4)]
     text = f"{a}*d1 - {b}*d2 - {c}*(-1)**{q // 2}*d2**{q}/(2*pi)**{q - 1}"
     assert found(text, 2)[0] == pytest.approx(np.log10(counts[1] / counts[0]) / q, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("text", "early"),
+    [("d1**2 - d2**2", True), ("d1 + 0.371*d2", False), ("3*d1**2 - d2**2 + 8*pi**2", False)],
+)
+def test_exponents_that_a_lattice_cannot_show_are_marked(text, early):
+    assert theory.exponents(models.operator(text, 2), 2, S).set_in_early == early
