@@ -8,10 +8,9 @@ import numpy as np
 from scipy.special import stdtrit
 
 from reprolib._core.backend import Array, Numbers, like, namespace
-from reprolib._core.callers import warn_at_caller
 from reprolib._core.sample import Sample
 from reprolib._core.stored import record
-from reprolib._core.validation import check_choice, check_flag, check_number
+from reprolib._core.validation import check_choice, check_flag, check_number, warn_at_caller
 
 FEWEST_UNITS = 20
 FEWEST_IN_A_CLASS = 10

@@ -6,9 +6,8 @@ from typing import Self, TypeAlias
 
 import numpy as np
 
-from reprolib._core.callers import warn_at_caller
 from reprolib._core.stored import record
-from reprolib._core.validation import ExtrapolationWarning, location_and_scale
+from reprolib._core.validation import ExtrapolationWarning, location_and_scale, warn_at_caller
 
 CORE = 0.8  # the share of a column's distinct values that its core holds
 FENCE = 4  # a value is wild if it lies this many of the core's widths outside the core

@@ -2,8 +2,11 @@
 
 import datetime
 import functools
+import inspect
 import math
 import numbers
+import traceback
+import warnings
 from collections.abc import Callable, Collection
 from typing import Any, TypeAlias, TypeVar, cast
 
@@ -22,6 +25,13 @@ _ZEROS = {"M": np.datetime64(0, "s"), "m": np.timedelta64(0, "s")}  # by the dty
 
 class ExtrapolationWarning(UserWarning):
     """A query lies far from all the training data, so its value says little."""
+
+
+def warn_at_caller(message: str, category: type[Warning]) -> None:
+    """Warn at the nearest line outside this library and scikit-learn."""
+    for level, (frame, _) in enumerate(traceback.walk_stack(inspect.currentframe()), start=1):
+        if frame.f_globals.get("__name__", "").split(".")[0] not in ("reprolib", "sklearn"):
+            return warnings.warn(message, category, stacklevel=level)
 
 
 def is_auto(value: object) -> bool:

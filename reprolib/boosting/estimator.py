@@ -13,8 +13,8 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from reprolib._core import validation
 from reprolib._core.backend import Array, like, to_host
 from reprolib._core.bands import Band, SampleSize, band_quantile, check_request
-from reprolib._core.callers import HostScoreMixin, TwoClassMixin
 from reprolib._core.inputs import InputMap, report_far
+from reprolib._core.mixins import HostScoreMixin, TwoClassMixin
 from reprolib._core.sample import Sample, effective_count
 from reprolib._core.stored import Stored
 from reprolib._core.validation import check_count, check_number, is_auto

@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reprolib._core.callers import warn_at_caller
 from reprolib._core.memory import require_memory
 from reprolib._core.sample import Sample, effective_count
+from reprolib._core.validation import warn_at_caller
 from reprolib.boosting.ensemble import Chain, Settings, add_trees, numbers_needed
 from reprolib.boosting.growth import TreeTable
 from reprolib.losses import Loss

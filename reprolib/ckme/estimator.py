@@ -10,9 +10,9 @@ from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 
 from reprolib._core import validation
 from reprolib._core.backend import Array, active_backend, chunks, like, namespace, to_device
-from reprolib._core.callers import HostScoreMixin
 from reprolib._core.inputs import InputMap
 from reprolib._core.memory import require_memory
+from reprolib._core.mixins import HostScoreMixin
 from reprolib._core.sample import Sample
 from reprolib._core.stored import Stored
 from reprolib._core.validation import check_flag, finite_array, is_auto, make_rng, only_numbers

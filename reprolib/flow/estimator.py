@@ -11,9 +11,9 @@ from sklearn.base import BaseEstimator, RegressorMixin, clone
 from reprolib._core import bands, validation
 from reprolib._core.backend import Array, chunks, like, namespace, to_device, to_host
 from reprolib._core.bands import Band
-from reprolib._core.callers import HostScoreMixin, TwoClassMixin
 from reprolib._core.inputs import InputMap, far_from, report_far
 from reprolib._core.memory import require_memory
+from reprolib._core.mixins import HostScoreMixin, TwoClassMixin
 from reprolib._core.sample import Sample
 from reprolib._core.stored import Stored
 from reprolib._core.validation import check_choice, check_count, check_number, is_auto, query_data

@@ -13,17 +13,18 @@ from sklearn.utils.validation import check_is_fitted
 
 from reprolib._core import validation
 from reprolib._core.backend import Array, like, to_device
-from reprolib._core.callers import HostScoreMixin
-from reprolib._core.inputs import InputMap, far_from, report_far
+from reprolib._core.inputs import far_from, report_far
+from reprolib._core.mixins import HostScoreMixin
 from reprolib._core.sample import Sample
 from reprolib._core.stored import Stored
 from reprolib._core.validation import check_flag, check_number, is_auto, query_data
 from reprolib.kernels import AnyKernel, PeriodicMatern
-from reprolib.operators import Components, Gradient, Operator, identity
+from reprolib.operators import Components, Gradient, Operator, identity, order
 from reprolib.piks import observations as given
 from reprolib.piks import tuning
+from reprolib.piks.consistency import probe_equations, require_agreement, warn_if_unsolved
+from reprolib.piks.criterion import View
 from reprolib.piks.derivatives import require_smoothness
-from reprolib.piks.equations import probe_equations, warn_if_unsolved
 from reprolib.piks.observations import DerivativeData, Observations, Values
 from reprolib.piks.posterior import Posterior
 from reprolib.piks.problem import TUNED, Functionals, Group, Problem, values_at
@@ -41,8 +42,8 @@ class PIKSRegressor(Stored, HostScoreMixin, RegressorMixin, BaseEstimator):
     Parameters
     ----------
     kernel : "auto", Gaussian, Matern or PeriodicMatern
-        ``"auto"`` is a Matérn kernel whose smoothness and length scales, one for each input,
-        maximise the marginal likelihood. ``length_scale="auto"`` tunes a kernel of your choice.
+        ``"auto"`` is a Matérn kernel whose smoothness and length scales, one for each input, make
+        the measurements likeliest. ``length_scale="auto"`` tunes a kernel of your choice.
     operator : Operator, optional
         D, in the data's own units. The default is ``Gradient()``.
     ridge : "auto" or float
@@ -57,7 +58,8 @@ class PIKSRegressor(Stored, HostScoreMixin, RegressorMixin, BaseEstimator):
         down to 200 for each input.
     standardize : bool
         Centre y and scale each input, with the operators and their data to match. Length scales are
-        then in standard deviations, less any wild values. A periodic kernel keeps its inputs.
+        then in standard deviations, less any wild values. A periodic kernel keeps its inputs. With
+        values alone, the ``"auto"`` kernel may take the logarithm of skewed inputs.
     random_state : int, Generator or None
         Draws the sample on which large data are tuned, and the candidates for centres.
     schedule : PaperSchedule, optional
@@ -115,7 +117,7 @@ class PIKSRegressor(Stored, HostScoreMixin, RegressorMixin, BaseEstimator):
         ``derivatives`` (m, components) are observations of Du, with respect to the columns of X as
         this method receives them. A function of the points, or a constant, is a known constraint
         Du = v. ``derivative_points`` (m, p) are where Du is observed or imposed, by default X. A
-        :class:`DerivativeData` holds both.
+        :class:`DerivativeData` holds both. Measured derivatives that contradict y are refused.
 
         ``observations`` is a list of :class:`~reprolib.piks.Observations`, each with its own
         operator. With those, X and y may both be None.
@@ -123,7 +125,7 @@ class PIKSRegressor(Stored, HostScoreMixin, RegressorMixin, BaseEstimator):
         named = given.listed(observations)
         names, problem = self._problem(X, y, derivatives, derivative_points, named)
         self._solve(names, problem)
-        tuned, inputs = self._posterior, self._scaling.inputs
+        tuned = self._posterior
         weights = dict(zip(names, tuned.problem.weights.tolist(), strict=True))
         self.kernel_, self.ridge_ = tuned.kernel, tuned.problem.ridge
         self.derivative_weight_ = weights.get("derivatives", 0.0)
@@ -131,13 +133,13 @@ class PIKSRegressor(Stored, HostScoreMixin, RegressorMixin, BaseEstimator):
         self.solver_, self.n_centers_, self.centers_ = "exact", None, None
         if tuned.centers is not None:
             self.solver_, self.n_centers_ = "nystrom", len(tuned.centers)
-            self.centers_ = inputs.centre + inputs.scale * tuned.centers
+            self.centers_ = self._scaling.restored(tuned.centers)
         return self
 
     def predict(self, X: ArrayLike, return_std: bool = False) -> Array | tuple[Array, ...]:
         """The fitted function at the rows of X, of shape (q,).
 
-        ``return_std`` adds the Gaussian process's standard deviation of u, without the noise.
+        ``return_std`` adds the standard deviation of its error in u, without a new reading's noise.
         """
         points = query_data(self, X)
         found = self._evaluate(points, identity(points.shape[1]), return_std)
@@ -161,8 +163,8 @@ class PIKSRegressor(Stored, HostScoreMixin, RegressorMixin, BaseEstimator):
     def log_marginal_likelihood(self) -> float:
         """The log density of the measurements, in their own units, given the known equations.
 
-        It is that of the Gaussian process at the likeliest amplitude, tuned to hold the equations
-        between their points. Maximise it over refits to find an unknown coefficient of an operator.
+        It is that of the Gaussian process at the likeliest amplitude. A group without noise counts
+        as known. Maximise it over refits to find an unknown coefficient of an operator.
         """
         check_is_fitted(self)
         return _kept(self._for_likelihood).log_likelihood() - self._log_unit
@@ -221,8 +223,6 @@ class PIKSRegressor(Stored, HostScoreMixin, RegressorMixin, BaseEstimator):
         for name, group in groups.items():
             with given.naming(name):
                 require_smoothness(self.kernel, group.functionals.components)
-        if len(X) and len(groups) > 1:
-            given.warn_if_transformed(X, y)
         return list(groups), Problem(list(groups.values()), ridge)
 
     def _values(
@@ -251,34 +251,56 @@ class PIKSRegressor(Stored, HostScoreMixin, RegressorMixin, BaseEstimator):
             ridge = check_number("ridge", self.ridge, above=0)
         return ridge, given.check_weight("derivative_weight", self.derivative_weight, weight)
 
-    def _units(self, problem: Problem, standard: InputMap) -> Scaling:
-        """The units of the fit. A tuned kernel ignores constant columns in any units."""
-        if check_flag("standardize", self.standardize):
-            periodic = isinstance(self.kernel, PeriodicMatern)
-            return Scaling.standardising(problem, UNCHANGED if periodic else standard)
-        held = replace(UNCHANGED, constants=standard.constants)
-        return Scaling(held if is_auto(self.kernel) else UNCHANGED)
+    def _units(self, problem: Problem) -> list[tuple[Scaling, np.ndarray]]:
+        """The units to choose from, each with the inputs' spread in them.
+
+        A tuned kernel ignores constant columns in any units. On values alone it may take logs.
+        """
+        standard, periodic = standard_inputs(problem), isinstance(self.kernel, PeriodicMatern)
+        if not check_flag("standardize", self.standardize):
+            held = replace(UNCHANGED, constants=standard.constants)
+            return [
+                (Scaling(held if is_auto(self.kernel) else UNCHANGED), np.asarray(standard.scale))
+            ]
+        scaling = Scaling.standardising(problem, UNCHANGED if periodic else standard)
+        units = [(scaling, np.divide(standard.scale, scaling.inputs.scale))]
+        if is_auto(self.kernel) and not any(
+            order(g.functionals.components) for g in problem.groups
+        ):
+            logged = scaling.with_logs(problem.points())
+            spread = np.arcsinh(logged.inputs(problem.points())).std(axis=0)
+            units += [(logged, np.where(logged.logs, spread, 1))] * bool(np.any(logged.logs))
+        return units
 
     def _solve(self, names: list[str], problem: Problem) -> None:
-        """Standardise, tune and solve, and check each known equation between its points."""
+        """Standardise, tune and solve, and check that the groups agree."""
         kernels = tuning.candidate_kernels(self.kernel, problem)
         count = tuning.count_centers(self.solver, self.n_centers, self.kernel, problem)
-        rng, standard = validation.make_rng(self.random_state), standard_inputs(problem)
-        scale = np.asarray(standard.scale)
-        self._scaling = scaling = self._units(problem, standard)
-        self._log_unit = sum(scaling.log_unit(group) for group in problem.groups if not group.known)
-        probes = {i: scaling.group(g) for i, g in probe_equations(problem, scale).items()}
-        problem = problem.over(map(scaling.group, problem.groups))
-
-        tuned = tuning.search(kernels, problem, scale / scaling.inputs.scale, probes, rng)
+        rng, units = validation.make_rng(self.random_state), self._units(problem)
+        probes = probe_equations(problem, units[0][1] * units[0][0].inputs.scale)
+        views = [
+            View(
+                problem.over(map(each.group, problem.groups)),
+                spread,
+                {i: each.group(g) for i, g in probes.items()},
+            )
+            for each, spread in units
+        ]
+        chosen, tuned = tuning.search(kernels, views, rng)
+        self._scaling, (scaled, spread, probes) = units[chosen][0], views[chosen]
+        if names[:2] == ["y", "derivatives"] and (self.standardize or tuned.repeats):
+            require_agreement(scaled.groups[0], scaled.groups[1], spread, rng)
         if count:
-            tuned = [tuning.with_centers(each, problem, count, rng) for each in tuned]
-        self._posterior, self._for_likelihood, self._solution = tuned[0], tuned[-1], tuned[0].mean()
+            tuned = tuning.with_centers(tuned, scaled, count, rng)
+        self._posterior, self._solution = tuned, tuned.mean()
         if not np.isfinite(self._solution.coefficients).all():
             raise ValueError("the solution overflows: raise ridge, or use standardize=True")
+        self._for_likelihood = tuned.with_exact_groups_known()
+        pairs = zip(problem.groups, self._for_likelihood.problem.groups, strict=True)
+        self._log_unit = sum(self._scaling.log_unit(g) for g, found in pairs if not found.known)
         for number, probe in probes.items():
-            if problem.groups[number].weight == math.inf:
-                warn_if_unsolved(names[number], tuned[0], self._solution, number, probe)
+            if scaled.groups[number].weight == math.inf and order(probe.functionals.components):
+                warn_if_unsolved(names[number], tuned, self._solution, number, probe)
 
 
 def _components(operator: object, dimension: int) -> Components:

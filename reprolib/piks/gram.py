@@ -1,7 +1,7 @@
 """Gram matrices between linear functionals: values and derivatives at points."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate, combinations_with_replacement, groupby, product
+from itertools import accumulate, groupby, product
 from types import ModuleType
 
 import numpy as np
@@ -43,9 +43,8 @@ def gram(kernel: AnyKernel, rows: Sequence[Functionals], columns: Sequence[Funct
     if isinstance(kernel, PeriodicMatern):
         features = fourier_features(kernel, rows)
         return features @ (features if columns is rows else fourier_features(kernel, columns)).T
-    tops, lefts = _edges(rows), _edges(columns)
-    out = xp.zeros((tops[-1], lefts[-1]))
-    for (top, first), (left, second) in product(zip(tops, rows), zip(lefts, columns)):  # noqa: B905
+    out = xp.zeros(tuple(sum(group.size for group in side) for side in (rows, columns)))
+    for (top, first), (left, second) in _blocks(rows, columns):
         if first.mixing is None and second.mixing is None:
             _add_block(out, top, left, kernel, first, second)
             continue
@@ -68,14 +67,16 @@ def gram_product(kernel: Kernel, rows: Functionals, columns: Functionals, weight
     return rows.mix(out.ravel()).reshape(rows.width, -1)
 
 
-def length_slopes(kernel: Kernel, groups: Sequence[Functionals], W: np.ndarray) -> np.ndarray:
-    """Σ W ∘ ∂K/∂log ℓᵢ for each input i, given a symmetric W and groups on the host.
+def length_slopes(
+    kernel: Kernel, rows: Sequence[Functionals], columns: Sequence[Functionals], W: np.ndarray
+) -> np.ndarray:
+    """Σ W ∘ ∂K/∂log ℓᵢ for each input i, where K is the :func:`gram` of groups on the host.
 
     A term c ℓ⁻ᵃ Fⱼ hᵉ of K has the derivative −(aᵢ + eᵢ) c ℓ⁻ᵃ Fⱼ hᵉ − c ℓ⁻ᵃ Fⱼ₊₁ hᵉ hᵢ².
     """
-    starts, slopes = _edges(groups), np.zeros(groups[0].points.shape[1] + 1)  # one for the padding
-    for (i, first), (j, second) in combinations_with_replacement(enumerate(groups), 2):
-        weights = (1 if i == j else 2) * W[starts[i] : starts[i + 1], starts[j] : starts[j + 1]]
+    slopes = np.zeros(rows[0].points.shape[1] + 1)  # one for the padding
+    for (top, first), (left, second) in _blocks(rows, columns):
+        weights = W[top : top + first.size, left : left + second.size]
         weights = first.mix(second.mix(weights.T, transpose=True).T, transpose=True)
         terms = kernel_terms(kernel, first.components, second.components)
         X, Z = _in_length_scales(kernel, first.points, second.points)
@@ -124,9 +125,10 @@ def prior_variance(kernel: AnyKernel, group: Functionals) -> float:
     return float(variances(kernel, few).mean())
 
 
-def _edges(groups: Sequence[Functionals]) -> list[int]:
-    """Where each group's rows start in a Gram matrix, and where the last one's end."""
-    return list(accumulate((group.size for group in groups), initial=0))
+def _blocks(*sides: Sequence[Functionals]) -> Iterator[tuple[tuple[int, Functionals], ...]]:
+    """Each pair of groups, with the row and the column at which its block starts."""
+    starts = (accumulate((group.size for group in side), initial=0) for side in sides)
+    return product(*map(zip, starts, sides))
 
 
 def _in_length_scales(kernel: Kernel, X: Array, Z: Array) -> tuple[Array, Array]:

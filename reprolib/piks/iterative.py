@@ -79,7 +79,7 @@ def farthest_points(points: np.ndarray, count: int) -> np.ndarray:
     columns = points.T.copy()
     distance = ((points - points.mean(axis=0)) ** 2).sum(axis=1)
     chosen: list[int] = []
-    while len(chosen) < count and (not chosen or distance.max() > 0):
+    while len(chosen) < count and (not chosen or distance.max() > 1e-14):
         # The first of the points that tie up to rounding, so that units cannot change the choice.
         chosen.append(int(np.argmax(distance >= (1 - 1e-9) * distance.max())))
         to_newest = ((columns - points[chosen[-1], :, None]) ** 2).sum(axis=0)

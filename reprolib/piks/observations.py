@@ -1,9 +1,7 @@
-"""Validation of all observations, also inside scikit-learn's searches and pipelines."""
+"""The groups of observations that ``fit`` takes, and their validation."""
 
-import inspect
 import math
 import numbers
-import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,21 +10,13 @@ from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.compose import TransformedTargetRegressor
-from sklearn.pipeline import Pipeline
 
-from reprolib._core.backend import to_host
-from reprolib._core.callers import warn_at_caller
 from reprolib._core.validation import check_number, finite_array, is_auto, only_numbers
 from reprolib.operators import Components, Operator
 from reprolib.piks.problem import TUNED, Functionals, Group, values_at
 
 Values: TypeAlias = ArrayLike | Callable[[np.ndarray], ArrayLike]
 Names: TypeAlias = Sequence[str] | None
-
-
-class DerivativeUnitsWarning(UserWarning):
-    """A wrapper changed X or y on the way to the estimator, and left the derivatives alone."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,37 +152,3 @@ def make_group(
     if rule is None:
         return Group(functionals, d, weight)
     return Group(functionals, d, weight, True, partial(make_group, X, components, values=rule))
-
-
-def warn_if_transformed(X: np.ndarray, y: np.ndarray) -> None:
-    """Warn if a pipeline or a target transformer above this call has changed X or y.
-
-    Both pass derivatives on unchanged, in the old units. Metadata routing delivers fit parameters
-    but reports no transformation, so the wrapper's own arguments are the only evidence. Steps that
-    select columns or fill a few gaps keep the numbers, and pass.
-    """
-    for frame, _ in traceback.walk_stack(inspect.currentframe()):
-        wrapper = frame.f_locals.get("self") if frame.f_code.co_name == "fit" else None
-        name, received = ("X", X) if isinstance(wrapper, Pipeline) else ("y", y[:, None])
-        if isinstance(wrapper, Pipeline | TransformedTargetRegressor) and not _found_in(
-            np.asarray(to_host(frame.f_locals.get(name, received))), received
-        ):
-            message = (
-                f"{type(wrapper).__name__} transformed {name} but not the derivative data, so the "
-                "fit is wrong unless they were already in the new units. Drop the scaler: "
-                "standardize=True rescales both together"
-            )
-            return warn_at_caller(message, DerivativeUnitsWarning)
-
-
-def _found_in(original: np.ndarray, received: np.ndarray) -> bool:
-    """Whether most of a sample of each column's distinct values occur in the original."""
-    cells = original.ravel()
-    if cells.dtype.kind not in "biuf":
-        cells = np.array([cell for cell in cells if isinstance(cell, numbers.Real)], dtype=float)
-    for column in received.T:
-        distinct = np.unique(column)
-        sample = distinct[:: max(1, len(distinct) // 16)]
-        if np.mean([np.any(cells == value) for value in sample]) <= 0.75:
-            return False
-    return True

@@ -4,7 +4,9 @@ The process has covariance σ²k, and the targets t have covariance σ²A, where
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +20,6 @@ from reprolib._core.backend import (
     to_device,
     to_host,
 )
-from reprolib._core.callers import warn_at_caller
 from reprolib._core.linalg import cholesky, cholesky_solve, solve_lower
 from reprolib._core.memory import require_memory
 from reprolib._core.stored import record
@@ -33,6 +34,10 @@ from reprolib.piks.gram import (
     variances,
 )
 from reprolib.piks.problem import Functionals, Problem, values_at
+
+FINAL_SIZE = 1000  # the most unknowns that the tuning sees
+FAINT = 30  # N rows can hide a signal with this many times the noise's variance, over N
+EXACT = 1e-8  # a tuned noise below this share of its group's variance is none
 
 
 @record
@@ -94,124 +99,177 @@ class FeatureSpace:
             for part, block in zip(parts, blocks, strict=True):
                 yield group.weight / len(observed), block, observed[part].T.ravel()
 
-    def solve(self, problem: Problem) -> tuple[Array, Array]:
-        """Lemma A.1's w = C⁻¹ Σ γ_g V̂_g, and the Cholesky factor of C = Σ γ_g Σ̂_g + λ."""
-        xp = namespace()
-        covariance, moment = xp.zeros((self.rank, self.rank)), xp.zeros(self.rank)
-        for share, block, targets in self.data(problem):
+
+class Primal:
+    """Lemma A.1's w = C⁻¹ Σ γ_g V̂_g, for C = Σ γ_g Σ̂_g + λ. Woodbury's identity turns A into C."""
+
+    def __init__(self, space: FeatureSpace, problem: Problem) -> None:
+        xp, self.space, self.problem = namespace(), space, problem
+        covariance, moment = xp.zeros((space.rank, space.rank)), xp.zeros(space.rank)
+        for share, block, targets in space.data(problem):
             covariance += share * (block @ block.T)
             moment += share * (block @ targets)
-        factor = factorise(covariance, problem.ridge)
-        return cholesky_solve(factor, moment), factor
+        self.factor = factorise(covariance, problem.ridge)
+        self.coefficients = cholesky_solve(self.factor, moment)
+
+    def evidence(self) -> tuple[float, float]:
+        w, ridge = self.coefficients, self.problem.ridge
+        fit = w @ w
+        for share, block, targets in self.space.data(self.problem):
+            fit = fit + share / ridge * ((w @ block - targets) ** 2).sum()
+        log_det = float(namespace().log(self.factor.diagonal() ** 2 / ridge).sum())
+        return float(fit), np.log(self.problem.noise()).sum() + log_det
+
+    def halves(self, query: Functionals) -> tuple[Array, Array]:
+        (phi,) = self.space.blocks(query)
+        return phi, math.sqrt(self.problem.ridge) * solve_lower(self.factor, phi)
+
+
+class Dual:
+    """Lemma A.2's A⁻¹t. A is factorised once, and only if the iteration will not do."""
+
+    def __init__(self, kernel: AnyKernel, problem: Problem) -> None:
+        self.kernel, self.problem = kernel, problem
+        self.groups = [group.on_device() for group in problem.functionals()]
+        K, noise, targets = self._gram(), problem.noise(), to_device(problem.targets())
+        found = iterative.conjugate_gradients(kernel, self.groups, K, noise, targets)
+        if found is None:
+            self.factor = factorise(K, to_device(noise))
+        self.coefficients = cholesky_solve(self.factor, targets) if found is None else found
+
+    def _gram(self) -> Array:
+        require_exact_memory(self.problem.unknowns)
+        return gram(self.kernel, self.groups, self.groups)
+
+    @cached_property
+    def factor(self) -> Array:
+        return factorise(self._gram(), to_device(self.problem.noise()))
+
+    def evidence(self) -> tuple[float, float]:
+        """tᵀA⁻¹t and log det A."""
+        fit = (solve_lower(self.factor, to_device(self.problem.targets())) ** 2).sum()
+        return float(fit), 2 * float(namespace().log(self.factor.diagonal()).sum())
+
+    def halves(self, query: Functionals) -> tuple[Array, Array]:
+        """E and F, for which k_qᵀA⁻¹k_q = EᵀE − FᵀF."""
+        explained = solve_lower(self.factor, gram(self.kernel, [query], self.groups).T)
+        return explained, explained[:0]
 
 
 @record
-class Posterior(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Posterior:
     """A problem with its kernel, and with any Nyström centres, to whose span u is then confined.
 
-    Each method factorises the system again, so that a model holds no large matrix. σ² is the larger
-    of its likeliest values for all the targets, and for the measurements given the known equations.
-    Many exact zeros would otherwise shrink it.
+    ``repeats`` is the number of rows for each distinct one, or None if nothing was tuned. The
+    factorised system stays in memory, but not in a pickle.
     """
 
     kernel: AnyKernel
     problem: Problem
     centers: np.ndarray | None = None
+    repeats: float | None = None
+
+    def _system(self) -> Primal | Dual:
+        """In features if there are centres, or a periodic kernel with fewer than the unknowns."""
+        kernel, problem, kept = self.kernel, self.problem, vars(self)
+        if (backend := active_backend()) not in kept:
+            rank = math.inf if self.centers is None else len(self.centers)
+            if isinstance(kernel, PeriodicMatern):
+                rank = kernel.rank(problem.groups[0].points.shape[1])
+            few = rank <= problem.unknowns or self.centers is not None
+            kept[backend] = (
+                Primal(FeatureSpace(kernel, int(rank), self.centers), problem)
+                if few
+                else Dual(kernel, problem)
+            )
+        return kept[backend]
 
     def mean(self) -> Solution:
-        """The fit itself: by Lemma A.1 in a feature space, or else as A⁻¹t by Lemma A.2."""
-        kernel, problem = self.kernel, self.problem
-        if space := self.feature_space():
-            w, _ = space.solve(problem)
-            if self.centers is None:
-                return Solution(kernel, [], to_host(w))
-            coefficients = solve_lower(space.factor, w, transpose=True)
-            return Solution(kernel, [values_at(self.centers)], to_host(coefficients))
+        """The fit itself."""
+        kernel, system = self.kernel, self._system()
+        found, basis = system.coefficients, []
+        if isinstance(system, Primal):
+            if self.centers is not None:
+                found = solve_lower(system.space.factor, found, transpose=True)
+                basis = [values_at(self.centers)]
+        elif isinstance(kernel, PeriodicMatern):
+            found = found @ fourier_features(kernel, system.groups)
+        else:
+            basis = self.problem.functionals()
+        return Solution(kernel, basis, to_host(found))
 
-        (groups, K), noise, targets = self._gram(), problem.noise(), to_device(problem.targets())
-        if (found := iterative.conjugate_gradients(kernel, groups, K, noise, targets)) is None:
-            found = cholesky_solve(factorise(K, to_device(noise)), targets)
-        if isinstance(kernel, PeriodicMatern):
-            return Solution(kernel, [], to_host(found @ fourier_features(kernel, groups)))
-        return Solution(kernel, problem.functionals(), to_host(found))
+    def covariance(self, rows: Functionals, columns: Functionals) -> Array:
+        """k_rc − k_rᵀA⁻¹k_c, between two queries on the device."""
+        (E, F), (G, H) = map(self._system().halves, (rows, columns))
+        return gram(self.kernel, [rows], [columns]) - E.T @ G + F.T @ H
+
+    def widened(self, covariance: Array, prior: Numbers) -> Array:
+        """The covariance of the error, from the posterior's and the prior's at σ = 1.
+
+        σ² is the larger of its likeliest values for all the targets, and for the measurements.
+        Many exact zeros would shrink the first. After tuning, the posterior is doubled, as the
+        kernel was chosen to suit the data. A signal too faint to have been seen is added to it.
+        That shrinks more slowly once the data outnumber the tuning's sample.
+        """
+        amplitude = max(self._evidence[0] / self.problem.unknowns, self._measurements[0])
+        if not self.repeats:
+            return amplitude * covariance
+        noise = min(self._noise_shares, key=lambda share: share or math.inf)
+        count = self.problem.unknowns / self.repeats
+        faint = FAINT * noise / self.repeats / min(count, math.sqrt(count * FINAL_SIZE))
+        return self.repeats * amplitude * (2 * covariance + faint * prior)
 
     def std(self, query: Functionals) -> Array:
-        """σ √(k_qq − k_qᵀA⁻¹k_q) for the functionals of a query on the device, as (width, q)."""
-        xp, (fit, _, explained) = namespace(), self._factorised()
-        variance = max(fit / self.problem.unknowns, self._measurements(fit, 0.0)[0])
-        parts = []
+        """The standard deviation of the functionals of a query on the device, as (width, q)."""
+        xp, parts = namespace(), []
         for rows in chunks(len(query.points), query.width * min(self.problem.unknowns, 256)):
             part = query.select(rows)
-            parts.append((variances(self.kernel, part) - explained(part)).reshape(query.width, -1))
-        return xp.sqrt(variance * xp.maximum(xp.concatenate(parts, axis=1), 0.0))
+            prior, (E, F) = variances(self.kernel, part), self._system().halves(part)
+            variance = xp.maximum(prior - (E**2).sum(axis=0) + (F**2).sum(axis=0), 0.0)
+            parts.append(self.widened(variance, prior).reshape(query.width, -1))
+        std = xp.sqrt(xp.concatenate(parts, axis=1))
+        if not self.repeats or isinstance(self.kernel, PeriodicMatern):
+            return std
+        # A trend may go on where the process fades, so each length scale beyond the data adds one.
+        X, points = to_host(query.points), self.problem.points()
+        beyond = np.abs(X - X.clip(points.min(axis=0), points.max(axis=0)))
+        return std * to_device(1 + (beyond / self.kernel.scales(X.shape[1])).max(axis=1))
+
+    @cached_property
+    def _noise_shares(self) -> np.ndarray:
+        """Each group's noise over its prior variance, and zero for a known one."""
+        groups, problem = self.problem.groups, self.problem
+        noises = problem.counts * problem.ridge / problem.weights * [not g.known for g in groups]
+        return noises / [prior_variance(self.kernel, group.functionals) for group in groups]
+
+    def with_exact_groups_known(self) -> "Posterior":
+        """Measurements without noise, such as boundary values, would swamp the noisiest group's."""
+        shares = self._noise_shares if self.repeats else np.zeros(1)
+        exact = (shares > 0) & (shares < min(EXACT, shares.max() / 100))
+        groups = (g._replace(known=g.known or exact[i]) for i, g in enumerate(self.problem.groups))
+        return replace(self, problem=self.problem.over(groups)) if exact.any() else self
 
     def log_likelihood(self) -> float:
         """The log density of the measurements given the known equations, at the likeliest σ²."""
-        variance, log_det, count = self._measurements(*self._factorised()[:2])
+        variance, log_det, count = self._measurements
         if not count:
             raise ValueError("a likelihood needs measurements, and every group is a known equation")
-        for group in [group for group in self.problem.groups if not group.known][1:]:
-            noise = len(group.points) * self.problem.ridge / group.weight
-            if noise < 1e-8 * prior_variance(self.kernel, group.functionals.on_device()):
-                warn_at_caller(
-                    "a group of observations looks free of noise, and would dominate the "
-                    "likelihood. If its values are exact, as boundary values are, give it "
-                    "weight=numpy.inf",
-                    UserWarning,
-                )
-                break
         return -0.5 * (count * (1 + math.log(2 * math.pi * max(variance, 1e-300))) + log_det)
 
-    def feature_space(self) -> FeatureSpace | None:
-        """The span of the centres, or a periodic kernel's features if the unknowns are as many."""
-        if self.centers is not None:
-            return FeatureSpace(self.kernel, len(self.centers), self.centers)
-        if not isinstance(self.kernel, PeriodicMatern):
-            return None
-        rank = self.kernel.rank(self.problem.groups[0].points.shape[1])
-        return FeatureSpace(self.kernel, rank, None) if rank <= self.problem.unknowns else None
+    @cached_property
+    def _evidence(self) -> tuple[float, float]:
+        return self._system().evidence()
 
-    def _gram(self) -> tuple[list[Functionals], Array]:
-        """What was observed, on the device, and its K."""
-        require_exact_memory(self.problem.unknowns)
-        groups = [group.on_device() for group in self.problem.functionals()]
-        return groups, gram(self.kernel, groups, groups)
-
-    def _measurements(self, fit: float, log_det: float) -> tuple[float, float, int]:
+    @cached_property
+    def _measurements(self) -> tuple[float, float, int]:
         """Their likeliest σ², their share of log det A, and their number."""
         known = self.problem.over(group for group in self.problem.groups if group.known)
-        count = self.problem.unknowns - known.unknowns
+        count, (fit, log_det) = self.problem.unknowns - known.unknowns, self._evidence
         if known.groups and count:
-            known_fit, known_log_det, _ = self._replace(problem=known)._factorised()
+            known_fit, known_log_det = replace(self, problem=known)._evidence
             fit, log_det = fit - known_fit, log_det - known_log_det
         return fit / count if count else 0.0, log_det, count
-
-    def _factorised(self) -> tuple[float, float, Callable[[Functionals], Array]]:
-        """tᵀA⁻¹t, log det A, and the function that gives k_qᵀA⁻¹k_q for a query."""
-        xp, problem, ridge = namespace(), self.problem, self.problem.ridge
-        space = self.feature_space()
-        if space is None:
-            groups, K = self._gram()
-            factor = factorise(K, to_device(problem.noise()))
-
-            def explained(query: Functionals) -> Array:
-                return (solve_lower(factor, gram(self.kernel, [query], groups).T) ** 2).sum(axis=0)
-
-            fit = (solve_lower(factor, to_device(problem.targets())) ** 2).sum()
-            return float(fit), 2 * float(xp.log(factor.diagonal()).sum()), explained
-
-        # With K = ΦᵀΦ, Woodbury's identity turns A into the C of Lemma A.1.
-        w, factor = space.solve(problem)
-        fit = w @ w
-        for share, block, targets in space.data(problem):
-            fit = fit + share / ridge * ((w @ block - targets) ** 2).sum()
-
-        def explained_by_features(query: Functionals) -> Array:
-            (phi,) = space.blocks(query)
-            return (phi**2).sum(axis=0) - ridge * (solve_lower(factor, phi) ** 2).sum(axis=0)
-
-        log_det = float(xp.log(factor.diagonal() ** 2 / ridge).sum())
-        return float(fit), np.log(problem.noise()).sum() + log_det, explained_by_features
 
 
 def require_exact_memory(size: int) -> None:

@@ -112,6 +112,10 @@ class Problem(NamedTuple):
         """Other groups under the same λ."""
         return Problem(list(groups), self.ridge)
 
+    def select(self, rows: Iterable[np.ndarray | slice]) -> "Problem":
+        """Some rows of each group."""
+        return self.over(map(Group.select, self.groups, rows))
+
     def regularised(self, ridge: float, weights: np.ndarray) -> "Problem":
         """The same data under another λ and other weights."""
         pairs = zip(self.groups, weights.tolist(), strict=True)

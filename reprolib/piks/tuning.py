@@ -4,31 +4,33 @@ The search runs on the host, on a sample of large data. It finds the noise ratio
 which describe one observation and so carry over from the sample to all the data.
 """
 
+import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator
+from dataclasses import replace
+from operator import itemgetter
 
 import numpy as np
-from scipy.spatial.distance import cdist
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
 from reprolib._core.backend import use_backend
+from reprolib._core.evidence import descend
 from reprolib._core.memory import require_memory
 from reprolib._core.sample import Sample
-from reprolib._core.validation import check_choice, check_count, is_auto
+from reprolib._core.validation import check_choice, check_count, is_auto, location_and_scale
 from reprolib.kernels import AnyKernel, Gaussian, Matern, PeriodicMatern
 from reprolib.operators import order
-from reprolib.piks.criteria import Evidence, LeaveOneOut
-from reprolib.piks.equations import Interpolation, Residual, equations, errors, shortest_length
+from reprolib.piks.criterion import Criterion, View
 from reprolib.piks.gram import prior_variance
 from reprolib.piks.iterative import farthest_points
-from reprolib.piks.posterior import FeatureSpace, Posterior, require_exact_memory
+from reprolib.piks.posterior import FINAL_SIZE, FeatureSpace, Posterior, require_exact_memory
 from reprolib.piks.problem import Group, Problem
 
 EXACT_LIMIT = 8000  # unknowns; beyond it, solver="auto" is Nyström's
-SEARCH_SIZE, FINAL_SIZE = 300, 1000  # unknowns in the first stage of the search, and in its last
-Choice = tuple[Evidence, np.ndarray]  # a criterion, and its θ
-Probes = dict[int, Group]  # known equations between their points, by the number of their group
+SEARCH_SIZE = 300  # unknowns in the first stage of the search
+Option = tuple[float, int, Criterion, np.ndarray]  # a value, a view, its criterion and θ
+NOISES = 1e-8, 1e-4, 1e-2, 2.0  # at the starts, over a group's prior variance
 
 
 def candidate_kernels(kernel: object, problem: Problem) -> list[AnyKernel]:
@@ -72,106 +74,64 @@ def count_centers(solver: object, n_centers: object, kernel: object, problem: Pr
 
 
 def search(
-    kernels: list[AnyKernel],
-    problem: Problem,
-    spread: np.ndarray,
-    probes: Probes,
-    rng: np.random.Generator,
-) -> list[Posterior]:
-    """The kernel, λ and the weights for the fit, and last those for the likelihood.
+    kernels: list[AnyKernel], views: list[View], rng: np.random.Generator
+) -> tuple[int, Posterior]:
+    """The view, the kernel, λ and the weights that minimise the criterion.
 
-    They maximise the likelihood, unless a coarse grid halves the leave-one-out error of its choice.
-    Copied rows count once. The risk is a mean over rows, so λ and γ carry over unchanged.
+    Each start descends on a small sample, and the best on a larger one is refined there. Copied
+    rows count once. The risk is a mean over rows, so λ and γ carry over unchanged.
     """
-    distinct = problem.over(map(_without_copies, problem.groups))
-    likelihoods = [Evidence(kernel, distinct, spread) for kernel in kernels]
-    if not likelihoods[0].bounds:
-        return [likelihoods[0].posterior(np.empty(0), problem)]
-    samples = [_subsample(distinct, SEARCH_SIZE, rng)]
-    if distinct.unknowns > samples[0].unknowns:
-        samples.append(_subsample(distinct, FINAL_SIZE, rng))
-    with threadpool_limits(1):  # on matrices this small, threads only wait for each other
-        choices = [_minimise(likelihoods, samples)]
-        if (len(problem.groups) > 1 or probes) and _is_misled(*choices[0], samples[0]):
-            choices = [_minimise([LeaveOneOut(k, distinct, spread) for k in kernels], samples)]
-        samples, probes = _hold_out_equations(*choices[0], samples, probes)
-        if probes:
-            choices = _respect_equations(choices[0], kernels[-1], samples, list(probes.values()))
-    return [criterion.posterior(theta, problem) for criterion, theta in choices]
+    given, view, theta = views[0].problem, 0, np.empty(0)
+    final = Criterion(kernels[0], views[0], [slice(None)] * len(given.groups))
+    if final.bounds:
+        kept = [_distinct(group) for group in given.groups]
+        distinct = [each._replace(problem=each.problem.select(kept)) for each in views]
+        few, many = (subsample(distinct[0].problem, n, rng) for n in (SEARCH_SIZE, FINAL_SIZE))
+
+        def descents(view: int, kernel: AnyKernel, *found: np.ndarray) -> Iterator[Option]:
+            small, large = (Criterion(kernel, distinct[view], rows) for rows in (few, many))
+            families = _starts(large)
+            for family in [[*found, *families[0]]] if found else families:
+                theta = _descend(small, min(family, key=small.value), 60)
+                yield large.value(theta), view, large, theta
+
+        with threadpool_limits(1):  # on matrices this small, threads only wait for each other
+            options = [each for i in range(len(views)) for each in descents(i, kernels[0])]
+            _, view, _, theta = min(options, key=itemgetter(0))
+            options += [each for other in kernels[1:] for each in descents(view, other, theta)]
+            _, view, final, theta = min(options, key=itemgetter(0))
+            if final.problem.unknowns > SEARCH_SIZE:
+                # A faint signal shows only in the larger sample, so the noisy starts try again.
+                starts = [x for x in itertools.chain(*_starts(final)) if x[-1] > 0 < theta[-1]]
+                theta = min([theta, *starts], key=final.value)
+                theta = _descend(final, theta, 25 if final.lengths <= 36 else 8)
+    kernel, ridge, weights = final.settings(theta)
+    repeats = given.unknowns / final.problem.unknowns if final.bounds else None
+    return view, Posterior(kernel, views[view].problem.regularised(ridge, weights), None, repeats)
 
 
-def _minimise(criteria: Sequence[Evidence], samples: list[Problem]) -> Choice:
-    """The best criterion on the first sample, with its minimum refined on any other.
+def _descend(criterion: Criterion, theta: np.ndarray, steps: int) -> np.ndarray:
+    return descend(criterion, theta, criterion.bounds, maxfun=steps, gtol=1e-4, ftol=2e-5)[1]
 
-    Dozens of length scales never converge, so their refinement gets few of its costly steps.
+
+def _starts(criterion: Criterion) -> list[np.ndarray]:
+    """Families of θ: with equal length scales, and with a short one for a single input.
+
+    The second finds a season, or detail within a cluster. It tries the inputs along which the first
+    group's values change least from one row to the next, down to the gaps between those rows.
     """
-    results = [(*each.descend(each.best_start(samples[0]), samples[0]), each) for each in criteria]
-    _, theta, best = min(results, key=lambda result: result[0])
-    for sample in samples[1:]:
-        _, theta = best.descend(theta, sample, 80 if best.lengths <= 36 else 8)
-    return best, theta
-
-
-def _is_misled(likelihood: Evidence, theta: np.ndarray, sample: Problem) -> bool:
-    check = LeaveOneOut(likelihood.kernel, likelihood.problem, likelihood.spread)
-    return check.value(check.best_start(sample), sample) < check.value(theta, sample) - math.log(2)
-
-
-def _hold_out_equations(
-    criterion: Evidence, theta: np.ndarray, samples: list[Problem], probes: Probes
-) -> tuple[list[Problem], Probes]:
-    """For each equation that has no probes, move a fifth of its points from the samples to them.
-
-    An array counts as an equation too if θ finds it free of noise and ignores other data.
-    """
-    shares, last, probes = criterion.shares(theta), samples[-1], dict(probes)
-    for number in equations(last):
-        group, ignores_others = last.groups[number], shares[number] < 1e-6 and shares.max() > 1
-        if number not in probes and (group.known or ignores_others):
-            probes[number] = group.select(slice(2, None, 5))
-            samples = [_without(sample, number, probes[number]) for sample in samples]
-    return samples, probes
-
-
-def _without(sample: Problem, number: int, probe: Group) -> Problem:
-    """The sample with that group as a known equation, less the probe's points."""
-    groups = list(sample.groups)
-    held_out = cdist(groups[number].points, probe.points).min(axis=1) == 0
-    groups[number] = groups[number].select(~held_out | held_out.all())._replace(known=True)
-    return sample.over(groups)
-
-
-def _respect_equations(
-    first: Choice, kernel: AnyKernel, samples: list[Problem], probes: list[Group]
-) -> list[Choice]:
-    """Keep the first choice unless minimising the equations' residual does clearly better.
-
-    The residual's own choice comes last, even if it is not kept. A fit that escapes a wrong
-    equation between its points would give that equation too high a likelihood.
-    """
-    (criterion, theta), sample = first, samples[-1]
-    before, lengths = errors(*first, sample, probes), theta[: criterion.lengths]
-    if (lengths < shortest_length(probes)).any():  # a spike, which the probes do not see
-        before = before._replace(between=before.between + before.size)
-    solved = before.training + before.between <= 1e-5 * before.size
-
-    now_exact = np.isnan(sample.weights) & [group.known for group in sample.groups]
-    weights = np.where(now_exact, math.inf, sample.weights)
-    problem = criterion.problem.regularised(sample.ridge, weights)
-    rival = Residual(kernel, problem, criterion.spread, probes, lengths)
-    if solved or not rival.bounds:
-        return [first]
-    second = for_likelihood = _minimise([rival], samples)
-    after = errors(*second, sample, probes)
-    if after.too_few():
-        rival = Interpolation(kernel, problem, criterion.spread, probes, lengths)
-        second = _minimise([rival], samples)
-        after = errors(*second, sample, probes)
-
-    contradicted = before.predictive + 1e-4 * before.size < min(before.baseline, after.training) / 4
-    margin = 1 if isinstance(criterion, LeaveOneOut) else 2
-    better = margin * rival.total(after) < rival.total(before) and not contradicted
-    return [second if better else first, for_likelihood]
+    p, free, first = criterion.lengths, int(criterion.free.sum()), criterion.sample.groups[0]
+    reach, repeats = math.sqrt(len(criterion.spread)), [p, 1, free - 1][: 1 + min(free, 2)]
+    lengths = reach * np.array([0.1, 0.3, 1, 3] if p else [1])
+    grid = itertools.product(lengths, *[NOISES] * min(free, 2))  # the later noises move together
+    equal, short = [np.repeat(point, repeats) for point in grid], []
+    jumps = (np.diff(first.values[first.points.argsort(0, "stable"), 0], axis=0) ** 2).sum(axis=0)
+    for j in jumps.argsort(kind="stable")[: 4 * (p > 1)]:
+        gaps = np.diff(np.unique(first.points[:, j])) / criterion.spread[j]
+        gap = np.quantile(gaps, 0.25) if len(gaps) else 1
+        for length in [1, *(x for x in 3.0 ** -np.arange(1, 7) if x > 5 * gap)]:
+            short.append(np.r_[np.where(np.arange(p) == j, length, 3 * reach), [NOISES[-1]] * free])
+    return [np.log(each).clip(*np.transpose(criterion.bounds)) for each in (equal, short) if each]
 
 
 def with_centers(
@@ -184,15 +144,17 @@ def with_centers(
     systematic, so it averages out over the centres and not over all m points.
     """
     kernel, problem, points = tuned.kernel, tuned.problem, given.points()
-    points = points[_sample_rows(points, 20 * count, rng)]
+    points = points[np.lexsort(points.T[::-1])]  # so that the order of the rows does not matter
+    if len(points) > 20 * count:
+        points = points[rng.choice(len(points), 20 * count, replace=False)]
     centers = points[farthest_points(points / kernel.scales(points.shape[1]), count)]
     free, ridge, weights = ~np.isfinite(given.weights), problem.ridge, problem.weights
     if not (math.isnan(given.ridge) or free.any()):
-        return Posterior(kernel, problem, centers)
+        return replace(tuned, centers=centers)
 
     with use_backend("numpy"):
         space, missed = FeatureSpace(kernel, len(centers), centers), np.zeros(len(free))
-        for number, group in enumerate(_subsample(problem, SEARCH_SIZE, rng).groups):
+        for number, group in enumerate(problem.select(subsample(problem, SEARCH_SIZE, rng)).groups):
             (features,) = space.blocks(group.functionals)
             kept = float((features**2).sum()) / group.values.size
             missed[number] = max(0.0, prior_variance(kernel, group.functionals) - kept)
@@ -200,36 +162,36 @@ def with_centers(
     if math.isnan(given.ridge) and not free.all():  # the first group with a fixed weight sets λ
         raised += float((missed * weights / problem.counts)[free.argmin()])
     lowered = raised / (ridge / weights + missed / np.minimum(problem.counts, len(centers)))
-    return Posterior(kernel, problem.regularised(raised, np.where(free, lowered, weights)), centers)
+    problem = problem.regularised(raised, np.where(free, lowered, weights))
+    return replace(tuned, problem=problem, centers=centers)
 
 
-def _without_copies(group: Group) -> Group:
+def _distinct(group: Group) -> np.ndarray:
     first = Sample.of(group.points, group.table()[:, group.points.shape[1] :]).originals
-    kept = first == np.arange(len(first))
-    return group if kept.all() else group.select(kept)
+    return np.flatnonzero(first == np.arange(len(first)))
 
 
-def _subsample(problem: Problem, unknowns: int, rng: np.random.Generator) -> Problem:
-    """About that many observations, drawn so that the order of the rows does not matter.
+def subsample(problem: Problem, unknowns: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """Rows of each group, for about that many observations in all.
 
     The groups have equal shares, and a small group leaves the rest of its share to the others.
     """
     groups, width = problem.groups, sum(group.functionals.width for group in problem.groups)
-    if len(groups) > 1 and problem.shares_points() and 8 * width <= SEARCH_SIZE:
-        table = np.column_stack([group.table() for group in groups])
-        rows = _sample_rows(table, max(8, unknowns // width), rng)
-        return problem.over(group.select(rows) for group in groups)
+    if problem.shares_points() and 8 * width <= SEARCH_SIZE:
+        return [_sample_rows(groups[0], unknowns // width, rng)] * len(groups)
     shares = np.array(problem.sizes)
     for place, number in enumerate(np.argsort(shares)):
         shares[number] = min(shares[number], unknowns // (len(groups) - place))
         unknowns -= shares[number]
-    return problem.over(
-        group.select(_sample_rows(group.table(), max(2, share // group.functionals.width), rng))
-        for group, share in zip(groups, shares, strict=True)
-    )
+    pairs = zip(groups, shares, strict=True)
+    return [_sample_rows(g, max(2, share // g.functionals.width), rng) for g, share in pairs]
 
 
-def _sample_rows(table: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """Indices of at most ``count`` random rows, drawn from the table in sorted order."""
-    ranked = np.lexsort(table.T[::-1])
-    return ranked if len(table) <= count else ranked[rng.choice(len(table), count, replace=False)]
+def _sample_rows(group: Group, count: int, rng: np.random.Generator) -> np.ndarray:
+    """At most ``count`` random rows, whatever their order. A rare input is likelier."""
+    ranked = np.lexsort(group.table().T[::-1])
+    if len(ranked) <= count:
+        return ranked
+    centre, scale = location_and_scale(group.points)
+    rarity = np.maximum(4, ((group.points[ranked] - centre) / scale) ** 2).max(axis=1)
+    return ranked[np.argsort(rng.exponential(size=len(ranked)) / rarity)[:count]]

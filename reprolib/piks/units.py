@@ -8,18 +8,23 @@ Each component is then divided by its largest coefficient, which removes its own
 """
 
 import math
+from collections import defaultdict
+from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+from numpy.polynomial import Polynomial
 
 from reprolib._core.inputs import InputMap
 from reprolib._core.stored import record
 from reprolib._core.validation import location_and_scale
-from reprolib.operators import order
+from reprolib.operators import Index, order
 from reprolib.piks.problem import Functionals, Group, Problem
 
 UNCHANGED = InputMap(farthest=1e150)  # the square of a coordinate must stay finite
 MISLEADING = 2  # a standard deviation is replaced if it is this many times off the robust one
+SKEWED = 2.2  # an input is skewed if one outer decile is this many times as far out as the other
 
 
 def standard_inputs(problem: Problem) -> InputMap:
@@ -51,6 +56,7 @@ class Scaling(NamedTuple):
     offset: float = 0.0
     size: float = 1.0
     normalise: bool = False
+    logs: np.ndarray | bool = False  # the inputs that then pass through asinh
 
     @classmethod
     def standardising(cls, problem: Problem, inputs: InputMap) -> "Scaling":
@@ -58,6 +64,25 @@ class Scaling(NamedTuple):
         scaling = cls(inputs, _level(problem), normalise=True)
         groups = (scaling.group(group._replace(weight=1.0)) for group in problem.groups)
         return scaling._replace(size=float(np.abs(problem.over(groups).targets()).max()) or 1.0)
+
+    def with_logs(self, points: np.ndarray) -> "Scaling":
+        """The same, with each skewed input on a logarithmic scale.
+
+        It is linear from the short end of the input's distinct values to their nearest quintile.
+        """
+        levels = [0.01, 0.1, 0.2, 0.5, 0.8, 0.9, 0.99]
+        ladder = np.transpose([np.quantile(np.unique(column), levels) for column in points.T])
+        ladder = np.where(ladder[1] / 2 + ladder[5] / 2 > ladder[3], ladder, ladder[::-1])
+        end, near, quintile, median, _, far, _ = ladder
+        logs = abs(far - median) > SKEWED * abs(median - near)
+        centre = np.where(logs, end, self.inputs.centre)
+        scale = np.where(logs, abs(quintile - end), self.inputs.scale)
+        return self._replace(inputs=replace(self.inputs, centre=centre, scale=scale), logs=logs)
+
+    def restored(self, points: np.ndarray) -> np.ndarray:
+        """Points in the data's units again."""
+        points = np.sinh(points, out=points.copy(), where=self.logs)
+        return self.inputs.centre + self.inputs.scale * points
 
     def functionals(
         self, given: Functionals, each: bool = False
@@ -76,14 +101,15 @@ class Scaling(NamedTuple):
             shift[i] = self.offset * sum(c for a, c in component if not any(a))
             factor[i] = self.size * largest
         scaled = Functionals(self.inputs(given.points), tuple(components))
-        if given.mixing is None:
-            return scaled, shift, factor
-        mixing, sizes = given.mixing * factor[:, None], np.ones((given.width, 1))
-        if self.normalise:
-            sizes = np.abs(mixing).max(axis=1)
-            sizes = sizes if each else sizes.max(axis=1, keepdims=True)
-            sizes[sizes == 0] = self.size
-        return scaled._replace(mixing=mixing / sizes[:, None]), (shift @ given.mixing).T, sizes.T
+        if given.mixing is not None:
+            mixing, sizes = given.mixing * factor[:, None], np.ones((given.width, 1))
+            if self.normalise:
+                sizes = np.abs(mixing).max(axis=1)
+                sizes = sizes if each else sizes.max(axis=1, keepdims=True)
+                sizes[sizes == 0] = self.size
+            scaled = scaled._replace(mixing=mixing / sizes[:, None])
+            shift, factor = (shift @ given.mixing).T, sizes.T
+        return _through_asinh(scaled, self.logs) if np.any(self.logs) else scaled, shift, factor
 
     def group(self, group: Group) -> Group:
         """The group in the new units. Only one without noise may have a unit for each point."""
@@ -94,6 +120,36 @@ class Scaling(NamedTuple):
         """What :meth:`group` adds to the log density of the values."""
         factor = self.functionals(group.functionals, group.weight == math.inf)[2]
         return group.values.size * float(np.log(factor).mean())
+
+
+def _through_asinh(given: Functionals, logs: np.ndarray | bool) -> Functionals:
+    """The same functionals of u(z), as functionals of ũ(asinh z) in the inputs ``logs``.
+
+    ∂ᵃu = (1 + z²)^(−a/2) Σₖ Pₐₖ(τ) ∂ᵏũ, for τ = z/√(1 + z²).
+    """
+    z, points = given.points, np.where(logs, np.arcsinh(given.points), given.points)
+    if not order(given.components):
+        return given._replace(points=points)
+    parts: dict[Index, np.ndarray] = defaultdict(lambda: np.zeros((len(given.components), len(z))))
+    slope = 1 / np.hypot(1, z)
+    for i, component in enumerate(given.components):
+        for a, c in component:
+            bent = np.flatnonzero(logs & (np.array(a) > 0))
+            for k in product(*(range(1 if j in bent else n, n + 1) for j, n in enumerate(a))):
+                rules = (slope[:, j] ** a[j] * _chain(a[j], k[j])((z * slope)[:, j]) for j in bent)
+                parts[k][i] += c * math.prod(rules)
+    mixing = np.stack(list(parts.values()), axis=1)
+    if given.mixing is not None:
+        mixing = np.einsum("ikj,klj->ilj", given.mixing, mixing)
+    return Functionals(points, tuple(((k, 1.0),) for k in parts), mixing)
+
+
+def _chain(a: int, k: int) -> Polynomial:
+    """Pₐₖ = (1 − τ²) P′ₐ₋₁,ₖ − (a − 1) τ Pₐ₋₁,ₖ + Pₐ₋₁,ₖ₋₁."""
+    if not 0 < k < a:
+        return Polynomial([float(k == a)])
+    tau, before = Polynomial([0, 1]), _chain(a - 1, k)
+    return (1 - tau**2) * before.deriv() - (a - 1) * tau * before + _chain(a - 1, k - 1)
 
 
 def _level(problem: Problem) -> float:

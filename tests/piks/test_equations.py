@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from benchmarks import equations
 from reprolib import ExtrapolationWarning
 from reprolib.operators import Gradient, Heat, Identity, Laplacian, Operator
 from reprolib.piks import Observations, PIKSRegressor, ResidualWarning
@@ -31,6 +32,28 @@ def test_the_few_values_that_determine_a_solution_are_not_taken_for_noise(
     X = np.array(ends, dtype=float)[:, None]
     model = PIKSRegressor(operator=operator).fit(X, exact(X[:, 0]), right, LINE)
     assert_allclose(model.predict(LINE), exact(LINE[:, 0]), atol=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("name", "with_sensors", "error"),
+    [
+        ("Boundary layer of width 1/30", True, equations.NOISE),
+        ("Flux through a tenfold jump in conductivity", False, 0.01),
+        ("Laplace on an L, singular at its corner", False, 0.01),
+    ],
+)
+def test_the_error_bars_hold_a_layer_a_jump_and_a_corner(name, with_sensors, error):
+    found = equations.measure(equations.EQUATIONS[name], with_sensors, seed=3)
+    assert found.error < error
+    assert found.coverage > 0.9
+
+
+def test_a_source_given_as_an_array_is_solved_inside_a_boundary_of_zeros():
+    grid = np.indices((10, 10)).reshape(2, -1).T / 9
+    bump, edge = np.sin(np.pi * grid).prod(axis=1), (grid % 1 == 0).any(axis=1)
+    model = PIKSRegressor(operator=Laplacian())
+    model.fit(grid[edge], bump[edge], -2 * np.pi**2 * bump, grid)
+    assert_allclose(model.predict(grid), bump, atol=2e-3)
 
 
 def test_an_initial_value_problem():

@@ -4,16 +4,17 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn import config_context
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.impute import SimpleImputer
-from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from reprolib._core.validation import ExtrapolationWarning
 from reprolib.kernels import Gaussian, Matern, PeriodicMatern
 from reprolib.operators import Gradient, Helmholtz, Laplacian, Operator
-from reprolib.piks import DerivativeData, DerivativeUnitsWarning, PIKSRegressor, tuning
+from reprolib.piks import DerivativeData, PIKSRegressor, tuning
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -94,6 +95,18 @@ def test_cross_validation_equals_a_loop_over_folds(wave, kind):
     np.testing.assert_allclose(predictions, expected, atol=1e-12)
 
 
+@pytest.mark.parametrize("routing", [False, True])
+def test_a_search_holds_out_whole_groups_with_their_derivatives(wave, routing):
+    data, groups, expected = wave(21, 1), np.arange(21) % 3, []
+    for train, test in GroupKFold(3).split(data.X, groups=groups):
+        model = fixed().fit(data.X[train], data.y[train], data.at_X[train])
+        expected.append(model.score(data.X[test], data.y[test]))
+    search = GridSearchCV(fixed(), {"ridge": [1e-3]}, cv=GroupKFold(3), refit=False)
+    with config_context(enable_metadata_routing=routing):
+        search.fit(data.X, data.y, groups=groups, derivatives=data.at_X)
+    assert search.best_score_ == pytest.approx(np.mean(expected))
+
+
 def test_a_search_over_a_pipeline_prefers_to_use_the_derivatives(wave):
     data = wave(15, 40)
     grid = {"piksregressor__derivative_weight": [0, 1], "piksregressor__kernel__nu": [2.5, 3.5]}
@@ -103,16 +116,35 @@ def test_a_search_over_a_pipeline_prefers_to_use_the_derivatives(wave):
 
 
 @pytest.mark.parametrize("scaler", [StandardScaler(), MinMaxScaler()])
-def test_a_scaler_that_leaves_the_derivatives_behind_is_not_silent(wave, scaler):
-    data = wave(20, 1)
-    for last in (fixed(), GridSearchCV(fixed(), {"ridge": [0.1]}, cv=2)):
-        pipeline = make_pipeline(scaler, last)
-        with pytest.warns(DerivativeUnitsWarning, match="Pipeline transformed X"):
-            pipeline.fit(data.X, data.y, **{f"{pipeline.steps[-1][0]}__derivatives": data.at_X})
-        pipeline.fit(data.X, data.y)  # values alone are in order
-    wrapper = TransformedTargetRegressor(fixed(), transformer=scaler)
-    with pytest.warns(DerivativeUnitsWarning, match="transformed y"):
-        wrapper.fit(data.X, data.y, derivatives=data.at_X)
+@pytest.mark.parametrize("model", [fixed(), PIKSRegressor()], ids=["explicit", "tuned"])
+def test_a_scaler_that_leaves_the_derivatives_behind_is_refused(wave, scaler, model):
+    data = wave(80, 1)
+    with pytest.raises(ValueError, match="derivatives contradict y"):
+        make_pipeline(scaler, model).fit(data.X, data.y, piksregressor__derivatives=data.at_X)
+    with pytest.raises(ValueError, match="derivatives contradict y"):
+        TransformedTargetRegressor(model, transformer=scaler).fit(
+            data.X, data.y, derivatives=data.at_X
+        )
+
+
+@pytest.mark.parametrize("factor", [-1, 0.001, 0.3, 2.54, 1000])
+def test_one_column_of_derivatives_in_other_units_is_refused_by_its_place(wave, factor):
+    data = wave(60, 40, seed=1)
+    with pytest.raises(ValueError, match="contradict y: column 1 is") as refusal:
+        PIKSRegressor().fit(data.X, data.y, data.d * [1, factor], data.Z)
+    assert float(str(refusal.value).split()[6]) == pytest.approx(factor, rel=0.2)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_true_derivatives_are_never_refused(seed):
+    rng = np.random.default_rng(seed)
+    p, n, m = rng.integers(1, 5), *rng.choice([3, 10, 30, 100], 2)
+    waves = rng.normal(size=(p, 4)) * 10 ** rng.uniform(-1.5, 1, (p, 4))
+    sizes, phases = 10 ** rng.uniform(-2, 0, 4), 7 * rng.random(4)
+    X, Z = rng.random((n, p)), rng.uniform(0, rng.choice([1, 2]), (m, p))
+    y, d = np.sin(X @ waves + phases) @ sizes, (sizes * np.cos(Z @ waves + phases)) @ waves.T
+    y, d = (a + 10 ** rng.uniform(-4, 0) * a.std() * rng.normal(size=a.shape) for a in (y, d))
+    assert fixed().fit(X, y, d, Z).derivative_weight_ == 0.3
 
 
 def test_data_frames_pass_through_a_column_selector_and_keep_their_order(wave):
@@ -135,7 +167,7 @@ def test_data_frames_pass_through_a_column_selector_and_keep_their_order(wave):
 @pytest.mark.parametrize("convert", [np.ndarray.tolist, np.float32, np.int8, np.asfortranarray])
 def test_lists_and_any_numeric_type_give_the_float64_fit_after_pickling(wave, convert):
     data = wave(20, 25)
-    arrays = [np.round(20 * a) for a in (data.X, data.y, data.d, data.Z)]
+    arrays = [np.round(20 * a) for a in (data.X, data.y, data.d / 20, data.Z)]
     model = pickle.loads(pickle.dumps(fixed().fit(*map(convert, arrays))))
     expected = fixed().fit(*arrays).predict(arrays[3])
     np.testing.assert_allclose(model.predict(convert(arrays[3])), expected, atol=1e-9)

@@ -258,22 +258,21 @@ def test_the_likelihood_finds_a_diffusivity():
 
 @pytest.mark.slow
 @unsolvable
-def test_exact_boundary_values_leave_the_likelihood_to_five_readings():
+@pytest.mark.parametrize("weight", [np.inf, "auto"])
+def test_exact_boundary_values_leave_the_likelihood_to_five_readings(weight):
     def exact(P):
         return np.exp(-0.1 * np.pi**2 * P[:, 0]) * np.sin(np.pi * P[:, 1])
 
     sensors, edge = 0.2 + 0.6 * QUERIES[:5], GRID[(GRID[:, 0] == 0) | (GRID[:, 1] % 1 == 0)]
     y = exact(sensors) + 0.01 * np.random.default_rng(0).normal(size=5)
 
-    def likelihood(diffusivity, weight=np.inf):
+    def likelihood(diffusivity):
         heat = Observations(Heat(diffusivity), GRID[::2], 0)
         groups = [heat, Observations(Identity(), edge, exact(edge), weight)]
         return PIKSRegressor().fit(sensors, y, observations=groups).log_marginal_likelihood()
 
     slopes = np.diff([likelihood(each) for each in (0.03, 0.06, 0.1, 0.15, 0.25, 0.4)])
     assert np.sign(slopes).tolist() == [1, 1, -1, -1, -1]
-    with pytest.warns(UserWarning, match="weight=numpy.inf"):
-        likelihood(0.1, "auto")
 
 
 @pytest.mark.parametrize(

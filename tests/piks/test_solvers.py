@@ -1,3 +1,4 @@
+import pickle
 import tracemalloc
 
 import numpy as np
@@ -7,7 +8,7 @@ from sklearn.kernel_ridge import KernelRidge
 from reprolib._core import memory
 from reprolib.kernels import Gaussian, Matern, PeriodicMatern
 from reprolib.operators import Gradient, Laplacian
-from reprolib.piks import PIKSRegressor, iterative, validation_grid
+from reprolib.piks import PIKSRegressor, iterative, posterior, validation_grid
 
 
 def papers(kernel, ridge=1e-3, weight=0.3, **options):
@@ -96,6 +97,19 @@ def test_an_unfinished_iteration_is_not_returned(wave, monkeypatch):
     np.testing.assert_allclose(
         data.fit(papers(Matern(), 1e-2)).predict(data.T), expected, atol=1e-11
     )
+
+
+@pytest.mark.parametrize("solver", ["exact", "nystrom"])
+def test_one_factorisation_serves_every_standard_deviation_and_is_not_pickled(
+    wave, monkeypatch, solver
+):
+    data = wave(100, 100)
+    model = data.fit(papers(Matern(), solver=solver))
+    assert len(stored := pickle.dumps(model)) < 40_000  # the factor alone has 720,000 bytes
+    expected = pickle.loads(stored).predict(data.T, return_std=True)
+    monkeypatch.setattr(posterior, "factorise", lambda *_: pytest.fail("factorised again"))
+    np.testing.assert_allclose(model.predict(data.T, return_std=True), expected, atol=1e-12)
+    assert np.isfinite(model.log_marginal_likelihood())
 
 
 def test_nystrom_equals_least_squares_over_its_centres(wave):

@@ -2,42 +2,48 @@ import math
 
 import numpy as np
 import pytest
-from scipy.optimize import approx_fprime, minimize_scalar
+from scipy.optimize import minimize_scalar
+from scipy.spatial.distance import cdist
 from scipy.stats import multivariate_normal, qmc
 
 from reprolib.kernels import Gaussian, Matern, PeriodicMatern
-from reprolib.operators import Gradient, Heat, Identity, Laplacian
-from reprolib.piks import PaperSchedule, PIKSRegressor
-from reprolib.piks.criteria import Evidence, LeaveOneOut
+from reprolib.operators import Gradient, Heat, Identity, Laplacian, Operator
+from reprolib.piks import PaperSchedule, PIKSRegressor, tuning
+from reprolib.piks.criterion import Criterion, View
 from reprolib.piks.problem import TUNED, Functionals, Group, Problem
 
 
-def posed(criterion, kernel, parts, weights, ridge=TUNED):
-    """A criterion and its problem, from each group's operator, points and values."""
+def posed(kernel, parts, weights, ridge=TUNED, known=()):
+    """The criterion, from each group's operator, points and values."""
     groups = [
-        Group(Functionals.of(P, D.components(2)), values, weight)
-        for (D, P, values), weight in zip(parts, weights, strict=True)
+        Group(Functionals.of(P, D.components(2)), values, weight, i in known)
+        for i, ((D, P, values), weight) in enumerate(zip(parts, weights, strict=True))
     ]
     problem = Problem(groups, ridge)
-    return criterion(kernel, problem, problem.points().std(axis=0)), problem
+    view = View(problem, problem.points().std(axis=0), {})
+    return Criterion(kernel, view, [np.arange(count) for count in problem.counts])
 
 
-def test_evidence_is_the_gaussian_likelihood_at_its_best_amplitude(wave):
+def assert_exact_gradient(criterion):
+    theta = np.linspace(-0.5, -2, len(criterion.bounds))
+    steps = 1e-5 * np.eye(len(theta))
+    differences = [(criterion.value(theta + h) - criterion.value(theta - h)) / 2e-5 for h in steps]
+    np.testing.assert_allclose(criterion(theta)[1], differences, atol=1e-6)
+
+
+def test_without_an_equation_the_criterion_is_the_likelihood_at_its_best_amplitude(wave):
     data = wave(15, 1)
-    parts = [(Identity(), data.X, data.y[:, None])]
-    evidence, problem = posed(Evidence, Matern(2.5, 0.7), parts, [1.0])
+    criterion = posed(Matern(2.5, 0.7), [(Identity(), data.X, data.y[:, None])], [1.0])
 
     def profiled(noise):
         A = Matern(2.5, 0.7)(data.X) + noise * np.eye(15)
         return minimize_scalar(lambda s: -multivariate_normal.logpdf(data.y, cov=np.exp(s) * A)).fun
 
-    low, high = (15 * evidence(np.log([noise]), problem)[0] for noise in (0.01, 0.5))
+    low, high = (15 / 2 * criterion.value(np.log([noise])) for noise in (0.01, 0.5))
     assert high - low == pytest.approx(profiled(0.5) - profiled(0.01), abs=1e-8)
 
 
-@pytest.mark.parametrize(
-    ("criterion", "shared"), [(Evidence, False), (Evidence, True), (LeaveOneOut, False)]
-)
+@pytest.mark.parametrize(("shared", "known"), [(False, ()), (True, ()), (False, [1])])
 @pytest.mark.parametrize(
     ("kernel", "operator", "ridge", "weight"),
     [
@@ -48,34 +54,23 @@ def test_evidence_is_the_gaussian_likelihood_at_its_best_amplitude(wave):
         (PeriodicMatern(4, 3, period=3.0), Laplacian(), TUNED, TUNED),
     ],
 )
-def test_gradients_equal_finite_differences(
-    wave, criterion, kernel, operator, ridge, weight, shared
-):
-    data, components = wave(8, 8), operator.components(2)
+def test_gradients_equal_finite_differences(wave, kernel, operator, ridge, weight, shared, known):
+    data, components = wave(20, 20), operator.components(2)
     Z = data.X if shared else np.vstack([data.X[:1], data.Z[1:]])
     parts = (Identity(), data.X, data.y[:, None]), (operator, Z, data.d[:, : len(components)])
-    evidence, problem = posed(criterion, kernel, parts, [1.0, weight], ridge)
-    theta = np.linspace(-0.5, -2, len(evidence.bounds))
-    differences = [
-        (evidence(theta + step, problem)[0] - evidence(theta - step, problem)[0]) / 2e-5
-        for step in 1e-5 * np.eye(len(theta))
-    ]
-    np.testing.assert_allclose(evidence(theta, problem)[1], differences, atol=1e-7)
+    assert_exact_gradient(posed(kernel, parts, [1.0, weight], ridge, known))
 
 
-@pytest.mark.parametrize("criterion", [Evidence, LeaveOneOut])
+@pytest.mark.parametrize("known", [(), [1], [0, 1, 2]])
 @pytest.mark.parametrize("weights", [[1.0, TUNED, math.inf], [TUNED, 0.5, 2.0], [TUNED] * 3])
-def test_gradients_with_three_groups_and_a_variable_coefficient(wave, criterion, weights):
+def test_gradients_with_three_groups_and_a_variable_coefficient(wave, weights, known):
     data, darcy = wave(8, 8), (lambda P: 2 + P[:, 0]) * Laplacian() + Gradient([1])
     parts = (
         (Identity(), data.X, data.y[:, None]),
         (darcy, data.Z, data.d[:, :1]),
         (Gradient(), data.X, data.at_X),
     )
-    evidence, problem = posed(criterion, Matern(2.5, "auto"), parts, weights)
-    theta = np.linspace(-0.5, -2, len(evidence.bounds))
-    differences = approx_fprime(theta, evidence.value, 1e-7, problem)
-    np.testing.assert_allclose(evidence(theta, problem)[1], differences, atol=1e-5)
+    assert_exact_gradient(posed(Matern(2.5, "auto"), parts, weights, known=known))
 
 
 def test_tuning_finds_the_ratio_of_the_two_noises_from_a_sample(wave):
@@ -89,6 +84,64 @@ def test_an_irrelevant_input_gets_a_long_length_scale(wave):
     data = wave(60, 1)
     scales = PIKSRegressor().fit(data.X, np.sin(3 * data.X[:, 0])).kernel_.length_scale
     assert scales[1] > 20 * scales[0]
+
+
+@pytest.mark.parametrize(("seed", "others"), [(0, 1), (1, 3), (2, 12)])
+def test_a_season_is_found_among_other_columns(seed, others):
+    rng = np.random.default_rng(seed)
+    X, cycles = rng.random((500, 1 + others)), rng.uniform(8, 14)
+    truth = np.sin(2 * np.pi * cycles * X[:, -1]) + X[:, 0]
+    model = PIKSRegressor().fit(X[:250], truth[:250] + 0.3 * rng.normal(size=250))
+    assert np.std(model.predict(X[250:]) - truth[250:]) < 0.3
+
+
+def test_a_rare_flag_reaches_the_sample_on_which_large_data_are_tuned(monkeypatch):
+    monkeypatch.setattr(tuning, "SEARCH_SIZE", 30)
+    monkeypatch.setattr(tuning, "FINAL_SIZE", 60)
+    rng = np.random.default_rng(0)
+    X = np.c_[rng.random(800), np.arange(800) < 3]
+    model = PIKSRegressor().fit(X, X @ [1, 5] + 0.1 * rng.normal(size=800))
+    assert model.predict([[0.5, 1]])[0] == pytest.approx(5.5, abs=0.3)
+
+
+@pytest.mark.filterwarnings("ignore::reprolib.ExtrapolationWarning")
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_skewed_input_takes_a_logarithm_which_the_operators_follow(sign, each_backend):
+    rng = np.random.default_rng(0)
+    X = np.c_[sign * np.exp(1.5 * rng.normal(size=300)), rng.random(300)]
+    truth = np.sin(2 * np.log(sign * X[:, 0])) + X[:, 1] ** 2
+    model = PIKSRegressor().fit(X[:150], truth[:150] + 0.05 * rng.normal(size=150))
+    assert np.median(np.abs(model.predict(X[150:]) - truth[150:])) < 0.025
+    T, h = X[150:][sign * X[150:, 0] > 0.3][:9], np.array([1e-4, 0])
+    for a, b in [(0, 0), (1, 0), (0, 1)]:
+        up, down = (model.predict_operator(T + s * h, Operator({(a, b): 1})) for s in (1, -1))
+        found = model.predict_operator(T, (lambda P: P[:, 1]) * Operator({(a + 1, b): 1}))
+        np.testing.assert_allclose(found, T[:, 1:] * (up - down) / 2e-4, rtol=1e-3, atol=1e-5)
+    model.set_params(solver="nystrom", n_centers=20).fit(X, truth)
+    assert cdist(model.centers_, X).min(axis=1).max() < 1e-9
+
+
+def test_near_copies_change_neither_the_fit_nor_its_error_bars(wave):
+    data = wave(80, 1, noise=0.3)
+    X = np.vstack([data.X, data.X + 1e-6 * np.random.default_rng(0).normal(size=(80, 2))])
+    once, twice = (
+        PIKSRegressor().fit(*rows).predict(data.T, return_std=True)
+        for rows in ((data.X, data.y), (X, np.tile(data.y, 2)))
+    )
+    np.testing.assert_allclose(twice, once, atol=1e-3)
+
+
+@pytest.mark.filterwarnings("ignore::reprolib.ExtrapolationWarning")
+@pytest.mark.parametrize("seed", range(3))
+def test_the_error_bars_hold_a_faint_signal_and_a_distant_trend(seed):
+    rng = np.random.default_rng(seed)
+    X, far = rng.random((200, 3)), np.array([[1.5], [4.0]])
+    faint = 0.3 * np.sin(60 * X[:, 0])
+    mean, std = PIKSRegressor().fit(X, faint + rng.normal(size=200)).predict(X, return_std=True)
+    assert np.mean(np.abs(mean - faint) <= 1.96 * std) > 0.9
+    trend = PIKSRegressor().fit(X[:, :1], 3 * X[:, 0] + 0.2 * rng.normal(size=200))
+    mean, std = trend.predict(far, return_std=True)
+    assert (np.abs(mean - 3 * far[:, 0]) <= 1.96 * std).all()
 
 
 def test_gradients_halve_the_error_on_the_engine_data():
@@ -127,7 +180,11 @@ def test_a_known_constraint_solves_poissons_equation(solver):
     assert error() > 0.5  # the boundary alone knows nothing of the bump
 
 
-@pytest.mark.parametrize("zero", [0.0, np.zeros(144)], ids=["known", "observed"])
+@pytest.mark.parametrize(
+    "zero",
+    [0.0, np.zeros(144), 1e-4 * np.random.default_rng(0).normal(size=144)],
+    ids=["known", "an array", "measured"],
+)
 def test_a_homogeneous_constraint_solves_the_heat_equation(zero):
     def exact(P):
         return np.exp(-0.1 * np.pi**2 * P[:, 0]) * np.sin(np.pi * P[:, 1])

@@ -1,8 +1,5 @@
-"""What every estimator does for its caller: scikit-learn's methods, and warnings at their line."""
+"""scikit-learn's methods that the estimators share."""
 
-import inspect
-import traceback
-import warnings
 from collections.abc import Callable
 from typing import Any, ClassVar
 
@@ -55,10 +52,3 @@ class TwoClassMixin(HostScoreMixin, ClassifierMixin):
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
         return tags
-
-
-def warn_at_caller(message: str, category: type[Warning]) -> None:
-    """Warn at the nearest line outside this library and scikit-learn."""
-    for level, (frame, _) in enumerate(traceback.walk_stack(inspect.currentframe()), start=1):
-        if frame.f_globals.get("__name__", "").split(".")[0] not in ("reprolib", "sklearn"):
-            return warnings.warn(message, category, stacklevel=level)
