@@ -6,6 +6,7 @@ lie in one run. No other is visited.
 
 import numpy as np
 
+from reprolib._core.backend import Array
 from reprolib._core.compiled import compiled
 
 _compiled = compiled(fastmath={"contract", "reassoc", "nsz", "nnan"}, error_model="numpy")
@@ -14,7 +15,7 @@ _FIRST_RUN = 32  # points on either side of a query, which bound its bandwidth f
 
 
 @compiled(fastmath={"contract"})
-def fold(means: np.ndarray, w: np.ndarray, values: np.ndarray) -> None:
+def fold(means: Array, w: Array, values: Array) -> None:
     """m ← m + w (g − m) in place, for ``means`` (k, q), ``w`` (n, q) and ``values`` (n, k)."""
     for i in range(len(w)):
         for t in range(len(means)):
@@ -24,12 +25,12 @@ def fold(means: np.ndarray, w: np.ndarray, values: np.ndarray) -> None:
 
 
 @_compiled
-def _run(along: np.ndarray, x: float, h2: float) -> tuple[int, int]:
+def _run(along: Array, x: float, h2: float) -> tuple[int, int]:
     return np.searchsorted(along, x - h2**0.5), np.searchsorted(along, x + h2**0.5, side="right")
 
 
 @_compiled
-def _add_squares(d2: np.ndarray, points: np.ndarray, low: int, x: np.ndarray) -> None:
+def _add_squares(d2: Array, points: Array, low: int, x: Array) -> None:
     for c in range(len(points)):
         run, centre = points[c, low:], x[c]
         for i in range(len(d2)):
@@ -37,9 +38,24 @@ def _add_squares(d2: np.ndarray, points: np.ndarray, low: int, x: np.ndarray) ->
 
 
 @_compiled
-def window_sums(
-    points: np.ndarray, queries: np.ndarray, h2: np.ndarray, values: np.ndarray
-) -> np.ndarray:
+def sweep(
+    queries: Array, points: Array, means: Array, values: Array, gain: Array, h2: Array
+) -> None:
+    """:func:`fold` with w = gain · (1 − d² / h²)₊. Here the ``queries`` (p, q) are sorted."""
+    room = np.empty(queries.shape[1])
+    for i, x in enumerate(points):
+        low, high = _run(queries[0], x[0], h2[i])
+        d2, top, slope = room[: high - low], gain[i], gain[i] / h2[i]
+        d2[:] = 0.0
+        _add_squares(d2, queries, low, x)
+        for t in range(len(means)):
+            m, g = means[t, low:high], values[i, t]
+            for j in range(len(d2)):
+                m[j] += (top - slope * d2[j]) * (g - m[j]) if slope * d2[j] < top else 0.0
+
+
+@_compiled
+def window_sums(points: Array, queries: Array, h2: Array, values: Array) -> Array:
     """Σ (1 − d² / h²)₊ · ``values`` (k, m), with each query's own h². The result is (k, q)."""
     sums, room = np.empty((len(values), len(queries))), np.empty(points.shape[1])
     for j, x in enumerate(queries):
@@ -56,7 +72,7 @@ def window_sums(
 
 
 @_compiled
-def _level(d2: np.ndarray, h2: float) -> tuple[float, int]:
+def _level(d2: Array, h2: float) -> tuple[float, int]:
     """Solve Σ (h² − d²)₊ = 1 by Newton's method from above, and count the points inside."""
     before = len(d2) + 1
     while True:
@@ -71,14 +87,14 @@ def _level(d2: np.ndarray, h2: float) -> tuple[float, int]:
 
 @_compiled
 def survey(
-    points: np.ndarray,
-    queries: np.ndarray,
-    known: np.ndarray,
-    groups: np.ndarray,
-    own: np.ndarray,
-    targets: np.ndarray,
-    truth: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, float, np.ndarray]:
+    points: Array,
+    queries: Array,
+    known: Array,
+    groups: Array,
+    own: Array,
+    targets: Array,
+    truth: Array,
+) -> tuple[Array, Array, float, Array]:
     """Each query's h² and number of neighbours, then a squared error and its gradient.
 
     Query j leaves out the points whose entry in ``groups`` is ``own[j]``. Its weights (h² − d²)₊

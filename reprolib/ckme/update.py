@@ -8,7 +8,7 @@ import numpy as np
 from reprolib._core.backend import Array, active_backend, chunks, on_gpu, to_device, to_host
 from reprolib._core.inputs import InputMap, far_from, report_far
 from reprolib._core.stored import record
-from reprolib.ckme.loops import fold, window_sums
+from reprolib.ckme.loops import fold, sweep, window_sums
 from reprolib.ckme.metrics import FunctionMetric, Metric
 from reprolib.ckme.recursion import advance, averaging_weights
 from reprolib.ckme.schedules import Schedule, evaluate
@@ -41,6 +41,12 @@ class Rule:
         a, r, h = evaluate(self.schedule, np.arange(start + 1.0, start + count + 1))
         return a / r, (self.unit * h) ** 2
 
+    @property
+    def _sparse(self) -> bool:
+        """Whether a compiled loop can skip the pairs that are further apart than h."""
+        flat = self.metric.flat and self.smoother.name == "epanechnikov"
+        return flat and active_backend() == "numpy"
+
     def _place(self, *arrays: np.ndarray) -> list[Array]:
         """On the active backend, unless a user's function would pull them back for every block."""
         on_host = self.smoother.name is None or isinstance(self.metric, FunctionMetric)
@@ -68,6 +74,10 @@ class Rule:
             return means
         terms = *map(self.coordinates, (queries, X)), *self._gain_and_bandwidth(start, len(X))
         queries, points, gain, h2, means, values = self._place(*terms, means.copy(), values)
+        if self._sparse:
+            order, _, both = along_widest(queries, points)
+            sweep(*both, means := means.take(order, axis=1), values, 0.75 * gain, h2)
+            return means[:, order.argsort()]
         for rows in chunks(len(X), len(queries)):
             d2 = self.metric.squared(points[rows], queries)
             w = self.smoother.weigh(d2, h2[rows, None], gain[rows, None])
@@ -83,8 +93,7 @@ class Rule:
         """Σ K(d / h) · (values, 1) over the rows, with each query's own h². It is (k + 1, q)."""
         terms, sums = np.vstack([values.T, np.ones(len(X))]), np.zeros((values.shape[1] + 1, 1))
         queries, points = self.coordinates(queries), self.coordinates(X)
-        sparse = self.metric.flat and self.smoother.name == "epanechnikov"
-        if sparse and active_backend() == "numpy":
+        if self._sparse:
             for rows in chunks(len(X), 8 * (len(terms) + X.shape[1])):
                 order, _, both = along_widest(points[rows], queries)
                 sums = sums + 0.75 * window_sums(*both, h2, terms[:, rows].take(order, axis=1))
@@ -116,6 +125,6 @@ class Rule:
 
 def along_widest(points: Array, queries: Array) -> tuple[Array, Array, tuple[Array, Array]]:
     """An order for the rows and one for the columns, then both arrays as the loops take them."""
-    columns = np.argsort(-points[:256].std(axis=0))
+    columns = np.argsort(-np.ptp(points[:: 1 + len(points) // 64], axis=0))
     order = np.argsort(points[:, columns[0]])
     return order, columns, (points.T[columns].take(order, axis=1), queries.take(columns, axis=1))

@@ -71,11 +71,12 @@ def test_a_function_of_rows_or_of_arrays_is_a_metric(metric):
     assert_allclose(tuned.fit(X, y).predict(Q), tuned.fit(1e6 * X, y).predict(1e6 * Q))
 
 
+@pytest.mark.parametrize("options", [{}, PAPER])
 @pytest.mark.parametrize("p, q", [(1, 9000), (3, 4000), (1, 1)])
-def test_visiting_only_near_queries_matches_the_dense_weights(p, q):
+def test_visiting_only_near_queries_matches_the_dense_weights(p, q, options):
     X, y, _ = sample(300, p)
     Q = np.random.default_rng(1).uniform(0.2, 0.9, (q, p)).round(3)
-    model = RecursiveEmbedding().fit(X, y)
+    model = RecursiveEmbedding(smoother="epanechnikov", **options).fit(X, y)
     assert_allclose(model.predict(Q), model.weights(Q) @ y, atol=1e-12)
 
 
