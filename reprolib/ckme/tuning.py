@@ -119,7 +119,7 @@ def tune(options: Options, X: np.ndarray, values: np.ndarray, stream: bool) -> A
         theta = np.log(m / 4 / np.median(eighth, keepdims=True).clip(None, 1))
 
     # Steps follow the gradient's sign alone, so that a rare flag moves as fast as any column.
-    steps, before = np.ones(len(theta)), np.zeros(len(theta))
+    theta, steps, before = np.maximum(theta, _LEAST), np.ones(len(theta)), np.zeros(len(theta))
     for _ in range(_STEPS):
         squares = np.exp(theta) / m
         scaled = points * np.sqrt(squares)
@@ -130,8 +130,10 @@ def tune(options: Options, X: np.ndarray, values: np.ndarray, stream: bool) -> A
         slope = len(held) / 2 * gradient[columns.argsort()] / (error + 1e-12)
         signs = np.sign((slope + price * expit(theta - _COUNTS) * (theta < free)).round(6))
         steps *= np.where(signs * before < 0, 0.5, np.where(signs * before > 0, 1.2, 1))
-        theta, before = np.maximum(theta - signs * steps, _LEAST), signs
-        if (steps * (theta > _LEAST) * abs(signs)).max() < _FINEST:
+        steps = np.minimum(steps, theta - _LEAST + 1)  # they must not grow against the floor
+        move = np.maximum(-signs * steps, _LEAST - theta)
+        theta, before = theta + move, signs
+        if abs(move).max() < _FINEST:
             break
 
     # A window's weights sum to 1 / h², and in p dimensions their mean is 2 / (p + 2).
