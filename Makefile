@@ -29,7 +29,6 @@ baselines: .venv/.test
 bench: | $(BIN)/python
 	$(INSTALL) ".[bench]"
 	$(BIN)/python -m benchmarks peers
-	$(BIN)/python -m benchmarks lanes
 	$(BIN)/python -m benchmarks scale
 
 pins: .venv/.test

@@ -6,12 +6,12 @@ from importlib import import_module
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument(
-    "table", choices=["peers", "lanes", "scale", "bands", "reports", "truth", "equations", "gpu"]
+    "table", choices=["peers", "scale", "bands", "reports", "truth", "equations", "gpu"]
 )
 parser.add_argument("options", nargs=argparse.REMAINDER, help="those of the table, if it has any")
 call = parser.parse_args()
 
-if call.table in ("peers", "lanes", "scale"):  # timed on one core, before a library counts them
+if call.table in ("peers", "scale"):  # timed on one core, before a library counts them
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     os.environ["JAX_PLATFORMS"] = "cpu"
 

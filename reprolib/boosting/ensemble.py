@@ -5,12 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reprolib._core.memory import require_memory
 from reprolib._core.sample import Sample
 from reprolib._core.stored import record
-from reprolib.boosting.growth import Trace, TreeTable, add_leaves, grow
-from reprolib.boosting.loops import aligned_zeros
-from reprolib.boosting.tangents import BATCH, Tangents, padded
+from reprolib.boosting.growth import Chain, Trace, TreeTable, add_leaves, grow
+from reprolib.boosting.lanes import LANES, aligned_zeros
+from reprolib.boosting.tangents import BATCH, advance, at_start
 from reprolib.losses import Logistic, Loss
+
+LARGEST_LOAD = 0.4  # see ``Trace``; more makes the band too wide, and less too narrow
 
 
 @dataclass(frozen=True)
@@ -24,24 +27,12 @@ class Settings:
     beta: float
 
 
-class Chain:
-    """The chain on a sample in the unit cube, from the constant whose mean of y is ``mean``."""
-
-    def __init__(
-        self, sample: Sample, mean: float, settings: Settings, rng: np.random.Generator
-    ) -> None:
-        self.columns = np.array(sample.X.T, np.float32, order="C")
-        self.y, self.mass = np.array(sample.y, float), sample.mass
-        self.fitted = np.full(len(self.y), mean, float)
-        self.settings, self.rng = settings, rng
-        self.no_trace = Trace.empty(0, settings.depth, 0)
-
-    def extend(self, steps: np.ndarray, trees: TreeTable, trace: Trace | None = None) -> None:
-        """Take these steps, and write their trees into ``trees``."""
-        s = self.settings
-        state = self.columns, self.y, self.fitted, isinstance(s.loss, Logistic)
-        trace = self.no_trace if trace is None else trace
-        grow(*state, steps, s.n_candidates, s.alpha, s.beta, self.rng, trees, trace, self.mass)
+def start_chain(sample: Sample, fitted: float | np.ndarray, settings: Settings) -> Chain:
+    """The chain on a sample in the unit cube, from these ``fitted`` means of y."""
+    columns, y = np.array(sample.X.T, np.float32, order="C"), np.array(sample.y, float)
+    trees = int(settings.n_candidates), float(settings.alpha), float(settings.beta)
+    load = LARGEST_LOAD / settings.loss.max_curvature
+    return Chain(columns, y, sample.mass, 0 * y + fitted, settings.loss == Logistic(), *trees, load)
 
 
 def add_trees(X: np.ndarray, trees: TreeTable, steps: np.ndarray, values: np.ndarray) -> None:
@@ -73,7 +64,8 @@ class FittedChain:
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
         """F at the final time."""
-        return next(self.stages(X, self.times[-1:]))
+        (values,) = self.stages(X, self.times[-1:])
+        return values
 
     def effects(self, X: np.ndarray) -> np.ndarray:
         """Each group's effect on F at the final time, as (q, groups)."""
@@ -82,11 +74,13 @@ class FittedChain:
         return out[:, : len(self.start_effects)] + self.start_effects
 
 
-def numbers_needed(n: int, p: int, depth: int, n_trees: int, n_groups: int) -> float:
-    """The memory of a fit, in float64 numbers."""
-    row = 6 * p + 25 + (padded(n_groups) / 2 + BATCH * (3 + 2 * depth) if n_groups else 0)
-    leaf = n_trees * (4 + padded(n_groups) / 2) + 4 * p
-    return n * row + 2**depth * leaf
+def require_room(sample: Sample, depth: int, n_trees: int, groups: int) -> None:
+    """Refuse a fit that would not fit in memory."""
+    (n, p), tangents = sample.X.shape, (groups + -groups % LANES) / 2  # in float64 numbers
+    row = 6 * p + 25 + (tangents + BATCH * (5 + depth) if groups else 0)
+    what = f"boosting {n_trees:,} trees of depth {depth} on {n:,} rows with {groups:,} draws"
+    advice = "lower n_draws (0 fits without a band), n_trees, time or max_depth"
+    require_memory(n * row + 2**depth * (n_trees * (4 + tangents) + 4 * p), what, advice, host=True)
 
 
 def boost(
@@ -96,37 +90,30 @@ def boost(
     rng: np.random.Generator,
     n_groups: int = 0,
     scaled_beta: bool = False,
+    fitted: np.ndarray | None = None,
 ) -> FittedChain:
     """Run the chain over ``times``, with one tangent for each of ``n_groups`` groups of units.
 
     ``scaled_beta`` says that β was set to a constant over Var(y), and so moves with the
-    sample. The trees do not depend on ``n_groups``.
+    sample. The trees do not depend on ``n_groups``. Given ``fitted`` means of y, the trees go on
+    from those, and the result is what they add.
     """
-    n, mean, depth, steps = len(sample.y), sample.mean, settings.depth, np.diff(times)
+    n, depth, steps = len(sample.y), settings.depth, np.diff(times)
     tree_rng, group_rng = map(np.random.default_rng, rng.integers(2**63, size=2))
-    chain, trees = Chain(sample, mean, settings, tree_rng), TreeTable.empty(len(steps), depth)
-    start = settings.loss.link(np.array(mean))
-    table = aligned_zeros(len(steps), 2**depth, padded(n_groups))
-    start_effects, trace, batch = np.zeros(0), None, max(BATCH, 2**20 // n)
+    chain = start_chain(sample, sample.mean if fitted is None else fitted, settings)
+    trees = TreeTable.empty(len(steps), depth)
+    table = aligned_zeros(len(steps), 2**depth, n_groups + -n_groups % LANES)
     if n_groups:
-        group = group_rng.permutation(sample.n_units)[sample.unit] % n_groups
-        others = np.maximum(n - np.bincount(group, sample.mass), 1e-9 * n)
-        pulls = np.bincount(group, sample.mass * (sample.y - mean))
-        start_effects = pulls / others / settings.loss.curvature(start)
-        log_beta = np.zeros(n_groups)
-        if scaled_beta and sample.variance > 0:
-            shares = sample.mass * (1 - (sample.y - mean) ** 2 / sample.variance)
-            log_beta = np.bincount(group, shares) / others
-        logistic = isinstance(settings.loss, Logistic)
-        tangents = Tangents(sample, logistic, depth, group, start_effects, log_beta, group_rng)
-        trace, batch = Trace.empty(BATCH, depth, n), BATCH
+        tangents = at_start(sample, settings.loss, n_groups, len(steps), scaled_beta, group_rng)
+    trace = Trace.empty(BATCH if n_groups else 0, depth, n)
+    batch = BATCH if n_groups else max(BATCH, 2**20 // n)
     for first in range(0, len(steps), batch):  # short calls, so that Ctrl-C works
         span = slice(first, first + batch)
-        part = trees.part(span)
-        chain.extend(steps[span], part, trace)
-        if trace is not None:
-            tangents.advance(steps[span], settings.beta, part, trace, table[span])
-    return FittedChain(float(start), times, trees, start_effects, table)
+        grow(chain, steps[span], tree_rng, trees.part(span), trace)
+        if n_groups:
+            advance(tangents, first, steps[span], chain.beta, trees.mean[span], trace, table[span])
+    start = float(settings.loss.link(np.array(sample.mean))) if fitted is None else 0.0
+    return FittedChain(start, times, trees, tangents.start if n_groups else np.zeros(0), table)
 
 
 def softmax_splits(

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import ClassVar, Self, TypeVar
 
 import numpy as np
@@ -17,9 +16,10 @@ from reprolib._core.inputs import InputMap, report_far
 from reprolib._core.mixins import HostScoreMixin, TwoClassMixin
 from reprolib._core.sample import Sample, effective_count
 from reprolib._core.stored import Stored
-from reprolib._core.validation import check_count, check_number, is_auto
-from reprolib.boosting import jackknife, tuning
-from reprolib.boosting.ensemble import boost
+from reprolib._core.validation import check_count, check_number, is_auto, warn_at_caller
+from reprolib.boosting import truth, tuning
+from reprolib.boosting.ensemble import Settings, boost, require_room
+from reprolib.boosting.jackknife import largest_ratio, root_mean_square
 from reprolib.losses import Logistic, Loss, Squared
 
 _QUERY_BLOCK = 1024  # rows whose effects are held at once
@@ -41,12 +41,6 @@ class _Boosting(Stored, BaseEstimator):
     random_state: validation.Seed = 0
     steps: str = "auto"
 
-    def _read(
-        self, name: str, auto: _Number, check: Callable[..., _Number], **limits: float
-    ) -> _Number:
-        value = getattr(self, name)
-        return auto if is_auto(value) else check(name, value, **limits)
-
     @validation.all_or_nothing
     def fit(
         self,
@@ -67,20 +61,19 @@ class _Boosting(Stored, BaseEstimator):
         rng = validation.make_rng(self.random_state)
         fold_seed, self._band_seed = map(int, rng.integers(2**63, size=2))
 
-        sample = self._in_own_units(sample)
-        chosen = self._tune(sample, n_groups, fold_seed)
-        settings = chosen.settings(sample)
-        times = tuning.time_grid(self.time_, self.n_trees_, self.steps_)
-        tuning.warn_of_long_steps(times * loss.max_curvature, chosen.sharpness if n_groups else 0)
+        raw, sample = sample.X, self._in_own_units(sample)
+        settings, times = self._tune(sample, n_groups, fold_seed)
         scaled_beta = standardize or is_auto(self.beta)
-        self._forest = boost(sample, settings, times, rng, n_groups, scaled_beta)
-        if not np.isfinite(self._forest.trees.mean).all():
+        self._forest = forest = boost(sample, settings, times, rng, n_groups, scaled_beta)
+        if not np.isfinite(forest.trees.mean).all():
             raise ValueError(
                 f"the chain diverged: n_trees={self.n_trees_} is too few for time={self.time_:g}"
             )
-        if n_groups and not is_auto(self.beta):
-            residuals = loss.gradient(self._forest(sample.X), sample.y)
-            tuning.warn_of_sharp_softmax(settings.beta, residuals, sample.mass)
+        if (longest := np.diff(times).max() * loss.max_curvature) > 1 + 1e-9:
+            needed = math.ceil(longest * len(times))
+            message = f"the trees overshoot: lower time, or raise n_trees to at least {needed:,}"
+            warn_at_caller(message, tuning.UnstableTangentsWarning)
+        self._doubt = truth.doubt(raw, sample, settings, forest, fold_seed) if n_groups else None
         self._size = SampleSize.of(sample, loss == Logistic())
         return self
 
@@ -100,103 +93,92 @@ class _Boosting(Stored, BaseEstimator):
         self._near, self._location, self._scale = (low - margin, high + margin), location, scale
         return replace(sample, X=self._in_cube(X), y=sample.y / scale - location / scale)
 
-    def _tune(self, sample: Sample, n_groups: int, seed: int) -> tuning.Choices:
-        """Set the fitted settings, each as given or as chosen."""
-        (n, p), read = sample.X.shape, self._read
-        variance = (sample.variance or 1.0) * self._scale * self._scale
-        beta_unit = 1.0 if self.standardize else min(max(variance, 1e-300), 1e300)  # to β Var(y)
-        beta = read("beta", None, check_number, at_least=0)
-        time = read("time", None, check_number, at_least=0, at_most=1e9)
-        n_trees = read("n_trees", None, check_count)
+    def _given(self, name: str, check: Callable[..., _Number], **limits: float) -> _Number | None:
+        return None if is_auto(value := getattr(self, name)) else check(name, value, **limits)
+
+    def _tune(self, sample: Sample, n_groups: int, seed: int) -> tuple[Settings, np.ndarray]:
+        """Set the fitted settings, each as given or as chosen. Return them and the times."""
+        (n, p), given, variance = sample.X.shape, self._given, sample.variance or 1.0
+        beta_unit = min(max(variance * self._scale * self._scale, 1e-300), 1e300)  # to β Var(y)
+        beta_unit = 1.0 if self.standardize else beta_unit
+        beta, n_trees = given("beta", check_number, at_least=0), given("n_trees", check_count)
+        time = given("time", check_number, at_least=0, at_most=1e9)
+        depth = given("max_depth", check_count, at_most=16)
+        K = given("n_candidates", check_count, at_most=1e6)
+        alpha = given("alpha", check_number, above=0) or 2.0
         steps = validation.check_choice("steps", self.steps, ("auto", "growing", "equal"))
         if is_auto(steps):
             steps = "growing" if self.standardize or n_trees is None else "equal"
-        gentle = tuning.gentle_beta(sample.effective_units)
-        depth = tuning.auto_depth(effective_count(sample.mass))
-        chosen = tuning.Choices(
-            self._loss,
-            depth=read("max_depth", depth, check_count, at_most=16),
-            n_candidates=read("n_candidates", tuning.auto_candidates(p), check_count, at_most=1e6),
-            alpha=read("alpha", 2.0, check_number, above=0),
-            sharpness=gentle if beta is None else min(beta * beta_unit, 1e30),
-        )
-        trees_for = partial(tuning.auto_trees, n, sharpness=chosen.sharpness, steps=steps)
-        # What cannot fit is refused before the search, and again after it.
-        tuning.require_room(sample, chosen.depth, n_trees or trees_for(1), n_groups)
-        if time is None and beta is None:
-            time, chosen = tuning.choose_time_and_sharpness(sample, chosen, seed)
-        elif time is None:
-            time, _ = tuning.choose_time(sample, chosen.settings(sample), seed)
-        n_trees = n_trees or trees_for(time * self._loss.max_curvature, sharpness=chosen.sharpness)
-        tuning.require_room(sample, chosen.depth, n_trees, n_groups)
 
-        self.time_, self.n_trees_, self.steps_, self.alpha_ = time, n_trees, steps, chosen.alpha
-        self.max_depth_, self.n_candidates_ = chosen.depth, chosen.n_candidates
-        self.beta_ = chosen.sharpness / beta_unit if beta is None else beta
-        return chosen
+        # Noise of variance σ² gives a split a score near σ² / n, which then cannot sway βΔ.
+        gentle = min(max(sample.effective_units / 16, 10), 500)
+        first_beta = (gentle if beta is None else min(beta * beta_unit, 1e30)) / variance
+        shapes = [
+            Settings(self._loss, d, K or tuning.auto_candidates(p, d), alpha, first_beta)
+            for d in ([depth] if depth else tuning.auto_depths(effective_count(sample.mass)))
+        ]
+        settings = shapes[0]
+        require_room(sample, settings.depth, n_trees or 1, n_groups)  # and again after the search
+        if time is None:
+            found = [tuning.search(sample, shape, beta is None, seed) for shape in shapes]
+            _, time, settings = min(found, key=lambda each: each[0])
+        n_trees = n_trees or tuning.auto_trees(n, time * self._loss.max_curvature, steps)
+
+        self.time_, self.n_trees_, self.steps_, self.alpha_ = time, n_trees, steps, alpha
+        self.max_depth_, self.n_candidates_ = settings.depth, settings.n_candidates
+        self.beta_ = settings.beta * variance / beta_unit if beta is None else beta
+        require_room(sample, settings.depth, n_trees, n_groups)
+        # Growing steps are short while the residuals are large: tₖ = t (k / N)².
+        return settings, time * np.linspace(0, 1, n_trees + 1) ** (2 if steps == "growing" else 1)
 
     def _in_cube(self, X: np.ndarray) -> np.ndarray:
         return self._inputs(X).clip(0, 1).astype(np.float32, order="C")
 
-    def _rows(self, X: ArrayLike) -> np.ndarray:
-        """Valid queries in the unit cube. Beyond the data, a tree is constant."""
+    def _queries(self, X: ArrayLike) -> np.ndarray:
         queries = validation.query_data(self, X)
         z, (low, high) = self._inputs.z_scores(queries), self._near
-        report_far(
-            ((z < low) | (z > high)).any(axis=1),
-            "rows of X lie far outside the range of the training data; they get the value and the "
-            "band of the data's edge",
-        )
-        return self._in_cube(queries)
-
-    def _flow(self, rows: np.ndarray) -> np.ndarray:
-        return self._location + self._scale * self._forest(rows)
+        sentence = "rows of X lie far outside the training data; they get the value at its edge"
+        report_far(((z < low) | (z > high)).any(axis=1), sentence)
+        return queries
 
     def _scores(self, X: ArrayLike) -> np.ndarray:
-        return self._flow(self._rows(X))
+        queries = self._queries(X)
+        return self._location + self._scale * self._forest(self._in_cube(queries))
 
     def _staged(self, X: ArrayLike, times: ArrayLike | None) -> Iterator[np.ndarray]:
-        rows = self._rows(X)
-        if times is None:
-            times = self._forest.times[1:]
-        times = validation.finite_array("times", np.atleast_1d(to_host(times)), ensure_2d=False)
+        rows = self._in_cube(self._queries(X))
+        times = self._forest.times[1:] if times is None else np.atleast_1d(to_host(times))
+        times = validation.finite_array("times", times, ensure_2d=False)
         if times.ndim > 1 or (np.diff(times, prepend=0, append=self.time_ * (1 + 1e-12)) < 0).any():
             raise ValueError(f"times must be a list that rises from 0 to time_ = {self.time_:g}")
         return (self._location + self._scale * F for F in self._forest.stages(rows, times))
 
-    def _distance_from_truth(self, rows: np.ndarray) -> np.ndarray:
-        """How far the limit may lie from the true function, beyond what the jackknife sees."""
-        return np.zeros(len(rows))
-
     def confidence_band(
         self, X: ArrayLike, level: float = 0.95, simultaneous: bool = False, target: str = "truth"
     ) -> Band:
-        """A band for the flow at ``time_`` on unlimited data; for a classifier, in log-odds.
+        """A band for the true function; for a classifier, in log-odds.
 
         It covers each row of ``X`` (q, p) with probability ``level`` or, if ``simultaneous``, all
-        at once. It is not a band for the true function, nor for new observations. The standard
-        error is a root mean square: it includes the jackknife's estimate of the bias that a finite
-        sample gives the flow, and the noise of the random trees, which more trees reduce.
-
-        The rows, or the ``groups`` given to ``fit``, must be independent. With few of them, a
-        simultaneous band that reaches the boundary can cover too seldom. With very few, it warns.
+        at once. It allows for the fit's bias, and widens with the distance from the data. With
+        ``target="limit"`` it is the paper's band, for the flow at ``time_`` on unlimited data.
+        Neither is for new observations. The rows, or their ``groups``, must be independent.
         """
-        rows, forest = self._rows(X), self._forest
+        queries, forest = self._queries(X), self._forest
         check_request(level, simultaneous, target, self._n_draws)
-        groups = len(forest.start_effects)
+        rows, groups = self._in_cube(queries), len(forest.start_effects)
         dof = self._size.degrees_of_freedom(simultaneous, groups)
-        counts = None
-        if simultaneous:
-            rng = np.random.default_rng(self._band_seed)
-            counts = jackknife.resampling_counts(groups, level, rng)
         blocks = np.array_split(rows, math.ceil(len(rows) / _QUERY_BLOCK))
+        error = np.concatenate([root_mean_square(forest.effects(block)) for block in blocks])
         effects = map(forest.effects, blocks)
-        std_error, bias, largest = jackknife.errors_and_quantile(effects, level, counts)
+        largest = largest_ratio(effects, groups, level, self._band_seed) if simultaneous else 0.0
         quantile = band_quantile(level, dof, largest)
-        if target == "truth":
-            bias = np.hypot(bias, self._distance_from_truth(rows))
-        error = self._scale * np.hypot(std_error, bias)
-        return Band.around(self._flow(rows), error, quantile, level, simultaneous, target, X)
+        if target == "truth" and self._doubt:
+            error = np.hypot(error, self._doubt(queries, rows))
+        elif target == "truth":
+            warn_at_caller("this stored model has only the limit's band; refit it", UserWarning)
+            target = "limit"
+        estimate = self._location + self._scale * forest(rows)
+        return Band.around(estimate, self._scale * error, quantile, level, simultaneous, target, X)
 
 
 class InfinitesimalBoostingRegressor(HostScoreMixin, RegressorMixin, _Boosting):
@@ -208,16 +190,15 @@ class InfinitesimalBoostingRegressor(HostScoreMixin, RegressorMixin, _Boosting):
     Parameters
     ----------
     time : float or "auto"
-        How long the flow runs: the sum of the learning rates. "auto" takes the earliest time
-        whose cross-validated loss is within 0.5% of the best.
+        How long the flow runs: the sum of the learning rates. "auto" is cross-validated, and then
+        ``max_depth`` and ``beta`` are chosen with it, unless they are given.
     max_depth : int or "auto"
-        The depth d of every tree, at most 16. "auto" is 4, or less below 64 rows.
+        The depth d of every tree, at most 16. "auto" is 4 (less below 64 rows), or else 2.
     n_candidates : int or "auto"
-        The number K of random splits proposed at a node. "auto" is 2p, from 20 to 100.
+        The number K of random splits proposed at a node. "auto" grows with the inputs.
     beta : float or "auto"
         The softmax's sharpness; 0 gives totally random trees. With ``standardize`` it is in units
-        of 1 / Var(y). "auto" is n / 16 in those units, from 10 to 500. If ``time`` is "auto" too,
-        it is raised eightfold for as long as that cuts the cross-validated loss by a tenth.
+        of 1 / Var(y). "auto" grows with the rows, and with the share of y that the fit explains.
     alpha : float or "auto"
         Splits are proposed at a Beta(alpha, alpha) position in their cell. "auto" is 2. The
         central limit theorem behind the band needs more than 1.
@@ -240,13 +221,6 @@ class InfinitesimalBoostingRegressor(HostScoreMixin, RegressorMixin, _Boosting):
     ----------
     time_, max_depth_, n_candidates_, beta_, alpha_, n_trees_, steps_
         The values used, in the units of the arguments.
-
-    Notes
-    -----
-    A fit runs on one CPU core, and its time and memory are linear in the rows. It needs about
-    4 ``n_draws`` + 50 p + 1,000 bytes a row, and keeps 4 ``n_draws`` bytes for each leaf of each
-    tree. Work that would not fit in memory is refused. Settings that make the tangents
-    unreliable give an ``UnstableTangentsWarning``.
 
     Examples
     --------

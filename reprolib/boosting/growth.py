@@ -9,16 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy import float32, uint32, uint64
+from numpy.random import Generator
 
 from reprolib._core.stored import record
-from reprolib.boosting.loops import LANES, Array, vectorised
-
-try:
-    from reprolib.boosting.lanes import left_sums, sum_jumps
-except Exception:  # they did not compile
-    from reprolib.boosting.loops import left_sums, sum_jumps
+from reprolib.boosting.lanes import LANES, Array, add_up, fill, load, store, vectorised
 
 ROUNDING = 1e-6  # a share of a node's mass that a difference of float32 sums cannot resolve
+LEVELS = 4  # of a tree, that the tangents serve in one pass over the rows
 
 
 @record
@@ -47,55 +44,60 @@ class Trace(NamedTuple):
 
     At a node, let cₖ = 1{k was chosen} − pₖ over its candidates, with scores Δₖ, and let mₖᵢ be
     the mean residual on the side of candidate k that holds row i.
+
+    The softmax pushes a tangent back at about β times what the split gains. A node's load is that
+    times λ. Past the largest load the tangent would overshoot and explode, so cₖ shrinks to suit.
     """
 
     order: Array  # (trees, n): the rows, leaf by leaf
     edges: Array  # (trees, leaves + 1): where each leaf starts in that order
-    fitted: Array  # (trees, n): the fitted mean of y before the tree
-    slopes: Array  # (trees, depth, n, 2): aᵢ = Σₖ 2 cₖ mₖᵢ and bᵢ = Σₖ cₖ mₖᵢ², by level
+    leaf: Array  # (trees, n): each row's
+    sizes: Array  # (trees, leaves): their masses
+    pulls: Array  # (trees, n, 2): each row's mass times its residual, and times its curvature
+    slopes: Array  # (trees, n, 2 depth and padding): aᵢ = Σₖ 2 cₖ mₖᵢ, bᵢ = Σₖ cₖ mₖᵢ², by level
     surprise: Array  # (trees, splits): Σₖ cₖ Δₖ
 
     @classmethod
     def empty(cls, count: int, depth: int, n: int) -> "Trace":
         return cls(
             np.zeros((count, n), uint32),
-            np.zeros((count, 2**depth + 1), np.int64),
-            np.zeros((count, n), float32),
-            np.zeros((count, depth, n, 2), float32),
+            np.zeros((count, 2**depth + 1), uint64),
+            np.zeros((count, n), np.uint16),
+            np.zeros((count, 2**depth)),
+            np.zeros((count, n, 2), float32),
+            np.zeros((count, n, 2 * (depth + -depth % LEVELS)), float32),
             np.zeros((count, 2**depth - 1)),
         )
 
 
-@vectorised
-def grow(
-    columns: Array,
-    y: Array,
-    fitted: Array,
-    logistic: bool,
-    steps: Array,
-    n_candidates: int,
-    alpha: float,
-    beta: float,
-    rng: np.random.Generator,
-    trees: TreeTable,
-    trace: Trace,
-    mass: Array,
-) -> None:
-    """Fill ``trees``, one for each step λ, and move ``fitted`` along the chain F ← F + λT.
+class Chain(NamedTuple):
+    """A chain under way. Every count and mean of rows is weighted by their mass."""
 
-    ``columns`` is (p, n). ``fitted`` is the mean of y that F implies, so the residual is
-    y − fitted for both losses. ``trace`` is filled too, unless it has no room. Every count and
-    mean of rows is weighted by their ``mass``.
+    columns: Array  # (p, n)
+    y: Array
+    mass: Array
+    fitted: Array  # the mean of y that F implies, so the residual is y − fitted for both losses
+    logistic: bool
+    n_candidates: int
+    alpha: float
+    beta: float
+    largest_load: float  # see ``Trace``
+
+
+@vectorised
+def grow(chain: Chain, steps: Array, rng: Generator, trees: TreeTable, trace: Trace) -> None:
+    """Fill ``trees``, one for each step λ, and move the chain by F ← F + λT.
+
+    ``trace`` is filled too, unless it has no room.
     """
-    (p, n), K, splits = columns.shape, n_candidates, trees.feature.shape[1]
+    columns, y, mass, fitted, logistic, K, alpha, beta, largest_load = chain
+    (p, n), splits = columns.shape, trees.feature.shape[1]
     # Node v is a box, and holds the rows order[first[v]:last[v]].
     order, spare = np.empty(n, uint32), np.empty(n, uint32)
     pairs = np.empty((n, 2), float32)  # each row's mass, and that times its residual
-    for i in range(n):
-        pairs[i, 0] = mass[i]
-    weighted = pairs[:, 0].min() < pairs[:, 0].max()
     first, last = np.zeros(2 * splits + 1, np.int64), np.full(2 * splits + 1, n)
-    lower, upper = np.zeros((2 * splits + 1, p)), np.ones((2 * splits + 1, p))
+    box = np.zeros((2 * splits + 1, p, 2))
+    box[0, :, 1] = 1
     # The rows of the node at hand, side by side. Input j is x[slot[j]], if a candidate uses it.
     room = (n // LANES + 1) * LANES
     x, r = np.empty((min(p, K), room), float32), np.empty((2, room), float32)
@@ -103,95 +105,99 @@ def grow(
     # Its candidates. Candidate k cuts input feature[k], which is x[column[k]].
     feature, column, cut = np.empty(K, np.int64), np.empty(K, np.int64), np.empty(K, float32)
     sums, means = np.empty((K + 1, 2), float32), np.empty((K, 2))
-    score, chance = np.empty(K), np.empty(K)
+    score, chance, c = np.empty(K), np.empty(K), np.empty(K)
     jumps, slopes = np.empty((K + 1, 2), float32), np.empty((2, room), float32)
 
     for tree in range(len(steps)):
         for i in range(n):
-            order[i], pairs[i, 1] = i, pairs[i, 0] * (y[i] - fitted[i])
+            order[i], pairs[i, 0], pairs[i, 1] = i, mass[i], mass[i] * (y[i] - fitted[i])
         level = -1
         for v in range(splits):
             level += (v & (v + 1)) == 0
             rows, left, right = order[first[v] : last[v]], 2 * v + 1, 2 * v + 2
-            _propose(rng, alpha, lower, upper, v, feature, cut)
-            _gather(columns, pairs, rows, feature, slot, column, x, r)
-            left_sums(x, r, len(rows), column, cut, sums)
+            _propose(rng, alpha, box, v, feature, cut)
+            _gather(columns, pairs, rows, feature, (x, r, slot, column))
+            _left_sums(x, r, len(rows), column, cut, sums)
             _score(sums, n, means, score)
             k = _choose(rng, beta, score, chance)
             trees.feature[tree, v], trees.threshold[tree, v] = feature[k], cut[k]
             trees.mean[tree, v] = np.float64(sums[K, 1]) / sums[K, 0] if len(rows) else 0.0
-            trees.mean[tree, left], trees.mean[tree, right] = means[k, 0], means[k, 1]
             if len(trace.order):
-                trace.surprise[tree, v] = _differentiate(k, chance, score, means, jumps)
-                sum_jumps(x, len(rows), column, cut, jumps, slopes)
-                _scatter(slopes, rows, trace.slopes[tree, level])
+                gain = score[k] - trees.mean[tree, v] * sums[K, 1] / n
+                damping = max(steps[tree] * beta * gain / largest_load, 1)
+                for other in range(K):
+                    c[other] = ((other == k) - chance[other]) / damping
+                trace.surprise[tree, v] = _differentiate(c, score, means, jumps)
+                _sum_jumps(x, len(rows), column, cut, jumps, slopes)
+                a, b, out = uint64(2 * level), uint64(2 * level + 1), trace.slopes[tree]
+                for i, row in enumerate(rows):
+                    out[row, a], out[row, b] = slopes[0, i], slopes[1, i]
 
             middle = first[v] + _partition(rows, x, column[k], cut[k], spare)
             first[left], last[left], first[right], last[right] = first[v], middle, middle, last[v]
             for j in range(p):
-                lower[left, j] = lower[right, j] = lower[v, j]
-                upper[left, j] = upper[right, j] = upper[v, j]
-            upper[left, feature[k]] = lower[right, feature[k]] = cut[k]
+                box[left, j, 0] = box[right, j, 0] = box[v, j, 0]
+                box[left, j, 1] = box[right, j, 1] = box[v, j, 1]
+            box[left, feature[k], 1] = box[right, feature[k], 0] = cut[k]
 
-        if len(trace.order):
-            for i in range(n):
-                trace.order[tree, i], trace.fitted[tree, i] = order[i], fitted[i]
-            for leaf in range(splits + 1):
-                trace.edges[tree, leaf + 1] = last[splits + leaf]
-        for v in range(splits, 2 * splits + 1):
-            rows = order[first[v] : last[v]]
-            if weighted:  # a light leaf's mean is lost in its parent's sums
-                trees.mean[tree, v] = _mean(pairs, rows)
+        for leaf, v in enumerate(range(splits, 2 * splits + 1)):
+            rows, size, total = order[first[v] : last[v]], 0.0, 0.0
+            for row in rows:  # afresh, since a light leaf's mean is lost in its parent's sums
+                size, total = size + pairs[row, 0], total + pairs[row, 1]
+            trees.mean[tree, v] = total / size if len(rows) else 0.0
+            if len(trace.order):
+                trace.edges[tree, leaf + 1], trace.sizes[tree, leaf] = last[v], size
+                for at in range(uint64(first[v]), uint64(last[v])):
+                    i = trace.order[tree, at] = order[at]
+                    h = fitted[i] * (1 - fitted[i]) if logistic else 1.0
+                    trace.leaf[tree, i] = leaf
+                    trace.pulls[tree, i, 0], trace.pulls[tree, i, 1] = pairs[i, 1], mass[i] * h
             _shift(fitted, rows, steps[tree] * trees.mean[tree, v], logistic)
 
 
 @vectorised
-def _propose(
-    rng: np.random.Generator,
-    alpha: float,
-    lower: Array,
-    upper: Array,
-    v: int,
-    feature: Array,
-    cut: Array,
-) -> None:
+def _propose(rng: Generator, alpha: float, box: Array, v: int, feature: Array, cut: Array) -> None:
     """Equation (23). A Beta(2, 2) draw is the median of three uniforms, which is quicker."""
     for k in range(len(cut)):
-        j = feature[k] = int(rng.random() * lower.shape[1])
+        j = feature[k] = int(rng.random() * box.shape[1])
         if alpha == 2:
             a, b, c = rng.random(), rng.random(), rng.random()
             u = max(min(a, b), min(max(a, b), c))
         else:
             u = rng.beta(alpha, alpha)
-        cut[k] = lower[v, j] + u * (upper[v, j] - lower[v, j])
+        cut[k] = box[v, j, 0] + u * (box[v, j, 1] - box[v, j, 0])
 
 
 @vectorised
 def _gather(
-    columns: Array,
-    pairs: Array,
-    rows: Array,
-    feature: Array,
-    slot: Array,
-    column: Array,
-    x: Array,
-    r: Array,
+    columns: Array, pairs: Array, rows: Array, feature: Array, out: tuple[Array, ...]
 ) -> None:
     """Copy the rows into x and r. They are padded with rows of no mass, right of every cut."""
-    size, used = len(rows), 0
+    (x, r, slot, column), size, used = out, len(rows), 0
     padding, slot[:] = size // LANES * LANES, -1
-    for i in range(uint64(padding), uint64(padding + LANES)):
-        r[0, i] = r[1, i] = 0
+    store(0, r, 0, padding)
+    store(0, r, 1, padding)
     for i, row in enumerate(rows):
         r[0, i], r[1, i] = pairs[row, 0], pairs[row, 1]
     for k, j in enumerate(feature):
         if slot[j] < 0:
-            for i in range(uint64(padding), uint64(padding + LANES)):
-                x[used, i] = 2
+            store(2, x, used, padding)
             for i in range(size):
                 x[used, i] = columns[j, i] if size == len(pairs) else columns[j, rows[i]]
             slot[j], used = used, used + 1
         column[k] = slot[j]
+
+
+@vectorised
+def _left_sums(x: Array, r: Array, size: int, column: Array, cut: Array, out: Array) -> None:
+    """out[k] = the sum of the pairs r[:, i] with x[column[k], i] < cut[k]; out[-1], of them all."""
+    for k in range(len(out)):
+        j, at = (column[k], cut[k]) if k < len(cut) else (0, float32(2))
+        counts = totals = fill(0)
+        for i in range(0, size, LANES):
+            inside = load(x, j, i) < at
+            counts, totals = counts + inside * load(r, 0, i), totals + inside * load(r, 1, i)
+        out[k, 0], out[k, 1] = add_up(counts), add_up(totals)
 
 
 @vectorised
@@ -206,15 +212,7 @@ def _score(sums: Array, n: int, means: Array, score: Array) -> None:
 
 
 @vectorised
-def _mean(pairs: Array, rows: Array) -> float:
-    mass = total = 0.0
-    for row in rows:
-        mass, total = mass + pairs[row, 0], total + pairs[row, 1]
-    return total / mass if len(rows) else 0.0
-
-
-@vectorised
-def _choose(rng: np.random.Generator, beta: float, score: Array, chance: Array) -> int:
+def _choose(rng: Generator, beta: float, score: Array, chance: Array) -> int:
     """Draw a candidate with a ``chance`` proportional to exp(βΔ)."""
     best = mass = 0.0
     for k in range(len(score)):
@@ -232,21 +230,27 @@ def _choose(rng: np.random.Generator, beta: float, score: Array, chance: Array) 
 
 
 @vectorised
-def _differentiate(chosen: int, chance: Array, score: Array, means: Array, jumps: Array) -> float:
+def _differentiate(c: Array, score: Array, means: Array, jumps: Array) -> float:
     """Return the trace's surprise. Its slopes (a, b) go in as a jump at each cut, and a base."""
     a = b = surprise = 0.0
     for k in range(len(score)):
-        c, left, right = (k == chosen) - chance[k], means[k, 0], means[k, 1]
-        a, b, surprise = a + 2 * c * right, b + c * right**2, surprise + c * score[k]
-        jumps[k, 0], jumps[k, 1] = 2 * c * (left - right), c * (left**2 - right**2)
+        left, right = means[k, 0], means[k, 1]
+        a, b, surprise = a + 2 * c[k] * right, b + c[k] * right**2, surprise + c[k] * score[k]
+        jumps[k, 0], jumps[k, 1] = 2 * c[k] * (left - right), c[k] * (left**2 - right**2)
     jumps[-1, 0], jumps[-1, 1] = a, b
     return surprise
 
 
 @vectorised
-def _scatter(pairs: Array, rows: Array, out: Array) -> None:
-    for i, row in enumerate(rows):
-        out[row, 0], out[row, 1] = pairs[0, i], pairs[1, i]
+def _sum_jumps(x: Array, size: int, column: Array, cut: Array, jumps: Array, out: Array) -> None:
+    """out[:, i] = jumps[-1], plus the pair jumps[k] for each cut that row i lies left of."""
+    for i in range(0, size, LANES):
+        first, second = fill(jumps[-1, 0]), fill(jumps[-1, 1])
+        for k in range(len(cut)):
+            inside = load(x, column[k], i) < cut[k]
+            first, second = first + inside * jumps[k, 0], second + inside * jumps[k, 1]
+        store(first, out, 0, i)
+        store(second, out, 1, i)
 
 
 @vectorised

@@ -1,196 +1,126 @@
-"""Twins of :mod:`.loops` that keep their running sums in vector registers.
+"""A numba type of ``LANES`` float32 numbers, which stays in vector registers.
 
 numba's own vectoriser keeps a sum of rows in memory, and checks for overlap on every short loop.
-So this file gives numba a type of ``LANES`` float32 numbers, which takes ``+``, ``-``, ``*``, ``/``
-and ``<`` (giving 0 or 1). That needs numba's internals. The twins compile on import, so that a
-caller can fall back on :mod:`.loops` if a new numba breaks them.
+This type takes ``+``, ``-``, ``*``, ``/`` and ``<`` (giving 0 or 1), with another vector or with a
+number. It is read from and written to float32 arrays in C order. Only compiled code can use it.
 """
 
+import math
 import operator
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.base import BaseContext
-from numba.core.typing import Signature
-from numba.extending import intrinsic, models, overload, register_model
-from numpy import uint64
+from numba.core.codegen import get_host_cpu_features
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import lower_builtin, models, register_model
 
-from reprolib.boosting.loops import LANES, Array, vectorised
+from reprolib._core.compiled import compiled
 
-Values: TypeAlias = tuple[ir.Value, ...]
-Intrinsic: TypeAlias = tuple[Signature, Callable[..., object]] | None  # its type, and its emitter
+# Rows, or tangents, that are handled together: five running sums of them must fit in registers.
+LANES = 32 if "+avx512f" in get_host_cpu_features() else 16
+Array = np.ndarray
+vectorised = compiled(fastmath={"reassoc", "contract", "nsz"}, error_model="numpy")
 
-AHEAD = 16  # rows to prefetch by, since a leaf's rows are scattered
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+
+def aligned_zeros(*shape: int) -> Array:
+    """A float32 array that starts on a cache line, so that no vector straddles two."""
+    room = np.zeros(math.prod(shape) + LANES, np.float32)
+    start = -room.ctypes.data % 64 // 4
+    return room[start : start + math.prod(shape)].reshape(shape)
 
 
 class _Lanes(types.Type):
     pass
 
 
-_lanes = _Lanes("Lanes")
+_lanes, _VECTOR, _WORD = _Lanes("Lanes"), ir.VectorType(ir.FloatType(), LANES), ir.IntType(32)
 register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
-def _address(
-    context: BaseContext, builder: ir.IRBuilder, call: Signature, given: Values
-) -> ir.Value:
-    kind, index_kind = call.args[:2]
-    array = context.make_array(kind)(context, builder, given[0])
-    pairs = zip(cgutils.unpack_tuple(builder, given[1]), index_kind, strict=True)
-    index = [context.cast(builder, value, of, types.intp) for value, of in pairs]
-    pointer = cgutils.get_item_pointer(context, builder, kind, array, index)
-    return builder.bitcast(pointer, _VECTOR.as_pointer())
+def _primitive(result: types.Type, operation: object = None) -> Callable[..., Callable[..., Any]]:
+    """Make a function that emits LLVM code callable from numba, or stand for an ``operation``.
+
+    It is given the builder, then the call's vectors and numbers, both as vectors. An array and its
+    indices end the call, and arrive as one address.
+    """
+
+    def define(emit: Callable[..., ir.Value]) -> Callable[..., Any]:
+        def generic(template: object, kinds: tuple[types.Type, ...], _: object) -> object:
+            return result(*kinds) if operation is None or _lanes in kinds else None
+
+        def lower(context: Any, builder: ir.IRBuilder, call: Any, values: Any) -> ir.Value:
+            given, operands = zip(values, call.args, strict=True), []
+            for value, kind in given:
+                if isinstance(kind, types.Array):
+                    array = context.make_array(kind)(context, builder, value)
+                    index = [context.cast(builder, *each, types.intp) for each in given]
+                    pointer = cgutils.get_item_pointer(context, builder, kind, array, index)
+                    value = builder.bitcast(pointer, _VECTOR.as_pointer())
+                elif kind != _lanes:
+                    number = context.cast(builder, value, kind, types.float32)
+                    first = builder.insert_element(_VECTOR(ir.Undefined), number, _WORD(0))
+                    value = builder.shuffle_vector(first, first, ir.VectorType(_WORD, LANES)(None))
+                operands.append(value)
+            return emit(builder, *operands)
+
+        key = operation or emit
+        typing = type("Typing", (AbstractTemplate,), {"key": key, "generic": generic})
+        infer_global(key, types.Function(typing))
+        pairs = (_Lanes, _Lanes), (_Lanes, types.Number), (types.Number, _Lanes)
+        for kinds in pairs if operation else [(types.VarArg(types.Any),)]:
+            lower_builtin(key, *kinds)(lower)
+        return emit
+
+    return define
 
 
-def _as_vector(
-    context: BaseContext, builder: ir.IRBuilder, value: ir.Value, kind: types.Type
-) -> ir.Value:
-    if kind == _lanes:
-        return value
-    number = context.cast(builder, value, kind, types.float32)
-    vector = builder.insert_element(_VECTOR(ir.Undefined), number, ir.IntType(32)(0))
-    return builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), LANES)(None))
+@_primitive(_lanes)
+def fill(builder: ir.IRBuilder, vector: ir.Value) -> ir.Value:
+    """``fill(number)`` has that number in every lane."""
+    return vector
 
 
-def _takes_vectors(array: types.Type) -> bool:
-    return array.dtype == types.float32 and array.layout == "C"
+@_primitive(_lanes)
+def load(builder: ir.IRBuilder, address: ir.Value) -> ir.Value:
+    """``load(array, *index)`` is the ``LANES`` numbers that start at ``array[index]``."""
+    return builder.load(address, align=4)
 
 
-@intrinsic
-def load(typing: object, array: types.Type, index: types.Type) -> Intrinsic:
-    """The ``LANES`` numbers that start at ``array[index]``, for a tuple ``index``."""
-
-    def emit(
-        context: BaseContext, builder: ir.IRBuilder, call: Signature, given: Values
-    ) -> ir.Value:
-        return builder.load(_address(context, builder, call, given), align=4)
-
-    return (_lanes(array, index), emit) if _takes_vectors(array) else None
+@_primitive(types.void)
+def store(builder: ir.IRBuilder, vector: ir.Value, address: ir.Value) -> None:
+    """``store(vector, array, *index)`` writes where :func:`load` would read."""
+    builder.store(vector, address, align=4)
 
 
-@intrinsic
-def store(typing: object, array: types.Type, index: types.Type, value: types.Type) -> Intrinsic:
-    """Write a vector where :func:`load` would read it."""
-
-    def emit(context: BaseContext, builder: ir.IRBuilder, call: Signature, given: Values) -> None:
-        builder.store(given[2], _address(context, builder, call, given), align=4)
-
-    return (types.void(array, index, _lanes), emit) if _takes_vectors(array) else None
-
-
-@intrinsic
-def prefetch(typing: object, array: types.Type, index: types.Type) -> Intrinsic:
-    """Start to bring into cache the vector that :func:`load` would read."""
-
-    def emit(context: BaseContext, builder: ir.IRBuilder, call: Signature, given: Values) -> None:
-        word, byte = ir.IntType(32), cgutils.voidptr_t
-        kind = ir.FunctionType(ir.VoidType(), [byte, word, word, word])
-        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        start = builder.bitcast(_address(context, builder, call, given), byte)
-        for line in range(0, 4 * LANES, 64):  # for reading, into the nearest cache, as data
-            builder.call(hint, [builder.gep(start, [word(line)]), word(0), word(3), word(1)])
-
-    return (types.void(array, index), emit) if _takes_vectors(array) else None
+@_primitive(types.void)
+def prefetch(builder: ir.IRBuilder, address: ir.Value) -> None:
+    """``prefetch(array, *index)`` starts to bring into cache what :func:`load` would read."""
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _WORD, _WORD, _WORD])
+    hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    start = builder.bitcast(address, cgutils.voidptr_t)
+    for line in range(0, 4 * LANES, 64):  # for reading, into the nearest cache, as data
+        builder.call(hint, [builder.gep(start, [_WORD(line)]), _WORD(0), _WORD(3), _WORD(1)])
 
 
-@intrinsic
-def fill(typing: object, number: types.Type) -> Intrinsic:
-    """A vector with this number in every lane."""
-
-    def emit(
-        context: BaseContext, builder: ir.IRBuilder, call: Signature, given: Values
-    ) -> ir.Value:
-        return _as_vector(context, builder, given[0], number)
-
-    return _lanes(number), emit
+@_primitive(types.float32)
+def add_up(builder: ir.IRBuilder, vector: ir.Value) -> ir.Value:
+    """``add_up(vector)`` is the sum of its lanes, by halving."""
+    shift = LANES
+    while shift := shift // 2:
+        turn = ir.VectorType(_WORD, LANES)([i ^ shift for i in range(LANES)])
+        vector = builder.fadd(vector, builder.shuffle_vector(vector, vector, turn))
+    return builder.extract_element(vector, _WORD(0))
 
 
-@intrinsic
-def add_up(typing: object, vector: types.Type) -> Intrinsic:
-    """The sum of a vector's lanes, by halving."""
-
-    def emit(
-        context: BaseContext, builder: ir.IRBuilder, call: Signature, given: Values
-    ) -> ir.Value:
-        value, shift = given[0], LANES
-        while shift := shift // 2:
-            turn = ir.VectorType(ir.IntType(32), LANES)([i ^ shift for i in range(LANES)])
-            value = builder.fadd(value, builder.shuffle_vector(value, value, turn))
-        return builder.extract_element(value, ir.IntType(32)(0))
-
-    return types.float32(_lanes), emit
-
-
-def _define(operation: Callable[..., object], build: Callable[..., ir.Value]) -> None:
-    @intrinsic
-    def apply(typing: object, a: types.Type, b: types.Type) -> Intrinsic:
-        def emit(
-            context: BaseContext, builder: ir.IRBuilder, call: Signature, given: Values
-        ) -> ir.Value:
-            pairs = zip(given, call.args, strict=True)
-            return build(builder, *(_as_vector(context, builder, *pair) for pair in pairs))
-
-        return _lanes(a, b), emit
-
-    overload(operation)(lambda a, b: (lambda a, b: apply(a, b)) if _lanes in (a, b) else None)
-
-
-_define(operator.add, lambda builder, a, b: builder.fadd(a, b, flags=["contract"]))
-_define(operator.iadd, lambda builder, a, b: builder.fadd(a, b, flags=["contract"]))
-_define(operator.sub, lambda builder, a, b: builder.fsub(a, b, flags=["contract"]))
-_define(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=["contract"]))
-_define(operator.truediv, lambda builder, a, b: builder.fdiv(a, b))
-_define(operator.lt, lambda builder, a, b: builder.uitofp(builder.fcmp_ordered("<", a, b), _VECTOR))
-
-
-@vectorised
-def left_sums(x: Array, r: Array, size: int, column: Array, cut: Array, out: Array) -> None:
-    for k in range(len(cut)):
-        j, at, counts, totals = column[k], cut[k], fill(0), fill(0)
-        for i in range(0, size, LANES):
-            inside = load(x, (j, i)) < at
-            counts, totals = counts + inside * load(r, (0, i)), totals + inside * load(r, (1, i))
-        out[k, 0], out[k, 1] = add_up(counts), add_up(totals)
-    counts = totals = fill(0)
-    for i in range(0, size, LANES):
-        counts, totals = counts + load(r, (0, i)), totals + load(r, (1, i))
-    out[-1, 0], out[-1, 1] = add_up(counts), add_up(totals)
-
-
-@vectorised
-def sum_jumps(x: Array, size: int, column: Array, cut: Array, jumps: Array, out: Array) -> None:
-    for i in range(0, size, LANES):
-        first, second = fill(jumps[-1, 0]), fill(jumps[-1, 1])
-        for k in range(len(cut)):
-            inside = load(x, (column[k], i)) < cut[k]
-            first, second = first + inside * jumps[k, 0], second + inside * jumps[k, 1]
-        store(out, (0, i), first)
-        store(out, (1, i), second)
-
-
-@vectorised
-def sum_leaves(
-    D: Array, moves: Array, due: Array, order: Array, edges: Array, f: Array, out: Array
-) -> None:
-    for leaf in range(len(out)):
-        s0 = s1 = s2 = s3 = s4 = fill(0)
-        for at in range(uint64(edges[leaf]), uint64(edges[leaf + 1])):
-            prefetch(D, (order[min(at + uint64(AHEAD), uint64(len(D) - 1))], 0))
-            d = load(D, (order[at], 0)) + load(moves, (due[at], 0))
-            store(D, (order[at], 0), d)
-            s0, s1, s2 = s0 + d * f[at, 0], s1 + d * f[at, 1], s2 + d * f[at, 2]
-            s3, s4 = s3 + d * f[at, 3], s4 + d * f[at, 4]
-        for c, total in enumerate((s0, s1, s2, s3, s4)):
-            store(out, (leaf, c, 0), total)
-
-
-for _loop, _types in {
-    left_sums: "(f4[:, ::1], f4[:, ::1], i8, i8[::1], f4[::1], f4[:, ::1])",
-    sum_jumps: "(f4[:, ::1], i8, i8[::1], f4[::1], f4[:, ::1], f4[:, ::1])",
-    sum_leaves: "(f4[:, ::1], f4[:, ::1], u4[::1], u4[::1], i8[::1], f4[:, ::1], f4[:, :, ::1])",
+for _operation, _emit in {
+    operator.add: lambda builder, a, b: builder.fadd(a, b, flags=["contract"]),
+    operator.sub: lambda builder, a, b: builder.fsub(a, b, flags=["contract"]),
+    operator.mul: lambda builder, a, b: builder.fmul(a, b, flags=["contract"]),
+    operator.truediv: lambda builder, a, b: builder.fdiv(a, b),
+    operator.lt: lambda builder, a, b: builder.uitofp(builder.fcmp_ordered("<", a, b), _VECTOR),
 }.items():
-    _loop.compile(_types)  # type: ignore[attr-defined]
+    _primitive(_lanes, _operation)(_emit)

@@ -134,8 +134,10 @@ def replay(
             move = m - cell_mean(leaf, r + shift, out_of_group) + m * noise
             for cell, sides, k in ancestors:
                 scores = beta * score(sides, r - NUDGE * shift, nudged_mass)
-                log_chance = scores[k] - logsumexp(scores, axis=0)
-                move += log_chance.imag / NUDGE.imag * (m - cell_mean(cell, r, mass))
+                log_chance, m_cell = scores[k] - logsumexp(scores, axis=0), cell_mean(cell, r, mass)
+                gain = scores[k].real - tree.beta * (cell @ mass) * m_cell**2
+                damping = np.maximum(step * loss.max_curvature * gain / 0.4, 1)  # of a long step
+                move += log_chance.imag / NUDGE.imag * (m - m_cell) / damping
             D[leaf] += step * move
         F = following
     return F, D

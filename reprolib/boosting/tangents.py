@@ -21,207 +21,138 @@ Where rows have masses, every sum and count of rows above is weighted by them.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy import float32, uint32, uint64
 
 from reprolib._core.sample import Sample
-from reprolib.boosting.growth import ROUNDING, Trace, TreeTable
-from reprolib.boosting.loops import LANES, LEVELS, Array, aligned_zeros, vectorised
-
-try:
-    from reprolib.boosting.lanes import sum_leaves
-except Exception:  # it did not compile
-    from reprolib.boosting.loops import sum_leaves
+from reprolib.boosting import lanes
+from reprolib.boosting.growth import LEVELS, ROUNDING, Trace
+from reprolib.boosting.lanes import LANES, Array, aligned_zeros, load, prefetch, store, vectorised
+from reprolib.losses import Loss
 
 BATCH = 8  # trees that a block of tangents follows while it is in cache
+AHEAD = 16  # rows to prefetch by, since a leaf's rows are scattered
 
 
-def padded(draws: int) -> int:
-    """The number of tangents, rounded up to whole vectors."""
-    return draws + -draws % LANES
+class Tangents(NamedTuple):
+    """The tangents at the training rows, in blocks of ``LANES`` groups."""
+
+    mass: Array
+    lane: Array  # (n,): the place of each row's group in its block
+    members: Array  # (n,): the rows, block by block
+    edges: Array  # (blocks + 1,): where each block starts in that order
+    start: Array  # (groups,): the effects on F₀
+    log_beta: Array  # (groups and padding,): the effects on log(β / n)
+    noise: Array  # (trees, groups and padding): ζ
+    D: Array  # (blocks, n, LANES)
 
 
-class Tangents:
-    """The tangents at the training rows. Row i is in ``group[i]``.
+def at_start(
+    sample: Sample, loss: Loss, count: int, trees: int, scaled_beta: bool, rng: np.random.Generator
+) -> Tangents:
+    """The tangents of ``count`` groups of units, before the first of the ``trees``."""
+    n, mass, centred = len(sample.y), sample.mass, sample.y - sample.mean
+    group = rng.permutation(sample.n_units)[sample.unit] % count
+    others = np.maximum(n - np.bincount(group, mass), 1e-9 * n)
+    start = np.bincount(group, mass * centred) / others
+    start /= loss.curvature(loss.link(np.array(sample.mean)))
+    log_beta = -np.bincount(group, mass) / n
+    if scaled_beta and sample.variance > 0:
+        log_beta += np.bincount(group, mass * (1 - centred**2 / sample.variance)) / others
+    eta = rng.standard_normal((trees + 1, count), float32)
+    zeta = -np.diff(eta - eta.mean(axis=1, keepdims=True), axis=0) / math.sqrt(2 * count)
 
-    ``start`` and ``log_beta`` hold each group's effect on F₀ and on log β.
-    """
-
-    def __init__(
-        self,
-        sample: Sample,
-        logistic: bool,
-        depth: int,
-        group: Array,
-        start: Array,
-        log_beta: Array,
-        rng: np.random.Generator,
-    ) -> None:
-        n, self.draws = len(sample.y), len(start)
-        self.y, self.mass = sample.y.astype(float32), sample.mass.astype(float32)
-        self.logistic, self.group, self.rng = logistic, group, rng
-        # Scores are divided by n, so a group's share of the rows acts on them as 1/β does.
-        self.log_beta = self._pad(log_beta - np.bincount(group, self.mass) / n).reshape(-1, LANES)
-        self.state = aligned_zeros(padded(self.draws) // LANES, n, LANES)
-        self.state[:] = self._pad(start).reshape(-1, 1, LANES)
-        self.eta = self._white_noise(1)
-        passes = math.ceil(depth / LEVELS)
-        self.factors = np.zeros((BATCH, passes, n, 1 + LEVELS), float32)
-        self.before = np.full((BATCH, passes, n), 2**depth, uint32)
-        self.leaf_of = np.zeros((BATCH, n), uint32)
-        self.sizes = np.zeros((BATCH, 2**depth), float32)
-        self.members = np.argsort(group // LANES, kind="stable").astype(uint32)
-        self.member_edges = np.append(0, np.bincount(group // LANES).cumsum())
-
-    def _pad(self, values: Array) -> Array:
-        out = np.zeros((*values.shape[:-1], padded(self.draws)), float32)
-        out[..., : self.draws] = values
-        return out
-
-    def _white_noise(self, count: int) -> Array:
-        eta = self.rng.standard_normal((count, self.draws), float32) / math.sqrt(self.draws)
-        return self._pad(eta - eta.mean(axis=1, keepdims=True))
-
-    def advance(
-        self, steps: Array, beta: float, trees: TreeTable, trace: Trace, table: Array
-    ) -> None:
-        """Follow up to ``BATCH`` trees, and put the moves in ``table`` (trees, leaves, padded)."""
-        self.eta = np.vstack([self.eta[-1:], self._white_noise(len(steps))])
-        noise = (self.eta[:-1] - self.eta[1:]).reshape(len(steps), -1, LANES) / math.sqrt(2)
-        rows = self.mass, self.factors, self.before, self.leaf_of, self.sizes
-        groups = self.group, self.members, self.member_edges, self.log_beta, noise
-        _sort_by_leaf(self.logistic, len(steps), trace, rows)
-        _advance(
-            self.y, self.logistic, steps, beta, trees.mean, trace, rows, groups, self.state, table
-        )
+    padded = np.pad(
+        np.vstack([start, log_beta, zeta], dtype=float32), [(0, 0), (0, -count % LANES)]
+    )
+    D, block = aligned_zeros(math.ceil(count / LANES), n, LANES), group // LANES
+    D[:] = padded[0].reshape(-1, 1, LANES)
+    rows = mass.astype(float32), (group % LANES).astype(uint32)
+    members = block.argsort(kind="stable").astype(uint32), np.append(0, np.bincount(block).cumsum())
+    return Tangents(*rows, *members, start, padded[1], padded[2:], D)
 
 
 @vectorised
-def _curvature(fitted: float32, logistic: bool) -> float32:
-    return fitted * (float32(1) - fitted) if logistic else float32(1)
-
-
-@vectorised
-def _sort_by_leaf(logistic: bool, count: int, trace: Trace, rows: tuple[Array, ...]) -> None:
-    """List each row's −h and −ha, and its leaf in the tree before, in each tree's own order."""
-    mass, factors, before, leaf_of, sizes = rows
-    depth, n = trace.slopes.shape[1:3]
-    for tree in range(count):
-        order, edges, fitted = trace.order[tree], trace.edges[tree], trace.fitted[tree]
-        for part in range(factors.shape[1]):
-            out, slopes = factors[tree, part], trace.slopes[tree, part * LEVELS :]
-            for at in range(n):
-                i = order[at]
-                out[at, 0] = minus_h = -_curvature(fitted[i], logistic) * mass[i]
-                for level in range(LEVELS):
-                    if level < len(slopes):
-                        out[at, 1 + level] = minus_h * slopes[level, i, 0]
-        for leaf in range(2**depth):
-            size = 0.0
-            for at in range(uint64(edges[leaf]), uint64(edges[leaf + 1])):
-                leaf_of[tree, order[at]] = leaf
-                size += mass[order[at]]
-            sizes[tree, leaf] = size
-        if tree > 0:
-            for at in range(n):
-                before[tree, 0, at] = leaf_of[tree - 1, order[at]]
-
-
-@vectorised
-def _advance(
-    y: Array,
-    logistic: bool,
-    steps: Array,
-    beta: float,
-    mean: Array,
-    trace: Trace,
-    rows: tuple[Array, ...],
-    groups: tuple[Array, ...],
-    states: Array,
-    table: Array,
+def advance(
+    tangents: Tangents, since: int, steps: Array, beta: float, mean: Array, trace: Trace, out: Array
 ) -> None:
-    """The update in the module's docstring, for one block of tangents after another.
+    """Follow the traced trees, which start at number ``since``, and write their moves to ``out``.
 
     A tree's move is added to D as the next tree reads it, so that D is visited once a tree.
     """
-    mass, factors, before, leaf_of, sizes = rows
-    group, members, member_edges, log_beta, noise = groups
-    depth, n = trace.slopes.shape[1:3]
-    leaves, splits = 2**depth, 2**depth - 1
-    by_leaf = np.empty((leaves, 1 + LEVELS, LANES), float32)
-    sums, inside = np.empty((splits + leaves, LANES), float32), np.empty((leaves, LANES), float32)
-    moves = np.zeros((leaves + 1, LANES), float32)  # the extra row stays 0: no move is due
-    for block in range(len(states)):
-        D, first = states[block], block * LANES
+    n, leaves, depth = len(tangents.mass), out.shape[1], int(math.log2(out.shape[1]) + 0.5)
+    sums = np.empty((leaves, 2 + LEVELS, LANES), float32)
+    moves, s = np.empty((leaves, LANES), float32), np.empty((leaves, LANES), float32)
+    for block in range(len(tangents.D)):
+        D, first = tangents.D[block], block * LANES
+        moves[:] = 0
         for tree in range(len(steps)):
-            order, edges, slopes = trace.order[tree], trace.edges[tree], trace.slopes[tree]
-            sums[:], inside[:] = 0, 0
-
-            # Σ U at each leaf and Σ aU at each split, as if every row were outside the group.
-            for part in range(factors.shape[1]):
-                sum_leaves(D, moves, before[tree, part], order, edges, factors[tree, part], by_leaf)
-                _sum_ancestors(by_leaf, part * LEVELS, depth, sums)
-
-            # In each row's own group, r takes the place of −hD.
-            for i in members[member_edges[block] : member_edges[block + 1]]:
-                own, leaf = uint64(group[i] - first), leaf_of[tree, i]
-                fitted = trace.fitted[tree, i]
-                change = mass[i] * (y[i] - fitted + _curvature(fitted, logistic) * D[i, own])
-                sums[uint64(splits + leaf), own] += change
-                inside[leaf, own] += mass[i]
+            for v in range(leaves - 1):
+                store(load(tangents.log_beta, first) * (beta * trace.surprise[tree, v]), s, v, 0)
+            for top in range(0, depth, LEVELS):
+                _sum_rows(D, moves, trace, tree, uint64(2 * top), sums)
+                _sum_members(tangents, block, trace, tree, uint64(2 * top), sums)
+                for leaf in range(leaves):
+                    store(0, moves, leaf, 0)
+                    for level in range(top, min(top + LEVELS, depth)):
+                        v, aU = _ancestor(leaf, level, depth), load(sums, leaf, 2 + level - top, 0)
+                        store(load(s, v, 0) + aU * (beta / n), s, v, 0)
+            for leaf in range(leaves):
+                m, size = mean[tree, leaves - 1 + leaf], trace.sizes[tree, leaf]
+                own, U = load(sums, leaf, 0, 0), load(sums, leaf, 1, 0)
+                others = 100 * ROUNDING * size < size - own
+                change = others * (U - own * m) / (size - own + (1 - others)) + (1 - others) * m
+                move = change + m * load(tangents.noise, since + tree, first)
                 for level in range(depth):
                     v = _ancestor(leaf, level, depth)
-                    sums[v, own] += slopes[level, i, 0] * change - slopes[level, i, 1] * mass[i]
-
-            for v in range(splits):  # from Σ aU to s_v
-                scale, by_beta = float32(beta / n), float32(beta * trace.surprise[tree, v])
-                for lane in range(sums.shape[1]):
-                    sums[v, lane] = sums[v, lane] * scale + log_beta[block, lane] * by_beta
-            _move_leaves(
-                sums, inside, sizes[tree], mean[tree], noise[tree, block], steps[tree], moves
-            )
-            for leaf in range(leaves):
-                for lane in range(sums.shape[1]):
-                    table[tree, leaf, uint64(first + lane)] = moves[leaf, lane]
-        for row, leaf in enumerate(leaf_of[len(steps) - 1]):
-            for lane in range(D.shape[1]):
-                D[row, lane] += moves[leaf, lane]
+                    move = move + load(s, v, 0) * (m - mean[tree, v])
+                store(move * steps[tree], moves, leaf, 0)
+                store(move * steps[tree], out, tree, leaf, first)
+        for i, leaf in enumerate(trace.leaf[len(steps) - 1]):
+            store(load(D, i, 0) + load(moves, leaf, 0), D, i, 0)
 
 
 @vectorised
 def _ancestor(leaf: int, level: int, depth: int) -> int:
-    return uint64((((1 << depth) + leaf) >> (depth - level)) - 1)  # type: ignore[return-value]
+    return (((1 << depth) + leaf) >> (depth - level)) - 1
 
 
 @vectorised
-def _sum_ancestors(by_leaf: Array, top: int, depth: int, sums: Array) -> None:
-    """Hand each leaf's sums to the leaf itself, and to its ancestors from level ``top`` on."""
-    for leaf in range(len(by_leaf)):
-        for lane in range(sums.shape[1]):
-            sums[_ancestor(leaf, depth, depth), lane] = by_leaf[leaf, 0, lane]
-        for level in range(top, min(top + LEVELS, depth)):
-            v, c = _ancestor(leaf, level, depth), uint64(1 + level - top)
-            for lane in range(sums.shape[1]):
-                sums[v, lane] += by_leaf[leaf, c, lane]
+def _sum_rows(D: Array, moves: Array, trace: Trace, tree: int, top: uint64, sums: Array) -> None:
+    """Add the last tree's moves to D. Then sum over each leaf, as if no row were in the group.
+
+    The sums are the group's mass, Σ U, and Σ aU for four levels, from column ``top`` of the slopes.
+    """
+    order, edges, before = trace.order[tree], trace.edges[tree], trace.leaf[tree - 1]
+    pulls, a, last = trace.pulls[tree], trace.slopes[tree].ravel()[top:], uint64(len(D) - 1)
+    for leaf in range(len(sums)):
+        none = total = s0 = s1 = s2 = s3 = lanes.fill(0)
+        for at in range(edges[leaf], edges[leaf + 1]):
+            prefetch(D, order[min(at + uint64(AHEAD), last)], 0)
+            i = order[at]
+            d, j = load(D, i, 0) + load(moves, before[i], 0), i * uint64(trace.slopes.shape[2])
+            store(d, D, i, 0)
+            hD = d * pulls[i, 1]
+            total, s0, s1 = total - hD, s0 - hD * a[j], s1 - hD * a[j + uint64(2)]
+            s2, s3 = s2 - hD * a[j + uint64(4)], s3 - hD * a[j + uint64(6)]
+        for c, each in enumerate((none, total, s0, s1, s2, s3)):
+            store(each, sums, leaf, c, 0)
 
 
 @vectorised
-def _move_leaves(
-    sums: Array, inside: Array, sizes: Array, mean: Array, noise: Array, step: float, moves: Array
+def _sum_members(
+    tangents: Tangents, block: int, trace: Trace, tree: int, top: uint64, sums: Array
 ) -> None:
-    """The three terms of the update. ``inside`` counts each group's rows in each leaf."""
-    depth = int(math.log2(len(inside)) + 0.5)
-    for leaf in range(len(inside)):
-        node, size = _ancestor(leaf, depth, depth), sizes[leaf]
-        m = float32(mean[node])
-        for lane in range(len(noise)):
-            own = inside[leaf, lane]
-            others = size - own > float32(100 * ROUNDING) * size
-            change = (sums[node, lane] - own * m) / (size - own) if others else m
-            moves[leaf, lane] = float32(step) * (change + m * noise[lane])
-        for level in range(depth):
-            v = _ancestor(leaf, level, depth)
-            gap = float32(step * (mean[node] - mean[v]))
-            for lane in range(len(noise)):
-                moves[leaf, lane] += sums[v, lane] * gap
+    """In each row's own group, put r in the place of −hD, and count the row's mass."""
+    D, pulls, slopes = tangents.D[block], trace.pulls[tree], trace.slopes[tree]
+    for at in range(tangents.edges[block], tangents.edges[block + 1]):
+        i = tangents.members[at]
+        own, leaf, mass = tangents.lane[i], trace.leaf[tree, i], tangents.mass[i]
+        change = pulls[i, 0] + pulls[i, 1] * D[i, own]
+        sums[leaf, 0, own] += mass
+        sums[leaf, 1, own] += change
+        for level in range(LEVELS):
+            a, b = slopes[i, top + uint64(2 * level)], slopes[i, top + uint64(2 * level + 1)]
+            sums[leaf, 2 + level, own] += a * change - b * mass

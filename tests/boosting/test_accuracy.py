@@ -47,10 +47,28 @@ def test_within_five_percent_of_default_lightgbm(name):
     assert ours <= 1.05 * peer
 
 
-def test_beta_is_sharpened_only_where_few_of_many_inputs_matter():
+def test_beta_follows_the_share_of_the_target_that_is_noise():
     rng = np.random.default_rng(0)
     X = rng.random((300, 40))
     signal, noise = np.sin(6 * X[:, 0]) + X[:, 1], rng.normal(size=300)
-    model = InfinitesimalBoostingRegressor(n_draws=0, random_state=0)
-    assert model.fit(X, signal + 0.1 * noise).beta_ >= 8 * 300 / 16
-    assert model.fit(X, signal + 2 * noise).beta_ == 300 / 16
+    model = InfinitesimalBoostingRegressor(max_depth=2, n_draws=0)
+    assert model.fit(X, signal + 0.1 * noise).beta_ > 8 * 300
+    assert model.fit(X, signal + 2 * noise).beta_ == pytest.approx(256)  # the power nearest n
+
+
+def test_the_depth_follows_the_order_of_the_interactions():
+    rng = np.random.default_rng(0)
+    X, noise = rng.uniform(-1, 1, (500, 3)), 0.1 * rng.normal(size=500)
+    model = InfinitesimalBoostingRegressor(n_draws=0)
+    assert model.fit(X, np.sign(X).sum(axis=1) + noise).max_depth_ == 2
+    assert model.fit(X, 5 * X.prod(axis=1) + noise).max_depth_ == 4
+    assert model.score(X, 5 * X.prod(axis=1)) > 0.9
+
+
+def test_the_search_outlasts_a_slow_start():
+    """Neither input says much alone, so the held-out loss is flat at first."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(900, 2)) @ [[1, 0.99], [0, 0.14]]
+    y = 7 * (X[:, 1] - X[:, 0]) + 0.2 * rng.normal(size=900)
+    model = InfinitesimalBoostingRegressor(n_draws=0).fit(X[:400], y[:400])
+    assert model.score(X[400:], y[400:]) > 0.5

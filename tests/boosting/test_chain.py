@@ -6,10 +6,9 @@ from scipy import stats
 
 from reprolib import InfinitesimalBoostingRegressor
 from reprolib._core.sample import Sample
-from reprolib.boosting import jackknife
-from reprolib.boosting.ensemble import Chain, Settings, boost
-from reprolib.boosting.growth import Trace, TreeTable
-from reprolib.boosting.tangents import Tangents
+from reprolib.boosting import ensemble, jackknife, tangents
+from reprolib.boosting.ensemble import Settings, boost
+from reprolib.boosting.lanes import aligned_zeros
 from reprolib.losses import Logistic, Squared
 
 
@@ -43,7 +42,11 @@ def replay(X, y, loss, forest, kept):
 
 @pytest.fixture
 def no_chain_noise(monkeypatch):
-    monkeypatch.setattr(Tangents, "_white_noise", lambda self, k: self._pad(np.zeros((k, 1))))
+    def quiet(*arguments):
+        found = tangents.at_start(*arguments)
+        return found._replace(noise=0 * found.noise)
+
+    monkeypatch.setattr(ensemble, "at_start", quiet)
 
 
 @pytest.mark.parametrize("loss", [Squared(), Logistic()])
@@ -84,34 +87,17 @@ def test_tangents_of_random_trees_are_the_exact_jackknife(depth, no_chain_noise)
     np.testing.assert_allclose(np.sort(forest.effects(X)), np.sort(effects.T), atol=1e-5)
 
 
-@pytest.mark.parametrize("loss", [Squared(), Logistic()])
-@pytest.mark.parametrize("depth", [3, 6])
-def test_tangents_match_their_formula_in_numpy(loss, depth, no_chain_noise):
-    (X, y), rng, beta, groups = sample(loss), np.random.default_rng(0), 30.0, 37
-    group, (start, log_beta) = np.arange(150) % groups, 0.01 * rng.normal(size=(2, groups))
-    steps, trees, trace = np.full(8, 0.2), TreeTable.empty(8, depth), Trace.empty(8, depth, 150)
-    Chain(Sample.of(X, y), y.mean(), Settings(loss, depth, 4, 2.0, beta), rng).extend(
-        steps, trees, trace
-    )
-    table = np.zeros((8, 2**depth, 64), np.float32)
-    tangents = Tangents(Sample.of(X, y), loss == Logistic(), depth, group, start, log_beta, rng)
-    tangents.advance(steps, beta, trees, trace, table)
-
-    own, D = np.eye(groups)[group], np.tile(start, (150, 1))
-    for k, step in enumerate(steps):
-        *ancestors, leaf = nodes(X, trees, k)
-        fitted, m = trace.fitted[k, :, None].astype(float), trees.mean[k, leaf, None]
-        U = np.where(own, y[:, None] - fitted, -loss.curvature(loss.link(fitted)) * D)
-        together = 1.0 * (leaf[:, None] == leaf)
-        others = together @ (1 - own)
-        move = np.where(others > 0, together @ (U - m * own) / np.maximum(others, 1), m)
-        for v, slopes in zip(ancestors, trace.slopes[k], strict=True):
-            s = (v[:, None] == v) @ (slopes[:, :1] * U - slopes[:, 1:] * own) / 150
-            s += np.outer(trace.surprise[k, v], log_beta - own.mean(axis=0))
-            move += beta * s * (m - trees.mean[k, v, None])
-        D += step * move
-        np.testing.assert_allclose(table[k, leaf - 2**depth + 1, :groups], step * move, atol=1e-5)
-    np.testing.assert_allclose(np.hstack(tangents.state)[:, :groups], D, atol=1e-5)
+def test_a_sharp_softmax_with_long_steps_keeps_the_standard_error_near_the_spread_of_refits():
+    """Undamped, these tangents grow by orders of magnitude."""
+    rng, settings = np.random.default_rng(0), dict(time=30, max_depth=2, beta=4000, n_trees=200)
+    queries, bands = rng.random((100, 3)), []
+    for seed in range(8):
+        X = rng.random((1000, 3))
+        y = np.sin(6 * X[:, 0]) + 4 * X[:, 1] * X[:, 2] + 0.2 * rng.normal(size=1000)
+        model = InfinitesimalBoostingRegressor(n_draws=32, random_state=seed, **settings)
+        bands.append(model.fit(X, y).confidence_band(queries, target="limit"))
+    spread = np.var([band.estimate for band in bands], axis=0, ddof=1).mean()
+    assert 2 / 3 < np.sqrt(np.mean([band.std_error**2 for band in bands]) / spread) < 3 / 2
 
 
 @pytest.mark.parametrize("time", [1, 3])
@@ -145,17 +131,21 @@ def test_jackknife_gives_the_textbook_error_and_bias_of_a_variance():
     y = np.random.default_rng(0).normal(size=50)
     rest = np.array([np.delete(y, i) for i in range(50)])
     effects = np.array([y.mean() - rest.mean(axis=1), y.var() - rest.var(axis=1)])
-    std_error, bias, _ = jackknife.errors_and_quantile([effects], 0.95, None)
-    assert std_error[0] == pytest.approx(stats.sem(y))
-    np.testing.assert_allclose(bias, [0, y.var() - y.var(ddof=1)], atol=1e-12)
+    np.testing.assert_allclose(
+        jackknife.root_mean_square(effects),
+        [stats.sem(y), np.hypot(7 * rest.var(axis=1).std(), y.var() - y.var(ddof=1))],
+    )
 
 
 def test_simultaneous_quantile_is_sidaks_for_independent_normal_terms():
-    rng = np.random.default_rng(0)
-    effects, counts = rng.normal(size=(50, 400)), jackknife.resampling_counts(400, 0.95, rng)
-    whole = jackknife.errors_and_quantile([effects], 0.95, counts)[2]
-    assert whole == pytest.approx(stats.t.ppf((1 + 0.95 ** (1 / 50)) / 2, 399), abs=0.15)
-    assert jackknife.errors_and_quantile(np.split(effects, 5), 0.95, counts)[2] == pytest.approx(
-        whole
+    effects = np.random.default_rng(0).normal(size=(50, 400))
+    whole, in_blocks, heavy = (
+        jackknife.largest_ratio(blocks, 400, 0.95, seed=0)
+        for blocks in ([effects], np.split(effects, 5), [effects**4])
     )
-    assert jackknife.errors_and_quantile([effects**4], 0.95, counts)[2] > whole + 1
+    assert whole == pytest.approx(stats.t.ppf((1 + 0.95 ** (1 / 50)) / 2, 399), abs=0.15)
+    assert in_blocks == pytest.approx(whole) and heavy > whole + 1
+
+
+def test_arrays_start_on_a_cache_line():
+    assert all(aligned_zeros(n, 3).ctypes.data % 64 == 0 for n in range(1, 20))

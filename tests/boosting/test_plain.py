@@ -11,7 +11,6 @@ from reprolib.losses import Logistic, Squared
 KINDS = [(InfinitesimalBoostingRegressor, Squared()), (InfinitesimalBoostingClassifier, Logistic())]
 
 
-@pytest.mark.filterwarnings("ignore::reprolib.boosting.UnstableTangentsWarning")
 @pytest.mark.parametrize("seed", range(10))
 @pytest.mark.parametrize(("kind", "loss"), KINDS, ids=["squared", "logistic"])
 def test_the_fit_and_each_tangent_are_the_plain_ones(kind, loss, seed):
@@ -31,6 +30,17 @@ def test_the_fit_and_each_tangent_are_the_plain_ones(kind, loss, seed):
     assert_allclose(model._scale * model._forest.effects(np.float32(x)), D, atol=1e-5)
     spread, bias = np.sqrt((groups - 1) * D.var(axis=1)), (groups - 1) * D.mean(axis=1)
     assert_allclose(band.std_error, np.hypot(spread, bias), rtol=1e-4)
+
+
+@pytest.mark.parametrize(("kind", "loss"), KINDS, ids=["squared", "logistic"])
+def test_the_tangents_of_long_steps_are_damped_as_the_plain_ones(kind, loss):
+    rng = np.random.default_rng(0)
+    x = rng.random((80, 2))
+    y, time = 1.0 * (x[:, 0] + 0.2 * rng.normal(size=80) > 0.5), 2 / loss.max_curvature
+    tree = plain.Hyperparameters(3, 8, 100, 2)
+    model = kind(time, *tree, 5, 6, standardize=False).fit(x, y)
+    D = plain.replay(0, x, y, loss, tree, np.linspace(0, time, 6), 6)[1]
+    assert_allclose(model._scale * model._forest.effects(np.float32(x)), D, atol=1e-5)
 
 
 def test_a_beta_that_follows_the_variance_moves_the_tangents_as_the_plain_ones():
