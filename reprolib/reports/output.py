@@ -4,7 +4,6 @@ import csv
 import re
 import textwrap
 import unicodedata
-from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -32,7 +31,7 @@ def label(text: str, fallback: str, width: int = 32) -> str:
     return "\n".join(lines).replace("$", r"\$") if fits else fallback
 
 
-def show_agreement(table: Table, predictions: Mapping[str, np.ndarray]) -> None:
+def show_agreement(table: Table, predictions: dict[str, np.ndarray]) -> None:
     """Observed against predicted, for each method. For classes, give the second's probability."""
     classes = table.target.categories
     name = f"the share of {classes[1]}" if classes else table.target.name
@@ -47,7 +46,8 @@ def show_agreement(table: Table, predictions: Mapping[str, np.ndarray]) -> None:
         else:
             ax.scatter(p, y, s=7, alpha=0.45, color=colour, linewidths=0)
         ax.set(title=method, xlabel=f"held-out {'probability' if classes else 'prediction'}")
-        ax.ticklabel_format(scilimits=(-4, 7), useOffset=False)
+        for axis in (ax.xaxis, ax.yaxis):  # 250,000 and 51.502, with no factor in a corner
+            axis.set_major_formatter("{x:,.10g}")
         ax.locator_params(axis="x", nbins=3)
     axes[0, 0].set(ylabel=label(name, "observed"))
     caption = f"Held-out predictions of {literal(name)}. Good ones lie near the line."
@@ -81,7 +81,7 @@ def _show_new_rows(table: Table, new: NewRows, results: pd.DataFrame) -> None:
 def write_predictions(
     path: str | Path,
     table: Table,
-    results: Mapping[str, np.ndarray],
+    results: dict[str, np.ndarray],
     note: str = "",
     *,
     fold: np.ndarray | None = None,
@@ -91,7 +91,7 @@ def write_predictions(
 
     An empty ``path`` writes nothing. The file is whole or absent, and never replaces an input.
     """
-    added = pd.DataFrame(dict(results), index=new.rows[new.usable] if new else table.rows)
+    added = pd.DataFrame(results, index=new.rows[new.usable] if new else table.rows)
     what = f"Predictions for {len(added):,} new rows" if new else "Held-out predictions"
     if new:
         _show_new_rows(table, new, added)
