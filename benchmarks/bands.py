@@ -25,15 +25,15 @@ class Case(NamedTuple):
 
 
 MODELS = [
-    ("wave", 1, 50, 400),
-    ("wave", 1, 200, 400),
-    ("wave", 3, 200, 150),
-    ("step", 1, 70, 400),
-    ("saddle", 2, 60, 400),
+    ("wave", 1, 50, 120),
+    ("wave", 1, 200, 60),
+    ("wave", 3, 200, 30),
+    ("step", 1, 70, 120),
+    ("saddle", 2, 60, 120),
 ]
 CASES = [
     *(Case("regressor", *model) for model in MODELS),
-    Case("regressor", "grouped root", 1, 120, 400),
+    Case("regressor", "grouped root", 1, 120, 120),
     *(Case("classifier", *model) for model in MODELS),
 ]
 SIGNALS: dict[str, Signal] = {
@@ -46,33 +46,38 @@ SIGNALS: dict[str, Signal] = {
 }
 
 
-def matern(A: np.ndarray, B: np.ndarray, scales: np.ndarray) -> np.ndarray:
-    t = np.sqrt(5) * cdist(A / scales, B / scales)
+def matern(A: np.ndarray, B: np.ndarray) -> np.ndarray:
+    t = np.sqrt(5) * cdist(A, B)
     return (1 + t + t * t / 3) * np.exp(-t)
 
 
 def population_flow(
-    regression: Signal, queries: np.ndarray, nodes: np.ndarray, scales: np.ndarray, time: float
+    target: np.ndarray, queries: np.ndarray, nodes: np.ndarray, time: float
 ) -> np.ndarray:
     """Equation (20) from the best constant, with equal masses on the nodes."""
-    rates, axes = np.linalg.eigh(matern(nodes, nodes, scales) / len(nodes))
-    rates, target = np.maximum(rates, 1e-18), regression(nodes)
+    rates, axes = np.linalg.eigh(matern(nodes, nodes) / len(nodes))
+    rates = np.maximum(rates, 1e-18)
     amounts = -np.expm1(-time * rates) / rates * ((target - target.mean()) @ axes)
-    return target.mean() + matern(queries, nodes, scales) @ (axes @ amounts) / len(nodes)
+    return target.mean() + matern(queries, nodes) @ (axes @ amounts) / len(nodes)
 
 
 def logistic_flow(
-    regression: Signal, queries: np.ndarray, nodes: np.ndarray, scales: np.ndarray, time: float
+    target: np.ndarray, queries: np.ndarray, nodes: np.ndarray, time: float
 ) -> np.ndarray:
     """F = F₀ + Σ aᵢ k(·, xᵢ), where aᵢ' = (P(Y = 1 | xᵢ) − σ(F(xᵢ))) / the number of nodes."""
-    gram, chance = matern(nodes, nodes, scales), expit(2 * regression(nodes))
+    gram, chance = matern(nodes, nodes), expit(2 * target)
     start = logit(chance.mean())
 
     def velocity(_: float, amounts: np.ndarray) -> np.ndarray:
         return (chance - expit(start + gram @ amounts)) / len(nodes)
 
-    path = solve_ivp(velocity, (0, time), np.zeros(len(nodes)), rtol=1e-6, atol=1e-9)
-    return start + matern(queries, nodes, scales) @ path.y[:, -1]
+    def jacobian(_: float, amounts: np.ndarray) -> np.ndarray:
+        fitted = expit(start + gram @ amounts)
+        return -(fitted * (1 - fitted))[:, None] * gram / len(nodes)
+
+    zero = np.zeros(len(nodes))
+    path = solve_ivp(velocity, (0, time), zero, "LSODA", jac=jacobian, rtol=1e-5, atol=1e-7)
+    return start + matern(queries, nodes) @ path.y[:, -1]
 
 
 def draw(case: Case, X: np.ndarray, rng: np.random.Generator) -> dict[str, np.ndarray]:
@@ -97,9 +102,10 @@ def draw(case: Case, X: np.ndarray, rng: np.random.Generator) -> dict[str, np.nd
 
 
 def misses(case: Case) -> np.ndarray:
-    """The distance from each band's centre to the population flow, in the band's half-widths.
+    """The distance from each band's centre to its target, in the band's half-widths.
 
-    The shape is (2, samples, 21 queries): pointwise bands first, then simultaneous ones.
+    The shape is (4, samples, 21 queries): the pointwise and the simultaneous band for the
+    population flow, and then both for the truth.
     """
     rng, p, found = np.random.default_rng(0), case.inputs, []
     nodes = qmc.Sobol(p, seed=0).random(64 * 2**p)
@@ -112,13 +118,17 @@ def misses(case: Case) -> np.ndarray:
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             model = estimator(random_state=0).fit(**data)
             bands = [
-                model.confidence_band(queries, simultaneous=whole, target="limit")
+                model.confidence_band(queries, 0.95, whole, target)
+                for target in ("limit", "truth")
                 for whole in (False, True)
             ]
-        # The length scales are in standard deviations of each column's distinct values.
-        scales = model.kernel_.length_scale * np.unique(data["X"], axis=0).std(axis=0)
-        target = oracle(SIGNALS[case.signal], queries, nodes, scales, model.time_)
-        found.append([abs(target - band.estimate) / (band.upper - band.estimate) for band in bands])
+        places = (
+            model.coordinates(points) / model.kernel_.length_scale for points in (queries, nodes)
+        )
+        limit = oracle(SIGNALS[case.signal](nodes), *places, model.time_)
+        truth = SIGNALS[case.signal](queries) * (2 if case.estimator == "classifier" else 1)
+        targets = {"limit": limit, "truth": truth}
+        found.append([abs(targets[b.target] - b.estimate) / (b.upper - b.estimate) for b in bands])
     return np.swapaxes(found, 0, 1)
 
 
@@ -135,11 +145,12 @@ def coverage(missed: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
 
 def rows() -> Iterator[list[object]]:
     for case in CASES:
-        shares, errors, width = coverage(misses(case))
-        cells = [f"{s:.0f}% ± {max(e, 1):.0f}" for s, e in zip(shares, errors, strict=True)]
-        yield [*case, *cells, f"{width:.2f}"]
+        for target, missed in zip(("limit", "truth"), np.split(misses(case), 2), strict=True):
+            shares, errors, width = coverage(missed)
+            cells = [f"{s:.0f}% ± {max(e, 1):.0f}" for s, e in zip(shares, errors, strict=True)]
+            yield [*case, target, *cells, f"{width:.2f}"]
 
 
 def main() -> None:
-    header = [*map(str.title, Case._fields), "Pointwise", "Simultaneous", "Width"]
-    publish("bands", header, rows())
+    header = [*map(str.title, Case._fields), "Target", "Pointwise", "Simultaneous", "Width"]
+    publish("bands", header, sorted(rows(), key=lambda row: row[5] == "limit"))

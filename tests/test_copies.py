@@ -21,6 +21,7 @@ def table(n, p, target, seed=0):
 )
 def test_near_copies_lead_back_to_their_rows(n, p, jitter, target):
     X, y, rng = table(n, p, target)
+    X[:, 2:3] = X[:, 2:3] < 0.02
     source = np.r_[:n, rng.integers(n // 2, size=n), np.zeros(20, int)]
     found = originals(X[source] + jitter * rng.normal(size=(len(source), p)), y[source])
     assert_array_equal(found, found[source])

@@ -19,7 +19,7 @@ from reprolib._core.integrate import rk4
 from reprolib._core.sample import Sample
 from reprolib.flow import SmallSampleWarning, leave_one_out
 from reprolib.flow.basis import Design
-from reprolib.flow.tuning import negative_log_posterior
+from reprolib.flow.evidence import Posterior
 from reprolib.kernels import Matern
 
 FLOWS = [KernelFlowRegressor, KernelFlowClassifier]
@@ -149,11 +149,15 @@ def test_held_out_shifts_match_weighted_ridge_refits(groups):
 
 
 def test_the_kernel_searchs_gradient_holds_with_weights_and_groups():
-    X, y, rng = sample(KernelFlowRegressor, 30)
-    given = Sample.of(X, y, rng.random(30), rng.integers(9, size=30)), 0.7
-    point = np.array([-1.0, -2.0, 0.3, -1.5])
-    expected = approx_fprime(point, lambda p: negative_log_posterior(p, *given)[0], 1e-7)
-    assert_allclose(negative_log_posterior(point, *given)[1], expected, atol=1e-6)
+    X, y, rng = sample(KernelFlowRegressor, 260)  # two blocks
+    X = np.c_[X, rng.random(260)]
+    rows = Sample.of(X, y, rng.random(260), rng.integers(40, size=260))
+    posterior = Posterior(
+        rows, np.c_[X, X[:, 0] > 0.5], np.array([0, 1, 0]), rng.permutation(260), 2.0
+    )
+    point = np.array([-1.0, 0.3, -1.5, 1.0, -0.5, -1.0])
+    expected = approx_fprime(point, lambda theta: posterior(theta, False)[0], 1e-7)
+    assert_allclose(posterior(point)[1], expected, atol=1e-6)
 
 
 @pytest.mark.parametrize("kind", BOOSTERS)

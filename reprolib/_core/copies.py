@@ -23,6 +23,7 @@ def originals(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     """
     own, table = np.arange(len(X)), np.column_stack([X, y])
     table = InputMap.standardising(table)(table)
+    table /= table.std(axis=0).clip(1, 1e4)  # the scale of a jittered flag is not its jitter
     distinct, places = np.unique(table, axis=0, return_inverse=True)
     cluster, inputs = _clusters(distinct)[places.ravel()], table[:, : X.shape[1]]
     _, firsts, sizes = np.unique(cluster, return_index=True, return_counts=True)

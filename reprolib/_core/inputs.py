@@ -19,7 +19,7 @@ Reach: TypeAlias = Callable[[np.ndarray, np.ndarray], np.ndarray]  # (points, qu
 @record
 @dataclass(frozen=True, eq=False)
 class InputMap:
-    """x ↦ bend(z) + tilt · asinh z in each column, where z = (x − centre) / scale.
+    """x ↦ bend(z) + slope · z + tilt · asinh z in each column, where z = (x − centre) / scale.
 
     The default changes nothing. A bend joins the points (knots, images) by straight lines, and is
     flat beyond them. ``constants`` has the one value of each column that did not vary in training,
@@ -31,6 +31,7 @@ class InputMap:
     constants: np.ndarray | float = np.nan
     holds: bool = True
     bends: Sequence[tuple[np.ndarray, np.ndarray]] = ()
+    slope: np.ndarray | float = 0.0
     tilt: float = 0.0
     farthest: float = 1e100  # z is clipped to this, so that squared distances stay finite
 
@@ -76,6 +77,7 @@ class InputMap:
             return z
         columns = zip(z.T, self.bends, strict=True)
         image = np.column_stack([np.interp(column, *bend) for column, bend in columns])
+        image += self.slope * z if np.any(self.slope) else 0
         return image + self.tilt * np.arcsinh(z) if self.tilt else image
 
     def warn_if_moved(self, X: np.ndarray) -> None:

@@ -109,7 +109,7 @@ def _flow(state: Fields) -> None:
     )
     units, rarer = state.pop("_n_samples"), state.pop("_rarer", np.inf)
     state["_size"] = _record("SampleSize", units=units, rarer=rarer)
-    state.setdefault("_pooled", np.empty((0, 0)))
+    state |= {"_pooled": state.get("_pooled", np.empty((0, 0))), "_bias": None}
 
 
 def _boosting(state: Fields) -> None:

@@ -6,6 +6,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import ndtri
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 
 from reprolib._core import bands, validation
@@ -19,6 +20,8 @@ from reprolib._core.stored import Stored
 from reprolib._core.validation import check_choice, check_count, check_number, is_auto, query_data
 from reprolib.flow import tuning, uncertainty
 from reprolib.flow.basis import Design
+from reprolib.flow.bias import Bias
+from reprolib.flow.metric import choose_kernel
 from reprolib.flow.solvers import solve_logistic, solve_squared
 from reprolib.kernels import Kernel
 from reprolib.losses import Logistic, Loss, Squared
@@ -36,6 +39,7 @@ class KernelFlow(Stored, BaseEstimator):
 
     _loss: ClassVar[Loss]
     _default_centers: ClassVar[int]
+    __metadata_request__fit: ClassVar = {"groups": True}  # so that a search passes them on
 
     kernel: Kernel | str = "auto"
     time: float | str = "auto"
@@ -92,9 +96,13 @@ class KernelFlow(Stored, BaseEstimator):
             )
         centers, sample = self._count_centers(sample, n_draws), self._in_own_units(sample)
 
-        self.kernel_ = clone(self.kernel, safe=False)
-        if is_auto(self.kernel):  # labels say less about each input than measurements do
-            self.kernel_ = tuning.choose_kernel(sample, spread=0.5 if logistic else 1.0)
+        self.kernel_, columns = clone(self.kernel, safe=False), InputMap.standardising(sample.X)
+        self._inputs = columns if standardize else columns.in_own_units(hold=False)
+        if is_auto(self.kernel):
+            sparsity = 1 if logistic else 2  # a firmer prior would drown what little labels say
+            self.kernel_, self._inputs = choose_kernel(sample, columns, sparsity, standardize)
+        Z = self._inputs.z_scores(sample.X)
+        self._range, sample = (Z.min(0), Z.max(0)), replace(sample, X=self._inputs(sample.X))
         offset = float(self._loss.link(np.array(sample.mean))) if standardize else 0.0
         design = Design.of(self.kernel_, sample, centers, offset)
         choose_time = tuning.logistic_time if logistic else tuning.squared_time
@@ -108,6 +116,7 @@ class KernelFlow(Stored, BaseEstimator):
         self._coefficients = design.basis.projection @ to_host(weights)
         self._size = bands.SampleSize.of(sample, logistic)
         self._covariance = self._draws = self._pooled = np.empty((0, 0))
+        self._bias: Bias | None = None
         if linearisation is not None:
             slopes = standardize * design.mass / float(self._loss.curvature(np.array(offset)))
             on_offset = slopes * (design.y - sample.mean)
@@ -115,6 +124,7 @@ class KernelFlow(Stored, BaseEstimator):
             curvature = self._loss.curvature(offset + design.features @ weights)
             pooled = uncertainty.pooled_terms(linearisation, slopes, curvature, sample, rng)
             self._covariance, self._draws, self._pooled = map(to_host, (*law, pooled))
+            self._bias = Bias.of(linearisation, design, weights, self._loss)
         return self
 
     def _in_own_units(self, sample: Sample) -> Sample:
@@ -125,28 +135,30 @@ class KernelFlow(Stored, BaseEstimator):
             location, self._unit = map(float, validation.location_and_scale(sample.y, sample.mass))
             self._origin = location if self.standardize else 0.0
         sample = replace(sample, y=(sample.y - self._origin) / self._unit)
-        sample = sample[tuning.spread_order(sample)]
-        self._inputs = InputMap.standardising(sample.X)
-        if not self.standardize:
-            self._inputs = self._inputs.in_own_units(hold=is_auto(self.kernel))
-        X = self._inputs(sample.X)
-        self._range = X.min(axis=0), X.max(axis=0)
-        return replace(sample, X=X)
+        return sample[tuning.spread_order(sample)]
+
+    def coordinates(self, X: ArrayLike) -> Array:
+        """The points (q, p) at which ``kernel_`` sees the rows of ``X`` (q, p)."""
+        return like(self._inputs(query_data(self, X)), X)
+
+    def _overshoot(self, X: np.ndarray) -> np.ndarray:
+        """How far each query lies outside the range of an input, in widths of that range."""
+        (low, high), Z = self._range, self._inputs.z_scores(X).clip(-1e100, 1e100)
+        outside = np.maximum(low - Z, Z - high) / np.where(high > low, high - low, np.inf)
+        return outside.max(axis=1).clip(0, 1e100)
 
     def _similarities(self, X: np.ndarray, row_size: int = 0) -> Iterator[Array]:
         """Blocks of k(query, centre) on the device, and a warning for far queries."""
         self._inputs.warn_if_moved(X)
-        (low, high), reach = self._range, 1e6 * self.kernel_.scales(X.shape[1])
-        X = self._inputs(X).clip(low - reach, high + reach)  # the kernel is zero long before
         centers, least = self._feature_map.centers, UNRELATED * self.kernel_.variance
-        margin = np.where(high > low, FAR_WIDTHS * (high - low), np.inf)
+        reach = 1e6 * self.kernel_.scales(X.shape[1])  # the kernel is zero long before
+        U = self._inputs(X).clip(centers.min(axis=0) - reach, centers.max(axis=0) + reach)
         report_far(
-            far_from(centers, X, lambda points, queries: self.kernel_(points, queries) >= least)
-            | ((low - margin > X) | (high + margin < X)).any(axis=1),
-            "query rows lie far from the training data, where the flow falls back to its starting "
-            "value and a band says nothing of the truth",
+            far_from(centers, U, lambda points, queries: self.kernel_(points, queries) >= least)
+            | (self._overshoot(X) > FAR_WIDTHS),
+            "query rows lie far from the training data, where the flow says little",
         )
-        queries, centers = to_device(X), to_device(centers)
+        queries, centers = to_device(U), to_device(centers)
         for rows in chunks(len(X), max(len(centers), row_size)):
             yield self.kernel_(queries[rows], centers)
 
@@ -159,44 +171,55 @@ class KernelFlow(Stored, BaseEstimator):
     def confidence_band(
         self, X: ArrayLike, level: float = 0.95, simultaneous: bool = False, target: str = "truth"
     ) -> Band:
-        """A confidence band for the flow on unlimited data, with the fitted kernel and time.
+        """A confidence band for the true function: the mean of y, or a classifier's log-odds.
 
         It covers each row of ``X`` (q, p) with probability ``level`` or, if ``simultaneous``, all
-        at once. It is not a band for the true regression function, nor for new observations. A
-        classifier's band is for the log-odds.
+        at once. It allows for the flow's bias, so it often covers more, and it grows outside the
+        data. With ``target="limit"`` it is the paper's narrower band, for the flow on unlimited
+        data with the fitted kernel and time. Neither is a band for new observations.
 
-        The rows, or the ``groups`` given to ``fit``, must be independent. A simultaneous band is
-        widened where few of them decide the fit, so its width is not a fixed multiple of
-        ``std_error``. Where the sample is too small for that to hold the level, it warns.
+        The rows, or the ``groups`` given to ``fit``, must be independent. A band is widened where
+        few of them decide the fit, so its width is not a fixed multiple of ``std_error``. Where
+        the sample is too small for a simultaneous band to hold its level, it warns.
         """
         queries, n_draws = query_data(self, X), self._draws.shape[1]
         bands.check_request(level, simultaneous, target, n_draws)
+        if target == "truth" and self._bias is None:
+            raise ValueError("this model is from an earlier release: refit, or pass target='limit'")
         fitted = self._coefficients, self._feature_map.projection, self._covariance, self._draws
         coefficients, projection, covariance, draws = map(to_device, fitted)
         xp = namespace(coefficients)
         dof = self._size.degrees_of_freedom(simultaneous)
         several = simultaneous and len(queries) > 1
-        terms = to_device(self._pooled) if several and self._pooled.size else None
-        scores, variances, pooled, maxima = [], [], [], xp.zeros(n_draws)
+        widened = self._pooled.size and (several or self._bias is not None)  # not in old models
+        terms, bias = to_device(self._pooled), self._bias if target == "truth" else None
+        remainder = bias and to_device(bias.remainder)
+        scores, variances, pooled, unfitted, maxima = [], [], [], [], xp.zeros(n_draws)
         for block in self._similarities(queries, max(n_draws, uncertainty.MOST_TERMS)):
-            design = xp.concatenate([xp.ones((len(block), 1)), block @ projection], axis=1)
+            features = block @ projection
+            design = xp.concatenate([xp.ones((len(block), 1)), features], axis=1)
             scores.append(block @ coefficients)
             variances.append(((design @ covariance) * design).sum(axis=1))
             if several:
                 maxima = xp.maximum(maxima, bands.studentised_maxima(design @ draws))
-            if terms is not None:
+            if widened:
                 pooled.append(uncertainty.pooled_variance(design @ terms))
+            if bias:
+                unfitted.append(((features @ remainder) ** 2 - features**2).sum(axis=1))
         largest = bands.simultaneous_quantile(maxima, level) if several else 0.0
         quantile = bands.band_quantile(level, dof, largest)
-        estimate = self._origin + self._unit * xp.concatenate(scores)
         variance = xp.maximum(xp.concatenate(variances), 1e-300)
+        width = quantile * xp.sqrt(variance)
         if pooled:
-            widths = uncertainty.simultaneous_half_width(
-                variance, xp.concatenate(pooled, axis=1), largest, dof
-            )
-            quantile = xp.maximum(quantile, widths / xp.sqrt(variance))
-        std_error = self._unit * xp.sqrt(variance) * (variance > 1e-300)
-        return Band.around(estimate, std_error, quantile, level, simultaneous, target, X)
+            normal, parts = largest or ndtri((1 + level) / 2), xp.concatenate(pooled, axis=1)
+            width = xp.maximum(width, uncertainty.half_width(variance, parts, normal, dof))
+        if bias:
+            squared_norms = xp.maximum(self.kernel_.variance + xp.concatenate(unfitted), 0)
+            square = bias.mean_square(squared_norms, to_device(self._overshoot(queries)))
+            variance, width = variance + square, xp.sqrt(width**2 + quantile**2 * square)
+        estimate = self._origin + self._unit * xp.concatenate(scores)
+        error, multiple = xp.sqrt(variance) * (variance > 1e-300), width / xp.sqrt(variance)
+        return Band.around(estimate, self._unit * error, multiple, level, simultaneous, target, X)
 
 
 class KernelFlowRegressor(HostScoreMixin, RegressorMixin, KernelFlow):
@@ -208,16 +231,17 @@ class KernelFlowRegressor(HostScoreMixin, RegressorMixin, KernelFlow):
     Parameters
     ----------
     kernel : Kernel or "auto"
-        A Gaussian or Matérn kernel. It acts on the standardised inputs if ``standardize`` is
-        set. "auto" is Matérn 5/2, with one length scale for each input chosen from the data.
+        A Gaussian or Matérn kernel. It acts on :meth:`coordinates`. "auto" is Matérn 5/2, with
+        one length scale for each input chosen from the data.
     time : float or "auto"
-        When to stop. "auto" minimises an approximate leave-one-out error, in which exact
-        copies of a row count once.
+        When to stop. "auto" minimises an approximate leave-one-out error, in which near copies
+        of a row count once.
     standardize : bool
         Scale each input by the spread of its ordinary values, and start from the target's mean.
-        Otherwise the flow starts from zero on the raw inputs, as in the paper.
+        An "auto" kernel also bends an input that is skewed, or at which the target jumps. If
+        False, the flow starts from zero on the raw inputs, as in the paper.
     random_state : int, Generator or None
-        Seeds the draws. Only simultaneous bands depend on it.
+        Seeds the draws. Predictions do not depend on it.
     n_draws : int
         Draws of the linearised error, for simultaneous bands. 0 fits without any band.
     solver : {"auto", "exact", "nystrom"}
@@ -244,11 +268,12 @@ class KernelFlowRegressor(HostScoreMixin, RegressorMixin, KernelFlow):
     >>> rng = np.random.default_rng(0)
     >>> X = rng.uniform(size=(200, 1))
     >>> y = np.sin(2 * np.pi * X[:, 0]) + 0.1 * rng.normal(size=200)
-    >>> model = KernelFlowRegressor(random_state=0).fit(X, y)
+    >>> model = KernelFlowRegressor().fit(X, y)
     >>> model.predict([[0.25], [0.75]]).round(1).tolist()
     [1.0, -1.0]
-    >>> model.confidence_band([[0.25]]).std_error.round(2).tolist()
-    [0.02]
+    >>> band = model.confidence_band([[0.25]])
+    >>> bool(0.8 < band.lower[0] < 1 < band.upper[0] < 1.2)
+    True
     """
 
     _loss = Squared()
@@ -268,7 +293,6 @@ class KernelFlowClassifier(TwoClassMixin, KernelFlow):
 
     - Scores and bands are the log-odds of ``classes_[1]``, and ``standardize`` starts the flow
       from the classes' overall log-odds.
-    - ``time="auto"`` is a quarter of the time with the least approximate leave-one-out log loss.
     - ``solver="auto"`` is exact up to 600 rows, and ``n_centers="auto"`` is 400.
     - With m centres, each of a few dozen steps takes time of order n m², and keeps 8 m² bytes for
       the bands.
@@ -276,9 +300,9 @@ class KernelFlowClassifier(TwoClassMixin, KernelFlow):
     Examples
     --------
     >>> rng = np.random.default_rng(0)
-    >>> X = rng.normal(size=(100, 1))
-    >>> y = np.where(2 * X[:, 0] + rng.logistic(size=100) > 0, "yes", "no")
-    >>> model = KernelFlowClassifier(random_state=0).fit(X, y)
+    >>> X = rng.normal(size=(400, 1))
+    >>> y = np.where(2 * X[:, 0] + rng.logistic(size=400) > 0, "yes", "no")
+    >>> model = KernelFlowClassifier().fit(X, y)
     >>> model.predict([[-1.0], [1.0]]).tolist()
     ['no', 'yes']
     >>> bool(model.confidence_band([[1.0]]).lower[0] > 0)

@@ -47,26 +47,24 @@ def unit_pulls(
     return pulls
 
 
-def ridge_residuals(design: Design, times: np.ndarray) -> tuple[Array, Array]:
-    """Ridge's held-out residuals, and how far they exceed its own, both (n, times).
+def ridge_residuals(design: Design, times: np.ndarray) -> tuple[Array, Array, Array]:
+    """Ridge's held-out residuals, how far they exceed its own, and 1 − h, all (n, times).
 
-    ``design`` is in its form for least squares. For a row on its own with leverage h, they are
-    r / (1 − h) and h times that.
+    ``design`` is in its form for least squares. For a row on its own with leverage h, the first
+    two are r / (1 − h) and h times that.
     """
     features, spectrum, y = design.features, design.spectrum, design.y
     xp, n = namespace(y), len(y)
     penalties = xp.maximum(like(LOG_2 / times, y), ROUNDING * spectrum[-1])
     inverse = 1 / (n * (spectrum[:, None] + penalties))
     residuals = y[:, None] - features @ ((y @ features)[:, None] * inverse)
-    if design.sample.grouped:
-        pulls = xp.zeros_like(residuals)
-        for k in range(len(times)):
-            whiten = partial(xp.multiply, inverse[:, k] ** 0.5)
-            pulls[:, k] = unit_pulls(design, whiten, xp.ones(n), residuals[:, k])
-        return residuals + pulls, pulls
     leverage = xp.concatenate([features[part] ** 2 @ inverse for part in chunks(*features.shape)])
-    residuals /= xp.maximum(1 - leverage, ROUNDING)
-    return residuals, residuals * leverage
+    precisions = xp.maximum(1 - leverage, ROUNDING)
+    pulls = residuals * leverage / precisions
+    for k in range(len(times)) if design.sample.grouped else ():
+        whiten = partial(xp.multiply, inverse[:, k] ** 0.5)
+        pulls[:, k] = unit_pulls(design, whiten, xp.ones(n), residuals[:, k])
+    return residuals + pulls, pulls, precisions
 
 
 def squared_shift(design: Design, time: float) -> Array:

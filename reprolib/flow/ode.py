@@ -132,4 +132,4 @@ def linearise(
     def sensitivity(rows: Array) -> Array:
         return design.mass[rows, None] * (features[rows] @ steady.T)
 
-    return Linearisation(influence, offset_response, sensitivity, residuals[:, -1])
+    return Linearisation(influence, offset_response, sensitivity, residuals[:, -1], propagator)

@@ -26,12 +26,14 @@ class Linearisation(NamedTuple):
     mass. ``offset_response`` (rank,) is their derivative in the constant that the flow starts from.
     ``sensitivity(rows)`` is what the influence would be if the residual were 1 at all times, and
     ``residuals`` (n,) are the held-out ones at the final time. All but the second hold the masses.
+    ``remainder`` (rank, rank) takes the true weights to what the flow has not yet fitted of them.
     """
 
     influence: Callable[[Array], Array]
     offset_response: Array
     sensitivity: Callable[[Array], Array]
     residuals: Array
+    remainder: Array
 
     def by_unit(self, direct: Callable[[Array], Array], on_offset: Array, members: Array) -> Array:
         """The effects (units, 1 + rank) of ``members`` (units, rows) on the offset and weights."""
@@ -118,12 +120,12 @@ def pooled_variance(terms: Array) -> Array:
     return xp.stack([variance, 1 / xp.maximum((shares**2).sum(axis=1), 1 / terms.shape[1])])
 
 
-def simultaneous_half_width(variance: Array, pooled: Array, quantile: float, dof: float) -> Array:
+def half_width(variance: Array, pooled: Array, quantile: float, dof: float) -> Array:
     """t · √max(v, (ν v + 20 v₀) / (ν + 20)), for Student's t of ν + 8 degrees of freedom.
 
-    A variance v that rests on few residuals is often far too small, and one such point loses a
-    whole band. So v is raised towards the pooled v₀, and t has the tail that the normal law has
-    past ``quantile``. Both corrections vanish as ν grows.
+    A variance v that rests on few residuals is often far too small. So v is raised towards the
+    pooled v₀, and t has the tail that the normal law has past ``quantile``. Both corrections
+    vanish as ν grows.
     """
     xp, (typical, count) = namespace(variance), pooled
     blend = (count * variance + POOLED_WEIGHT * typical) / (count + POOLED_WEIGHT)

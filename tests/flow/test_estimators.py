@@ -7,8 +7,11 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.special import expit
 from scipy.stats import norm
+from sklearn import config_context
 from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import GridSearchCV, GroupKFold
 
+from benchmarks.problems import INPUTS, Problem, draw
 from reprolib import ExtrapolationWarning, use_backend
 from reprolib._core import memory
 from reprolib.datasets import load_concrete, load_penguins
@@ -61,6 +64,66 @@ def test_defaults_find_an_interaction_among_irrelevant_inputs():
     X, Z = rng.normal(size=(2, 400, 8))
     y = np.sin(3 * X[:, 0]) * X[:, 1] + 0.3 * rng.normal(size=400)
     assert KernelFlowRegressor(n_draws=0).fit(X, y).score(Z, np.sin(3 * Z[:, 0]) * Z[:, 1]) > 0.9
+
+
+def problem(signal, inputs, noise, rows):
+    return draw(Problem(signal, inputs, noise, rows, (0, 0)))
+
+
+@pytest.mark.parametrize("inputs", INPUTS)
+@pytest.mark.parametrize("signal", ["season", "steps", "rare flag"])
+def test_defaults_find_the_signal_and_their_band_holds_it(signal, inputs):
+    X, y, queries, truth = problem(signal, inputs, "normal", 300)
+    band = KernelFlowRegressor(n_draws=2).fit(X, y).confidence_band(queries)
+    assert np.mean((band.estimate - truth) ** 2) < truth.var() / 5
+    assert np.mean((band.lower <= truth) & (truth <= band.upper)) > 0.85
+    assert np.median(band.upper - band.estimate) < y.std()
+
+
+def test_a_flag_in_a_few_of_many_rows_reaches_the_centres():
+    rng = np.random.default_rng(0)
+    X = np.c_[rng.random(3000), np.arange(3000) < 6]
+    y = X[:, 0] + 5 * X[:, 1] + 0.1 * rng.normal(size=3000)
+    model = KernelFlowRegressor(n_draws=0, n_centers=60).fit(X, y)
+    assert_allclose(model.predict([[0.5, 0], [0.5, 1]]), [0.5, 5.5], atol=0.15)
+
+
+def test_the_fit_is_the_papers_flow_on_its_coordinates():
+    X, y, queries, _ = problem("steps", "skewed", "normal", 100)
+    model = KernelFlowRegressor().fit(X, y)
+    paper = KernelFlowRegressor(model.kernel_, model.time_, standardize=False)
+    paper.fit(model.coordinates(X), y - y.mean())
+    expected = y.mean() + paper.predict(model.coordinates(queries))
+    assert_allclose(model.predict(queries), expected, atol=1e-6)
+
+
+@pytest.mark.filterwarnings("ignore::reprolib.ExtrapolationWarning")
+@pytest.mark.parametrize("time", ["auto", 0.1])
+def test_the_band_holds_a_trend_outside_the_data_and_after_too_short_a_time(time):
+    rng, queries = np.random.default_rng(0), np.array([[-2], [0.05], [0.95], [1.5], [1e3]])
+    X = rng.random((200, 1))
+    model = KernelFlowRegressor(time=time).fit(X, 3 * X[:, 0] + 0.2 * rng.normal(size=200))
+    truth, limit = (model.confidence_band(queries, target=name) for name in ("truth", "limit"))
+    if time == "auto":
+        assert (abs(truth.estimate - 3 * queries[:, 0]) < truth.upper - truth.estimate).all()
+    assert (abs(truth.estimate - 3 * queries[:, 0]) < truth.upper - truth.estimate)[1:3].all()
+    assert (truth.lower < limit.lower).all() and limit.upper[-1] < 3e3
+
+
+def test_a_few_separable_rows_leave_the_classifier_in_doubt():
+    X = np.array([[-3.0], [-2], [-1], [1], [2], [3]])
+    model = KernelFlowClassifier().fit(X, X[:, 0] > 0)
+    assert 0.6 < model.predict_proba([[2]])[0, 1] < 0.97
+    assert model.confidence_band([[0.2]]).lower[0] < -1
+
+
+@both
+def test_a_search_passes_groups_to_the_fit(estimator):
+    (X, y), groups = sample(estimator), np.arange(60) // 2
+    with config_context(enable_metadata_routing=True):
+        search = GridSearchCV(estimator(Matern()), {"time": [10]}, cv=GroupKFold(2))
+        found = limits(search.fit(X, y, groups=groups).best_estimator_, X)
+    assert_allclose(found, limits(estimator(Matern(), 10).fit(X, y, groups=groups), X))
 
 
 @both
@@ -126,7 +189,11 @@ def test_two_small_clusters_and_one_query(estimator, time):
 def test_a_band_keeps_the_noise_level_when_the_fit_interpolates():
     y = np.random.default_rng(0).normal(size=200)
     X = np.arange(200.0)[:, None]
-    band = KernelFlowRegressor(Matern(0.5, 0.2), 1e9, False).fit(X, y).confidence_band(X)
+    band = (
+        KernelFlowRegressor(Matern(0.5, 0.2), 1e9, False)
+        .fit(X, y)
+        .confidence_band(X, target="limit")
+    )
     assert_allclose(band.estimate, y, atol=1e-9)
     assert np.mean(band.std_error**2) == pytest.approx(y.var(), rel=0.1)
 
@@ -139,7 +206,7 @@ def test_a_flow_lost_to_rounding_is_refused(n_draws):
         rng = np.random.default_rng(seed)
         X = rng.normal(size=(60, 2))
         y = X[:, 0] + 0.3 * rng.normal(size=60) > 0
-        model = KernelFlowClassifier(time=1e15, n_draws=n_draws)
+        model = KernelFlowClassifier(Matern(2.5, 3), time=1e15, n_draws=n_draws)
         try:
             model.fit(np.vstack([X, X + 1e-8]), np.append(y, y[::-1]))
         except ValueError as error:

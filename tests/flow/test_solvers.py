@@ -11,8 +11,9 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from reprolib._core.sample import Sample
 from reprolib.flow import KernelFlowClassifier, KernelFlowRegressor, leave_one_out, ode
 from reprolib.flow.basis import Design, FeatureMap
+from reprolib.flow.evidence import Posterior
 from reprolib.flow.theory import Population, population_flow
-from reprolib.flow.tuning import negative_log_posterior, spread_order
+from reprolib.flow.tuning import spread_order
 from reprolib.kernels import Gaussian, Matern
 from reprolib.losses import Logistic
 
@@ -127,11 +128,10 @@ def test_logistic_shift_is_close_to_logistic_ridge_refits():
 
 def test_the_kernel_searchs_gradient_matches_differences():
     X, y = sample(30, 3)
-    point = np.array([-1.0, 0.5, 2.0, -2.0])
-    expected = approx_fprime(
-        point, lambda p: negative_log_posterior(p, Sample.of(X, y), 0.7)[0], 1e-7
-    )
-    assert_allclose(negative_log_posterior(point, Sample.of(X, y), 0.7)[1], expected, atol=1e-6)
+    posterior = Posterior(Sample.of(X, y), X, np.arange(3), np.arange(30), 1.0)
+    point = np.array([-2.0, 0.5, 0.0, 1.0, -0.5, -2.0])
+    expected = approx_fprime(point, lambda theta: posterior(theta, False)[0], 1e-7)
+    assert_allclose(posterior(point)[1], expected, atol=1e-6)
 
 
 def test_the_first_rows_of_a_grid_take_every_level_of_every_input():

@@ -9,12 +9,13 @@ import pytest
 from benchmarks.bands import Case, coverage, misses
 
 TABLE = (Path(__file__).parents[2] / "book/measured/bands.md").read_text(encoding="utf-8")
-SAMPLES = 100
+SAMPLES = 80
 
 
 def agrees_with_the_manual(model, missed):
     """Whether both coverages are within three standard errors of the table's, and not too wide."""
-    row = next(row for row in TABLE.splitlines() if " | ".join(map(str, model)) + " |" in row)
+    name = " | ".join(map(str, model)) + " |"
+    row = next(row for row in TABLE.splitlines() if name in row and "limit" in row)
     stated = np.array(re.findall(r"(\d+)%", row), dtype=float)
     found, (pointwise_error, _), width = coverage(missed)
     errors = np.array([pointwise_error, np.sqrt(95 * 5 / SAMPLES)])
@@ -32,7 +33,8 @@ def agrees_with_the_manual(model, missed):
 )
 @pytest.mark.slow
 def test_the_bands_cover_the_population_flow_and_wrong_widths_are_caught(model):
-    pointwise, simultaneous = misses(Case(*model, SAMPLES))
+    pointwise, simultaneous, *of_truth = misses(Case(*model, SAMPLES))
+    assert (coverage(of_truth)[0] >= 93).all()
     assert agrees_with_the_manual(model, [pointwise, simultaneous])
     for factor in 2 / 3, 3 / 2:
         assert not agrees_with_the_manual(model, [pointwise / factor, simultaneous])

@@ -1,0 +1,54 @@
+"""How far the flow on unlimited data may lie from the true function, as a mean square."""
+
+import math
+from typing import NamedTuple, Self
+
+from reprolib._core.backend import Array, namespace, to_host
+from reprolib._core.stored import record
+from reprolib.flow.basis import Design
+from reprolib.flow.uncertainty import Linearisation
+from reprolib.losses import Loss
+
+HIDDEN = 0.5, 2.0  # a and b below, calibrated on seed 1 of ``python -m benchmarks truth``
+
+
+@record
+class Bias(NamedTuple):
+    """Three things that the flow can miss.
+
+    - **What it has not fitted yet.** If the true weights are independent with the variance
+      ``prior``, the flow leaves ``remainder`` times them, and all that is outside its span.
+    - **What the tuning could not see.** An effect with a mean square near σ² / √n passes for
+      noise of variance σ². So ``hidden`` is (a + b u log 2p) σ² / √n, which is larger with many
+      inputs p, and where a large share u of the target's variance is unexplained. It also holds
+      any signal that Mallows' Cₚ still finds in the residuals, as after too short a time.
+    - **What lies beyond the data.** For each width outside an input's range, the truth may move
+      by the ``swing`` of the fitted values.
+    """
+
+    prior: float
+    remainder: Array
+    hidden: float
+    swing: float
+
+    @classmethod
+    def of(cls, flow: Linearisation, design: Design, weights: Array, loss: Loss) -> Self:
+        """The weights are about (I − remainder) times the true ones, which gives the prior."""
+        xp, sample, n = namespace(weights), design.sample, len(design.y)
+        scores = design.offset + design.features @ weights
+        fitted = float(((xp.eye(len(weights)) - flow.remainder) ** 2).sum())
+        prior = float(weights @ weights) / max(fitted, 1e-300)
+
+        square = float((flow.residuals**2).mean()) / (sample.mass**2).mean()
+        unexplained, (a, b) = min(square / (sample.variance or 1), 1), HIDDEN
+        share = a + b * unexplained * math.log(2 * sample.X.shape[1])
+        gradient = (design.mass * loss.gradient(scores, design.y)) @ design.features / n
+        left = gradient**2 / (design.spectrum + 1e-12 * design.spectrum[-1])
+        plain = max(float((left[::-1] - 2 * square / sample.effective_units).cumsum().max()), 0)
+        curvature = max(float((design.mass * loss.curvature(scores)).mean()), 1e-10)
+        hidden = (share * square / math.sqrt(sample.effective_units) + plain) / curvature**2
+        return cls(prior, to_host(flow.remainder), hidden, float(scores.max() - scores.min()))
+
+    def mean_square(self, unfitted: Array, overshoot: Array) -> Array:
+        """At queries where the ``unfitted`` part of k(x, ·) has this squared norm."""
+        return self.prior * unfitted + self.hidden + (self.swing**2 + self.hidden) * overshoot**2

@@ -1,0 +1,178 @@
+"""The rule behind ``kernel="auto"``: Matérn 5/2, on inputs that are each stretched and bent.
+
+An input's coordinate is a weighted sum of *ramps*, which are rising functions of that input: the
+input itself, its smoothed ranks if it is skewed, and a step wherever the target jumps. The
+weights maximise the posterior density of a Gaussian process. The search runs on the host.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from operator import itemgetter
+from typing import NamedTuple
+
+import numpy as np
+from scipy.fft import dct, idct
+from scipy.stats import rankdata
+from sklearn.tree import DecisionTreeRegressor
+from threadpoolctl import ThreadpoolController
+
+from reprolib._core.backend import Numbers
+from reprolib._core.evidence import descend
+from reprolib._core.inputs import InputMap
+from reprolib._core.sample import Sample
+from reprolib.flow.evidence import NOISE, Posterior
+from reprolib.kernels import Matern
+
+SCREENED_ROWS = 5000  # in which seasons and steps are looked for
+LIKELIHOOD_ROWS = 640  # or a third of the screened rows, if that is more
+WILDEST_INPUT = 1e4  # in a column's scales; the squares of wilder cells would swamp the gradient
+WILDEST_TARGET = 3  # in standard deviations, so that the kernel is not shaped to a few outliers
+PAIRED_COSINES = 1200  # the most, of all columns together, whose products are screened
+SHORT = 5  # length scales; thinner slabs would absorb their column's effect in their own means
+FAINT = 0.03  # the starting weight of a ramp that seems to have no effect
+SKEWED = 0.95  # a column is skewed if its correlation with its smoothed ranks is below this
+
+
+class Ramp(NamedTuple):
+    """A function of one column, through the points (knots, images). Without any, the column."""
+
+    column: int
+    knots: np.ndarray = np.empty(0)
+    images: np.ndarray = np.empty(0)
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        x = X[:, self.column]
+        return np.interp(x, self.knots, self.images) if len(self.knots) else x
+
+
+def smoothed_ranks(X: np.ndarray) -> list[Ramp]:
+    """For each skewed column, a sum of sigmoids at 16 quantiles, each as wide as two gaps."""
+    ramps = []
+    for j, values in enumerate(map(np.unique, X.T)):
+        if len(values) > 16:
+            marks = np.quantile(values, np.arange(1, 17) / 17)
+            knots = np.quantile(values, np.sin(np.linspace(0, np.pi / 2, 128)) ** 2)
+            offsets = knots[:, None] - marks
+            images = (offsets / np.hypot(offsets, 2 * np.gradient(marks) + 1e-300)).sum(axis=1)
+            ramps.append(Ramp(j, knots, images / np.interp(values, knots, images).std()))
+    return [ramp for ramp in ramps if np.corrcoef(X[:, ramp.column], ramp(X))[0, 1] < SKEWED]
+
+
+def steps(sample: Sample) -> list[Ramp]:
+    """The first splits of a regression tree, each as a rise from one value to the next."""
+    levels, ranks = [*map(np.unique, sample.X.T)], rankdata(sample.X, "dense", axis=0)
+    tree = DecisionTreeRegressor(max_leaf_nodes=7, min_samples_leaf=3, random_state=0)
+    nodes = tree.fit(ranks, sample.y, sample.mass).tree_
+    splits = dict.fromkeys(zip(nodes.feature, nodes.threshold.astype(int), strict=True))
+    return [Ramp(j, levels[j][k - 1 : k + 1], np.arange(2.0)) for j, k in splits if j >= 0]
+
+
+def cosines_needed(sample: Sample) -> np.ndarray:
+    """For each column, how many cosines of its ranks describe its effect, alone or in a pair.
+
+    An additive model is fitted by three rounds of backfitting, and the strongest product of two
+    columns is sought in its residuals. Mallows' Cₚ counts the terms. An effect must also beat the
+    luckiest of all the idle columns, or pairs.
+    """
+    (n, p), orders = sample.X.shape, sample.X.argsort(axis=0, kind="stable").T
+    residuals, fits, counts = sample.mass * sample.y, np.zeros((p, n)), np.zeros(p, int)
+    for j in [*range(p)] * 3:
+        waves = dct(residuals[orders[j]] + fits[j], norm="ortho")
+        noise = np.mean(waves[n // 2 :] ** 2)
+        gains = np.cumsum(waves[1 : n // 2 + 1] ** 2 - 2 * noise)
+        counts[j] = np.argmax(np.append(2 * math.log(2 * p) * noise, gains))
+        residuals[orders[j]] += fits[j]
+        fits[j] = idct(waves[: counts[j] + 1], n=n, norm="ortho")
+        residuals[orders[j]] -= fits[j]
+    if most := min(6, PAIRED_COSINES // p):
+        angles = np.pi * (rankdata(sample.X, axis=0)[..., None] - 0.5) / n
+        waves = residuals[:, None] * (plain := np.cos(angles * range(1, most + 1)).reshape(n, -1))
+        scores = (waves.T @ plain) ** 2 / ((waves**2).T @ plain**2 + 1e-9)
+        gains = (scores.reshape(p, most, p, most) - 2).cumsum(axis=1).cumsum(axis=3)
+        gains = gains.diagonal(axis1=1, axis2=3) * (1 - np.eye(p))[..., None]
+        *pair, last = np.unravel_index(gains.argmax(), gains.shape)
+        counts[pair] = np.maximum(counts[pair], (last + 2) * (gains.max() > 4 * math.log(2 * p)))
+    return counts
+
+
+def resolving_weights(sample: Sample, ramps: list[Ramp]) -> np.ndarray:
+    """Weights at which each ramp resolves the cosines that its column needs."""
+    counts, weights = cosines_needed(sample), np.full(len(ramps), FAINT)
+    for k, ramp in enumerate(ramps):
+        values = np.unique(ramp(sample.X))
+        if count := min(counts[ramp.column], len(values) - 1):
+            half_waves = np.diff(np.quantile(values, np.linspace(0, 1, count + 1)))
+            weights[k] = 1 / (1.5 * np.median(half_waves) + 1 / WILDEST_INPUT)
+    return weights
+
+
+@ThreadpoolController().wrap(limits=1)  # on matrices this small, threads only wait for each other
+def _search(sample: Sample, sparsity: float, bend: bool) -> tuple[list[Ramp], np.ndarray]:
+    """The likeliest ramps and their log weights, for standardised inputs and a centred target."""
+    few = sample[: max(LIKELIHOOD_ROWS, len(sample.y) // 3)]
+    n, p = few.X.shape
+    ramps = [*map(Ramp, range(p)), *(smoothed_ranks(sample.X) if bend else [])]
+
+    def posterior(ramps: list[Ramp], theta: np.ndarray) -> Posterior:
+        """Its blocks are slabs across a column, if the kernel of ``theta`` is short along one."""
+        terms, owners = np.column_stack([r(few.X) for r in ramps]), [r.column for r in ramps]
+        spans = np.ptp(np.quantile(terms[:, : len(theta) - 3], [0.1, 0.9], axis=0), axis=0)
+        spans *= np.exp(theta[3:])
+        keys = few.X[:, owners[spans.argmax()]] if spans.max() > SHORT else np.arange(n)
+        return Posterior(few, terms, np.array(owners), keys.argsort(kind="stable"), sparsity)
+
+    def descended(theta: np.ndarray, iterations: int) -> tuple[float, np.ndarray]:
+        bounds = [(math.log(1e-6), 5), (0, 1), (-14, 5)] + [(-7, 9)] * len(ramps)
+        return descend(posterior(ramps, theta), theta, bounds, maxiter=iterations, ftol=1e-5)
+
+    def from_best(weights: Sequence[Numbers]) -> tuple[float, np.ndarray]:
+        """Each start gives its weights to the columns themselves, or else to their ranks."""
+        places, skewed = np.arange(len(ramps)), [ramp.column for ramp in ramps[p:]]
+        idle = [places >= p, np.isin(places, skewed)][: 1 + bool(skewed)]
+        logs = [np.log(np.where(unused, FAINT / 3, w)) for w in weights for unused in idle]
+        starts = [np.r_[NOISE, 0.5, NOISE, each] for each in logs]
+        return descended(min(starts, key=lambda s: posterior(ramps, s)(s, False)[0]), 10)
+
+    # Equal weights suit a target that depends on every column, and the screen's a sparse one.
+    # Few rows can tell which only after a descent from each.
+    even, screened = [0.5 / math.sqrt(p), 1.7 / math.sqrt(p)], [resolving_weights(sample, ramps)]
+    families: list[Sequence[Numbers]]
+    families = [even, screened] if n < LIKELIHOOD_ROWS else [[*even, *screened]]
+    theta = smooth = min(map(from_best, families), key=itemgetter(0))[1]
+    value = posterior(ramps, smooth)(theta, False)[0]
+    for step in steps(sample) if bend else []:  # each must gain log n, for the choice of its place
+        own = np.r_[0, 0, 0, [ramp.column == step.column for ramp in ramps]]
+        trials = [np.append(theta - flatter * own, math.log(0.5)) for flatter in (0, 1.5)]
+        density = posterior([*ramps, step], smooth)
+        new, trial = min(((density(t, False)[0], t) for t in trials), key=itemgetter(0))
+        if new < value - math.log(n) / n:
+            ramps, theta, value = [*ramps, step], trial, new
+    return ramps, descended(theta, 15)[1][3:]
+
+
+def choose_kernel(
+    sample: Sample, columns: InputMap, sparsity: float, bend: bool
+) -> tuple[Matern, InputMap]:
+    """The kernel for rows in a spread order, which the map ``columns`` standardises.
+
+    With ``bend``, the kernel acts on the map that is returned, and otherwise on the raw inputs.
+    """
+    sample, p = sample[:SCREENED_ROWS], sample.X.shape[1]
+    ramps, logs = [*map(Ramp, range(p))], np.full(p, math.log(0.5))
+    if np.ptp(sample.y) > 0:
+        X, y = columns(sample.X), (sample.y - sample.mean) / math.sqrt(sample.variance)
+        X, y = X.clip(-WILDEST_INPUT, WILDEST_INPUT), y.clip(-WILDEST_TARGET, WILDEST_TARGET)
+        ramps, logs = _search(replace(sample, X=X, y=y), sparsity, bend)
+    # Quarter octaves are fine enough, and hide the search's rounding errors from the result.
+    weights = 2 ** (np.round(4 * logs / math.log(2)) / 4)
+    totals = np.bincount([ramp.column for ramp in ramps], weights)
+    if not bend:
+        return Matern(2.5, columns.scale / totals), columns.in_own_units()
+    bends = []
+    for j, total in enumerate(totals):
+        own = [k for k in range(p, len(ramps)) if ramps[k].column == j]
+        knots = np.unique(np.concatenate([[0.0], *(ramps[k].knots for k in own)]))
+        images = sum((weights[k] * np.interp(knots, *ramps[k][1:]) for k in own), 0 * knots)
+        bends.append((knots, images / total))
+    return Matern(2.5, 1 / totals), replace(columns, bends=bends, slope=weights[:p] / totals)
