@@ -11,7 +11,6 @@ from reprolib._core.validation import ExtrapolationWarning, location_and_scale, 
 
 CORE = 0.8  # the share of a column's distinct values that its core holds
 FENCE = 4  # a value is wild if it lies this many of the core's widths outside the core
-CLUSTERED = 8  # a cluster holds a third of a column's distinct values, within its scale over this
 ROUNDING = 16 * np.finfo(float).eps  # values this close, relative to their size, are one value
 Reach: TypeAlias = Callable[[np.ndarray, np.ndarray], np.ndarray]  # (points, queries) to booleans
 
@@ -104,19 +103,6 @@ def ordinary_values(column: np.ndarray) -> np.ndarray:
         low, high = values[first], values[first + span]
         margin = FENCE * (high - low)
         return values[(low - margin <= values) & (values <= high + margin)]
-
-
-def finer_scales(X: np.ndarray) -> dict[int, float]:
-    """The width of the densest cluster, for each standardised column where that is small.
-
-    Codes beside a rating, or mixed units, leave a column with two scales. Only the target can say
-    which of them matters, so a search for length scales tries both.
-    """
-    widths = {}
-    for j, values in enumerate(map(ordinary_values, X.T)):
-        if span := len(values) // 3:
-            widths[j] = float((values[span:] - values[:-span]).min())
-    return {j: width for j, width in widths.items() if width < 1 / CLUSTERED}
 
 
 def far_from(points: np.ndarray, queries: np.ndarray, reach: Reach) -> np.ndarray:

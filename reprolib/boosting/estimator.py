@@ -29,6 +29,7 @@ _Number = TypeVar("_Number")
 @dataclass(eq=False, repr=False)
 class _Boosting(Stored, BaseEstimator):
     _loss: ClassVar[Loss]
+    __metadata_request__fit: ClassVar = {"groups": True}  # so that a search passes them on
 
     time: float | str = "auto"
     max_depth: int | str = "auto"

@@ -4,10 +4,9 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg.lapack import dpotrs
+from scipy.linalg.lapack import dpotri, dpotrs
 from scipy.spatial.distance import cdist
 
-from reprolib._core.evidence import inverse
 from reprolib._core.linalg import cholesky
 from reprolib._core.sample import Sample
 
@@ -60,7 +59,9 @@ class Posterior:
 
         on_U, on_noise, on_effect = np.zeros((n, p)), np.zeros(n), 0.0
         for rows, fall, together, a, factor in blocks if slope else ():
-            W = inverse(factor) - np.outer(n / fit * a, a)
+            lower = dpotri(factor, lower=True, overwrite_c=True)[0]  # a triangle of A⁻¹
+            lower.flat[:: len(rows) + 1] /= 2
+            W = lower + lower.T - np.outer(n / fit * a, a)
             fall *= W
             on_U[rows] = 5 / 3 * (fall @ U[rows] - fall.sum(axis=1)[:, None] * U[rows])
             on_noise[rows] = noise[rows] * W.diagonal() / 2
