@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import scipy.linalg
+from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.model_selection import GridSearchCV
 
@@ -20,6 +21,7 @@ from benchmarks.common import (
     timed,
     waves,
 )
+from reprolib import KernelFlowRegressor, PIKSRegressor
 from reprolib.kernels import Gaussian
 from reprolib.piks import validation_grid
 
@@ -98,6 +100,17 @@ def piks() -> Rows:
     yield [name, "ten bare factorisations", grid[0], least, f"{least / grid[0]:.2f}×", ""]
 
 
+def tuned() -> Rows:
+    """The defaults with their tuning, beside a Gaussian process with as many length scales."""
+    (X, y, _), (T, _, truth) = friedman(2000), friedman(workloads.QUERIES, seed=1)
+    kernel = kernels.ConstantKernel() * kernels.Matern(np.ones(10), nu=2.5) + kernels.WhiteKernel()
+    peer = GaussianProcessRegressor(kernel, normalize_y=True)
+    theirs = timed(lambda: peer.fit(X, y).predict(T), 1)
+    for name, model in (("PIKS", PIKSRegressor()), ("Kernel flow", KernelFlowRegressor())):
+        ours = timed(lambda model=model: model.fit(X, y).predict(T), 2)
+        yield row(f"{name}, tuned, n = 2,000", "`GaussianProcessRegressor`", ours, theirs, truth)
+
+
 def stream() -> Rows:
     from statsmodels.nonparametric.kernel_regression import KernelReg
 
@@ -114,5 +127,5 @@ def stream() -> Rows:
 def main() -> None:
     header = ["Work", "Peer", "Ours, s", "Peer, s", "Speed-up", "RMSE, ours / peer"]
     machine = describe_machine("scikit-learn", "lightgbm", "jax", "gpytorch", "statsmodels")
-    rows = (row for family in (boosting, flow, piks, stream) for row in family())
+    rows = (row for family in (boosting, flow, piks, tuned, stream) for row in family())
     publish("peers", header, rows, f"one core of an {machine}")
