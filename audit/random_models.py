@@ -186,7 +186,7 @@ def consistency_with_reference(deal: Dealer) -> Drawn:
 
 def gamma_max(deal: Dealer) -> Drawn:
     templates = [*IN_CUBE, "beta({a}, {b}, 0.1, 0.6)", "bernoulli({u})", "geom({u})"]
-    laws = [deal.text(templates), *(next(deal.families) for _ in range(deal.pick([0, 1, 1])))]
+    laws = [deal.text(templates), *(next(deal.families) for _ in range(deal.pick([0, 1, 2])))]
     own = {"inputs": ", ".join(laws), "dim": len(laws), "alpha": deal.between(1, 8)}
     return Drawn("gamma_max", own | {"depth": deal.pick([1, 2, 3]), "replicates": 50_000})
 
@@ -211,18 +211,18 @@ def saturation(deal: Dealer) -> Drawn:
     return Drawn("saturation", own | {"replicates": 100})
 
 
-# How many of each kind there are among 152 models.
+# How many of each kind there are among 152 models. The cheap kinds come most often.
 KINDS = {
-    flow: 30,
-    boosting: 10,
-    flow_on_table: 3,
-    flow_with_reference: 4,
-    consistency: 24,
-    consistency_on_table: 3,
-    consistency_with_reference: 14,
-    gamma_max: 26,
-    gamma_max_with_reference: 22,
-    saturation: 16,
+    flow: 26,
+    boosting: 6,
+    flow_on_table: 2,
+    flow_with_reference: 2,
+    consistency: 14,
+    consistency_on_table: 2,
+    consistency_with_reference: 8,
+    gamma_max: 50,
+    gamma_max_with_reference: 30,
+    saturation: 12,
 }
 
 
