@@ -1,6 +1,6 @@
 """Laws embedded by the output kernel ℓ(y, y′) = exp(−(y − y′)² / 2); normal ones in closed form."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Protocol
 
@@ -95,12 +95,12 @@ class Outputs:
 
 def output_space(
     noise: float | Outputs, linear: bool, terms: int = 16
-) -> tuple[Function, Function]:
+) -> tuple[Callable[..., Array], Function]:
     """The maps from conditional means to their embeddings, and on to E‖ℓ(·, Y) − μ*(X)‖²."""
     if isinstance(noise, Outputs):
         return noise.embedding, noise.scatter
     if linear:
-        return partial(np.expand_dims, axis=-1), lambda _: noise**2
+        return partial(np.expand_dims, axis=-1), lambda _: np.square(noise)
     return partial(embedding, sd=noise, terms=terms), lambda _: noise_variance(noise)
 
 

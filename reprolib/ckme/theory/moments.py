@@ -125,7 +125,7 @@ def _moments(
     smoother: Function,
     gain: np.ndarray,
     h: np.ndarray,
-    embed: Function,
+    embed: Callable[..., Array],
     scatter: Function,
 ) -> list[np.ndarray]:
     """Ew, Ew², E[wδ], E[w²δ] and E[w²‖δ‖²], for each block, in an :func:`output_space`."""
