@@ -31,6 +31,7 @@ WILDEST_TARGET = 3  # in standard deviations, so that the kernel is not shaped t
 PAIRED_COSINES = 1200  # the most, of all columns together, whose products are screened
 SHORT = 5  # length scales; thinner slabs would absorb their column's effect in their own means
 FAINT = 0.03  # the starting weight of a ramp that seems to have no effect
+SHARP = 0.5001, 0.5002  # where a step rises between two values; just past half, which grids hit
 SKEWED = 0.95  # a column is skewed if its correlation with its smoothed ranks is below this
 
 
@@ -60,12 +61,16 @@ def smoothed_ranks(X: np.ndarray) -> list[Ramp]:
 
 
 def steps(sample: Sample) -> list[Ramp]:
-    """The first splits of a regression tree, each as a rise from one value to the next."""
+    """The first splits of a regression tree, each as a sharp rise half way between two values.
+
+    A gentle rise would put queries in the gap that the step opens, where no row holds the fit.
+    """
     levels, ranks = [*map(np.unique, sample.X.T)], rankdata(sample.X, "dense", axis=0)
     tree = DecisionTreeRegressor(max_leaf_nodes=7, min_samples_leaf=3, random_state=0)
     nodes = tree.fit(ranks, sample.y, sample.mass).tree_
     splits = dict.fromkeys(zip(nodes.feature, nodes.threshold.astype(int), strict=True))
-    return [Ramp(j, levels[j][k - 1 : k + 1], np.arange(2.0)) for j, k in splits if j >= 0]
+    places = [(j, np.quantile(levels[j][k - 1 : k + 1], SHARP)) for j, k in splits if j >= 0]
+    return [Ramp(j, knots, np.arange(2.0)) for j, knots in places]
 
 
 def cosines_needed(sample: Sample) -> np.ndarray:

@@ -269,3 +269,8 @@ def test_transfers_do_not_grow_with_the_number_of_steps(standin):
             KernelFlowClassifier(Gaussian(), time).fit(X, y)
         counts.append(dict(standin.transfers))
     assert counts[0] == counts[1]
+
+
+def test_no_query_falls_into_the_gap_of_a_step():
+    X, y, queries, truth = draw(Problem("steps", "wild rows", "normal", 200, (2, 146)))
+    assert abs(KernelFlowRegressor(n_draws=0).fit(X, y).predict(queries) - truth).max() < np.ptp(y)
