@@ -13,8 +13,9 @@ from sklearn.preprocessing import StandardScaler
 from reprolib.reports.reading import Column, require
 
 ALIKE, CHANCE = 0.1, 1e-3  # the correlation of errors that matters, and the risk of a false alarm
-_TIME = re.compile("t|time|timestamp|date|day|week|month|year|period", re.IGNORECASE)
-_ID = re.compile(r"(?i:(.*[\W_])?id|id[\W_].*|index|row|subject|patient|participant)|.*[a-z]I[Dd]")
+_TIME = re.compile(r"(?i)t|.*[ _]date|(time(stamp)?|date|day|week|month|year|period)(_..?| ?\(.*)?")
+_ROLES = "index|row|subject|patient|participant"
+ID = re.compile(rf"(?i:(.*[\W_])?(id|nr|no\.)|(id|unnamed)[\W_].*|{_ROLES})|.*[a-z]I[Dd]")
 
 
 def codes(values: np.ndarray) -> np.ndarray:
@@ -31,9 +32,9 @@ def is_identifier(column: Column) -> bool:
     """Whether it only names rows or subjects: as text of many values, by name, or by counting."""
     distinct = len(np.unique(x := column.values[~np.isnan(column.values)]))
     if column.categories or column.dates or distinct < 3 or (x % 1).any():
-        return len(column.categories) > (2 if _ID.fullmatch(column.name) else min(20, len(x) / 2))
+        return len(column.categories) > (2 if ID.fullmatch(column.name) else min(20, len(x) / 2))
     counts_groups = distinct >= 20 and x[0] % 100 <= 1 and {*np.diff(x)} == {0, 1}
-    return bool(distinct == len(x) > np.ptp(x) / 2 or counts_groups or _ID.fullmatch(column.name))
+    return bool(distinct == len(x) > np.ptp(x) / 2 or counts_groups or ID.fullmatch(column.name))
 
 
 def _likeness(errors: np.ndarray, labels: np.ndarray, smooth: bool = False) -> float:
@@ -83,9 +84,10 @@ def find_dependence(
     fewest |= {c: 8 for c in others if not (c.values % 1).any()}
     candidates = [c for c in columns if fewest.get(c, n) <= labels[c].max() + 1 <= 0.75 * n]
     candidates, units = [c for c in candidates if groups and c not in clocks], input_groups(X)
+    keys = {c: 0.02 * (labels[c].max() > 1) for c in numbers if c not in clocks}  # 0 for a flag
     for c in clocks if times else []:  # runs of five rows are labels, unless sorting made the order
         order = np.lexsort((np.random.default_rng(0).random(n), c.values))
-        keyed = any(_is_sorted(o.values[order], 0.02) for o in numbers if o not in clocks)
+        keyed = any(_is_sorted(o.values[order], but_for) for o, but_for in keys.items())
         is_time = c.dates or _TIME.fullmatch(c.name)
         if not c.categories and (is_time or not (keyed or _is_sorted(y[order], 0.1))):
             runs = np.cumsum(np.diff(units[order], prepend=-1) != 0) - 1

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
 import numpy as np
-from scipy.stats import rankdata
+from scipy import special, stats
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
 
 from reprolib.checks.display import literal, markdown_table, say
@@ -17,15 +17,11 @@ from reprolib.reports.reading import require
 from reprolib.reports.table import Table
 
 
-def _training(fold: np.ndarray, k: int) -> np.ndarray:
-    return fold < k if fold.min() < 0 else fold != k
-
-
 def split(table: Table, folds: int, rng: np.random.Generator) -> np.ndarray:
     """Each row's fold, and a sentence on how they were made. The start of a series is fold −1."""
     (group, time), units, fold = table.dependence, table.units, np.empty(len(table.y), int)
     if time:
-        later = 1.5 * (rankdata(time.values, "min") - 1) / len(fold) - 0.5
+        later = 1.5 * (stats.rankdata(time.values, "min") - 1) / len(fold) - 0.5
         fold = np.where(later < 0, -1, later * folds).astype(int)
         text = f"The rows are **a series, along {literal(time.name)}**. After its first third, "
         text += "each stretch is predicted from earlier rows only."
@@ -40,8 +36,8 @@ def split(table: Table, folds: int, rng: np.random.Generator) -> np.ndarray:
         text += f" Rows with {alike} share a fold." * int(units.max() + 1 < len(fold))
     if (group or time) and not table.options[role := "time" if time else "group"]:
         text += f" That is because their errors are alike; `--{role} none` turns it off."
-    parts = [_training(fold, k) for k in np.unique(fold[fold >= 0])]
-    varied = parts and all(np.ptp(units[part]) and np.ptp(table.y[part]) for part in parts)
+    spread = lambda X, y, queries: np.full(len(queries), np.ptp(X) * np.ptp(y))  # noqa: E731
+    varied = fold.max() >= 0 and 0 not in out_of_fold(spread, units, table.y, fold)
     require(varied, "A fold leaves only one group, time or class to fit to. Add rows or inputs.")
     say(f"{text} All tuning is done inside each fit.")
     return fold
@@ -69,7 +65,7 @@ def out_of_fold(
     parts = []
     with cautions():
         for k in np.unique(fold[fold >= 0]):
-            train = _training(fold, k)
+            train = fold < k if fold.min() < 0 else fold != k
             more = {name: None if a is None else a[train] for name, a in by_row.items()}
             parts.append(np.asarray(predict(X[train], y[train], X[fold == k], **more), float))
     start = np.full((*parts[0].shape[:-1], int(np.sum(fold < 0))), np.nan)
@@ -78,8 +74,7 @@ def out_of_fold(
 
 def log_loss(y: np.ndarray, log_odds: np.ndarray) -> np.ndarray:
     """Minus the logarithm of the probability given to each row's class, 0 or 1."""
-    with np.errstate(invalid="ignore"):  # NaN stays NaN
-        return np.logaddexp(0, (1 - 2 * y) * log_odds)
+    return -special.log_expit((2 * y - 1) * log_odds)
 
 
 def compare(

@@ -82,12 +82,13 @@ class Limits:
     def _beyond(self, X: np.ndarray) -> np.ndarray:
         """How far each row lies outside the table, as a share of its range; ∞ if too far."""
         table, time = self._table, self._table.dependence[1]
-        counts = [c is not time for c in table.inputs for _ in c.encode(c.values[:1])[0]]
-        scale = MinMaxScaler().fit(counts * table.X).transform
-        known, X = np.unique(scale(counts * table.X), axis=0), scale(counts * X)
+        counts = np.array([c is not time for c in table.inputs for _ in c.encode(c.values[:1])[0]])
+        scale = MinMaxScaler().fit(table.X).transform
+        spans = abs(scale(X) - 0.5).max(axis=1) - 0.5  # a time may lie one whole range away
+        known, X = np.unique(counts * scale(table.X), axis=0), counts * scale(X)
         tree, beyond = KDTree(known), np.maximum(-X, X - 1).max(axis=1).clip(0)
         apart = tree.query(X)[0] - tree.query(known[:: len(known) // 2000 + 1], [2])[0].max()
-        return np.where(np.maximum(beyond, apart) > FARTHEST, np.inf, beyond)
+        return np.where((np.maximum(beyond, apart) > FARTHEST) | (spans > 1), np.inf, beyond)
 
     def around(
         self, prediction: np.ndarray, new: NewRows | None = None, band: np.ndarray | None = None

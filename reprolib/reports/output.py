@@ -57,7 +57,7 @@ def show_agreement(table: Table, predictions: dict[str, np.ndarray]) -> None:
 def _inert(cell: object) -> object:
     """A spreadsheet runs text that starts like a formula, but not after an apostrophe."""
     text = unicodedata.normalize("NFKC", cell) if isinstance(cell, str) else ""
-    return f"'{cell}" if re.match(r"[=@]|[-+](?![\d.,]+$)", text) else cell
+    return f"'{cell}" if re.match(r"[=@]|[-+](?![\d.,]+(e-?\d+)?$)", text) else cell
 
 
 def _show_new_rows(table: Table, new: NewRows, results: pd.DataFrame) -> None:

@@ -24,8 +24,8 @@ SEPARATORS = "\t;,|"  # a tie goes to the first, since commas also occur in name
 # Thousands are set off by a space, an apostrophe or whichever is not the decimal mark.
 _DIGITS = r"[-+]?(([1-9]\d?\d?([{1} '’]\d\d\d)+|\d+)([{0}]\d*)?|[{0}]\d+)([eE][-+]?\d+)?"
 _NUMBER = {marks[0]: re.compile(_DIGITS.format(*marks)) for marks in (".,", ",.")}
-_DATE = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}(?:[T ].*)?|\d{4}-\d\d|.*[A-Za-z]{3}.*\d{4}"
-_CURRENCY = re.compile("[$€£¥₹]")
+_DATE = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}(?:[T ]|$)|\d{4}-\d\d$|\d\d/\d{4}$|.*[A-Za-z]{3}.*\d\d"
+_CURRENCIES = "$€£¥₹"
 _LAYOUT = "Set skip_rows to pass lines above the header, or separator if cells are split wrongly."
 
 
@@ -55,7 +55,9 @@ def loose(text: str) -> str:
 
 
 def as_text(frame: pd.DataFrame) -> pd.DataFrame:
-    return frame.astype(str).where(frame.notna(), "").map(tidy).astype(object)
+    """Cells as text. The stored number 1.125 becomes 1.1250, which cannot be read as 1,125."""
+    text = frame.astype(str).where(frame.notna(), "").map(tidy).astype(object)
+    return text.where(frame.map(type).eq(str), text.replace(r"(?<=\d\.\d{3})$", "0", regex=True))
 
 
 def _grid(path: Path, names: list[str], marks: str, encoding: str) -> tuple[pd.DataFrame, str]:
@@ -67,7 +69,8 @@ def _grid(path: Path, names: list[str], marks: str, encoding: str) -> tuple[pd.D
         frame = pd.read_parquet(path)
         frame = as_text(frame.reset_index(drop=not any(frame.index.names)))
         return pd.DataFrame([list(frame), *frame.to_numpy()]), ""
-    text = path.read_text(encoding).removeprefix("\N{BOM}")
+    marked = {b"\xef\xbb": "utf-8", b"\xff\xfe": "utf-16"}.get(path.read_bytes()[:2])  # by a BOM
+    text = path.read_text(marked or encoding).removeprefix("\N{BOM}")
     # The separator is in the header, and on most lines equally often.
     lines = [re.sub('"[^"]*"', "", line) for line in text.split("\n", 100)[:100]]
     header = "".join([line for line in lines if any(n in loose(line) for n in names)] or lines)
@@ -91,15 +94,16 @@ def read_cells(
     try:
         grid, separator = _grid(path, names, separators, encoding)
     except UnicodeError:
-        advice = "set encoding: cp1252 for Excel's plain CSV, utf-16 for its Unicode text"
-        raise TableError(f"{failure} as {encoding}. Save it as CSV UTF-8, or {advice}.") from None
+        advice = "Save it as CSV UTF-8, or set encoding: cp1252 for Excel's plain CSV."
+        raise TableError(f"{failure} as {encoding}. {advice}") from None
     except (OSError, LookupError, ValueError, csv.Error, CalamineError) as error:
         raise TableError(f"{failure}: {getattr(error, 'strerror', None) or error}") from None
     grid.index += 1
     text = as_text(grid[skip_rows:])
     text = text.loc[(text != "").any(axis=1), (text != "").any()]
     require(len(text) > 1, f"{path.name!r} has no rows below a header, with skip_rows={skip_rows}.")
-    filled, named = text[:-1][:100] != "", text[:-1][:100].map(loose).isin(names).sum(axis=1)
+    head = text[:-1][:100].map(loose)
+    filled, named = head != "", head.apply(lambda row: len({*row} & {*names}), axis=1)
     top = (2 * named + filled.loc[:, filled.mean() > 0.5].iloc[:, 1:].all(axis=1)).idxmax()
     header, body = text.loc[top].copy(), text.loc[top + 1 :]
     header.iloc[0] = header.iloc[0] or "unnamed id"  # row labels, as pandas and R write them
@@ -117,14 +121,14 @@ def read_cells(
     return body, separator, [f"the header is row {top}, below a title"] * int(top > text.index[0])
 
 
-def _bare(cell: str) -> str:
-    cell = _CURRENCY.sub("", cell).replace("−", "-").rstrip("%+").strip()
+def _bare(cell: str, currency: str = "") -> str:
+    cell = re.sub(f"[{currency or _CURRENCIES}]", "", cell).replace("−", "-").rstrip("%+").strip()
     return f"-{cell[1:-1]}" if cell.startswith("(") and cell.endswith(")") else cell
 
 
-def as_number(cell: str, decimal: str) -> float:
+def as_number(cell: str, decimal: str, currency: str = "") -> float:
     """The number that a cell spells with this decimal mark, or NaN. ``5%`` is 0.05."""
-    if not _NUMBER[decimal].fullmatch(bare := _bare(cell)):
+    if not _NUMBER[decimal].fullmatch(bare := _bare(cell, currency)):
         return np.nan
     number = float(re.sub(rf"[^-\deE{decimal}]", "", bare).replace(",", "."))
     return number / (100 if cell.endswith("%") else 1) if abs(number) < 1e100 else np.nan
@@ -147,28 +151,27 @@ def decimal_mark(cells: pd.DataFrame, separator: str, usual: str = "") -> str:
     return votes.most_common(1)[0][0] if votes.total() else usual or custom
 
 
-def without_totals(cells: pd.DataFrame, decimal: str) -> pd.DataFrame:
-    """The rows above any totals at the foot: those named so, or that sum a column to rounding."""
+def totals(cells: pd.DataFrame, decimal: str) -> pd.Series:
+    """Which rows are named totals that stand out, or start or follow a foot of sums or means."""
     numbers = cells.map(lambda cell: as_number(cell, decimal)).fillna(0).to_numpy(float)
-    foot = cells[-3:].map(loose).isin(["total", "totals", "grandtotal", "sum", "mean", "average"])
-    named = (foot & ~cells[-3:].isin(cells[:-3].to_dict("list"))).any(axis=1)
-    end = len(cells) - named.cummax().sum()
-    for size in range(end - 1, max(end - 4, 9), -1):
-        above, below = numbers[:size], numbers[size:end]
+    words = cells.map(lambda cell: loose(cell).rstrip(":"))
+    named = words.map(lambda word: word.endswith(("total", "totals"))).any(axis=1)
+    named &= (abs(numbers) > 1.5 * abs(numbers[~named]).max(axis=0, initial=0)).any(axis=1)
+    foot = words.isin(["total", "totals", "grandtotal", "sum", "mean", "average"])
+    end = len(cells) - (foot & (foot.cumsum() == 1))[20:][-3:].any(axis=1).cummax().sum()
+    for size in range(end - 1, max(end - 9, 9), -1):  # it sums one column, or higher up two
+        above, below = numbers[:size], numbers[size]
         steps, total = np.diff(np.sort(above, axis=0), axis=0), above.sum(axis=0)
         rounding = size**0.5 * np.where(steps > 0, steps, np.inf).min(axis=0)
         close = abs(below - total) <= np.clip(rounding, 1e-4 * abs(total), 0.05 * abs(total))
-        if (close & (abs(below) > 3 * abs(above).max(axis=0))).any():
-            return cells[:size]
-    return cells[:end]
+        end = size if sum(close & (abs(below) > 3 * abs(above).max(0))) > (size < end - 3) else end
+    return named | (np.arange(len(cells)) >= end)
 
 
 def _days(cells: pd.Series, form: str) -> pd.Series:
     """Days since 1970. A time without a zone is taken as UTC."""
-    moments = pd.to_datetime(cells[cells.str.fullmatch(_DATE)], "coerce", utc=True, format=form)
-    return (moments - pd.Timestamp("1970", tz="UTC")).dt.total_seconds().reindex(
-        cells.index
-    ) / 86400
+    moments = pd.to_datetime(cells.where(cells.str.match(_DATE)), "coerce", utc=True, format=form)
+    return (moments - pd.Timestamp("1970", tz="UTC")).dt.total_seconds() / 86400
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,6 +183,7 @@ class Column:
     categories: tuple[str, ...] = ()
     dates: str = ""  #: the cells' format, if the numbers are days since 1970
     missing: tuple[str, ...] = MISSING
+    currency: str = ""  #: the sign that the cells bear, if any
 
     def take(self, rows: np.ndarray) -> "Column":
         """These rows, with only the categories that occur in them. Gaps become −1."""
@@ -203,39 +207,49 @@ class Column:
         elif self.dates:
             values, kind = _days(cells, self.dates).fillna(_days(cells, "ISO8601")), "a date"
         else:
-            values, kind = cells.map(lambda cell: as_number(cell, decimal)), "a number"
+            values = cells.map(lambda cell: as_number(cell, decimal, self.currency))
+            kind = "a number" + f" in {self.currency}" * bool(self.currency)
             missing |= values.isin([as_number(mark, ".") for mark in self.missing]) & values.notna()
         problems = cells[values.isna() & ~missing].map(lambda cell: f"{cell!r} is not {kind}")
         return values.mask(missing).to_numpy(float), problems.to_dict()
 
+    def written(self, cells: pd.Series) -> pd.Series:
+        """Its cells for a CSV file: numbers where they were read as such, but 007 as it is."""
+        as_read = np.isnan(self.values) | cells.str.fullmatch(r"-?\d+")
+        return cells if self.categories or self.dates else cells.where(as_read, self.values)
+
+    def described(self) -> str:
+        parts = [f"{literal(c)} ({sum(self.values == k):,})" for k, c in enumerate(self.categories)]
+        return literal(self.name) + f", with categories {shortened(parts, ', ')}" * bool(parts)
+
 
 def _date_format(cells: pd.Series, order: str) -> str:
     """The format that reads most of these distinct cells as dates, or "" if none reads half."""
-    first = re.sub(r"^(\d\d?[-/.]\d\d?[-/.])(\d\d)\b", r"\g<1>20\2", cells[0])
-    forms = {"ISO8601"}
-    if re.fullmatch(_DATE, first) and not first[:4].isdigit():
-        days_first = {"day": [True], "month": [False]}.get(order, [True, "." in first[:3]])
+    forms = {"ISO8601", "%b-%y", "%b %Y", "%B %Y", "%m/%Y"}
+    for cell in cells[:: len(cells) // 16 + 1].replace(r"\d+(:.*)[AP]M$", r"9\1AM", regex=True):
+        full = re.sub(r"^(\d\d?[-/. ](?:\d\d?|[A-Za-z]{3})[-/. ])(\d\d)\b", r"\g<1>20\2", cell)
+        day_first = {"day": [True], "month": [False]}.get(order, [True, "." in cell[:3]])
         with warnings.catch_warnings(action="ignore"):
-            forms = {guess_datetime_format(first, dayfirst=each) or "%Y" for each in days_first}
-    forms = {form if first == cells[0] else form.replace("%Y", "%y") for form in forms}
-    read = {form: _days(cells, form).count() for form in forms}
-    best = [form for form in read if read[form] == max(read.values()) > len(cells) / 2]
+            guesses = {guess_datetime_format(full, d and not cell[:4].isdigit()) for d in day_first}
+        forms |= {f if full == cell else f.replace("%Y", "%y") for f in guesses if "%Y" in str(f)}
+    read = pd.DataFrame({form: _days(cells, form) for form in sorted(forms, reverse=True)})
+    best = read.loc[:, read.count() >= max(*read.count(), len(cells) // 2 + 1)].T.drop_duplicates()
     doubt = f"Column {cells.name!r}: {cells[0]!r} could start with the day or the month."
     require(len(best) < 2, f"{doubt} Set dates to day or month.")
-    return "".join(best)
+    return "".join(best.index)
 
 
-def read_column(cells: pd.Series, decimal: str, missing: str, dates: str) -> tuple[Column, list]:
-    """A column of the kind that most of its distinct cells are, and what that assumed."""
+def read_column(cells: pd.Series, decimal: str, missing: str, dates: str, text: bool) -> tuple:
+    """A column of ``text``, or of the kind of most of its distinct cells; and what that assumed."""
     name, marks = cells.name, MISSING if missing == "auto" else ("", *map(tidy, missing.split(",")))
     words = [word for word, _ in Counter(sorted(cells)).most_common() if word not in marks]
     numbers = [word for word in words if any(_NUMBER[m].fullmatch(_bare(word)) for m in ".,")]
     column, guesses = Column(name, np.empty(0), missing=marks), []
-    if not words or 2 * len(numbers) > len(words):
-        require(len({*_CURRENCY.findall("".join(words))}) < 2, f"Column {name!r} mixes currencies.")
-        marked = {re.sub(r"[-+−]?[\d.,eE]+", "", word): word for word in numbers}
+    if not words or (2 * len(numbers) > len(words) and not text):
+        column = replace(column, currency=next((c for c in "".join(words) if c in _CURRENCIES), ""))
+        marked = {re.sub(rf"[-+−]?[\d{decimal}eE]+", "", word): word for word in numbers}
         guesses = [f"{word} is {as_number(word, decimal):.12g}" for k, word in marked.items() if k]
-    elif form := _date_format(pd.Series(words, name=name, dtype=object), dates):
+    elif not text and (form := _date_format(pd.Series(words, name=name, dtype=object), dates)):
         column, guesses = replace(column, dates=form), ["the dates count as days since 1970"]
     else:
         is_code = [bool(re.fullmatch("(?!YES|TRUE|FALSE)[A-Z]{2,5}", word)) for word in words]
@@ -248,6 +262,8 @@ def read_column(cells: pd.Series, decimal: str, missing: str, dates: str) -> tup
         column = replace(column, categories=tuple(sorted(sorted(kept), key=str.casefold)))
     values, problems = column.read(cells, decimal)
     for row, problem in problems.items():
-        advice = "Correct it, or set decimal, missing or skip_rows. Delete any row of units."
+        advice = "Correct it, or set decimal, missing or features. Delete any row of units."
         raise TableError(f"Column {name!r}, row {row}: {problem}, unlike other cells. {advice}")
+    if "%y" in column.dates and np.nanmax(values) - np.nanmin(values) > 80 * 365:
+        raise TableError(f"Column {name!r}: the century is in doubt. Write years with four digits.")
     return replace(column, values=values), [literal(f"in {name}, {guess}") for guess in guesses]

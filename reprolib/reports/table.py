@@ -3,7 +3,7 @@
 import csv
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from reprolib._core.validation import check_choice
 from reprolib.checks.display import literal
 from reprolib.checks.parameters import TextFromNumber
 from reprolib.reports import reading
-from reprolib.reports.dependence import codes, find_dependence, input_groups, is_identifier
+from reprolib.reports.dependence import ID, codes, find_dependence, input_groups, is_identifier
 from reprolib.reports.reading import Column, TableError, loose, require, shortened, tidy
 
 _SHIPPED = {"penguins": ("sex", ""), "tecator": ("fat", "x_001..x_100")}  # target and inputs
@@ -135,7 +135,8 @@ class Table:
         usual = own["shown"] * (separator == own["separator"]) or own["decimal"] * bool(separator)
         mark = reading.decimal_mark(cells[found + given], separator, usual)
         y = self.target.read(cells[given[0]], mark)[0] if given else np.full(len(cells), np.nan)
-        values, problems, outside = [], dict[int, str](), dict[int, list[str]]()
+        problems = dict.fromkeys(cells.index[reading.totals(cells, mark)], "the row holds totals")
+        values, outside = [], dict[int, list[str]]()
         for column, name in zip(self.inputs, found, strict=True):
             x, flaws = column.read(cells[name], mark)
             for row in cells.index[np.isnan(x)]:
@@ -143,7 +144,7 @@ class Table:
             for row in cells.index[(x < column.values.min()) | (x > column.values.max())]:
                 outside.setdefault(row, []).append(column.name)
             values.append(column.encode(x))
-            cells[name] = _written(cells[name], column, x)
+            cells[name] = replace(column, values=x).written(cells[name])
         why = [f"row {row}, {problems[row]}" for row in sorted(problems)]
         usable, rows = ~cells.index.isin(list(problems)), cells.index.to_numpy()
         require(usable.any(), f"predict: no row can be predicted: {shortened(why)}.")
@@ -203,15 +204,16 @@ def load_table(
     chosen += [keys["time"]] if "time" in keys and encode_text and not features else []
     asked = [*dict.fromkeys([outcome, *chosen, *slopes, *keys.values()])]
     mark = decimal or reading.decimal_mark(sheet[asked], separator)
-    cells, columns, guesses = reading.without_totals(sheet, mark).copy(), {}, {}
-    for name in names:
+    cells, columns, guesses = sheet[~reading.totals(sheet, mark)].copy(), {}, {}
+    for name, texts in cells.items():  # 12b is a label beside 12, and as a group 1.10 is not 1.1
+        label = name == keys.get("group") and name not in [*chosen, keys.get("time")]
+        label |= bool(ID.fullmatch(name) and texts.str.contains(r"\d[A-Za-z]$|^[A-Za-z].*\d").any())
         try:
-            columns[name], guesses[name] = reading.read_column(cells[name], mark, missing, dates)
-            cells[name] = _written(cells[name], columns[name], columns[name].values)
+            columns[name], guesses[name] = reading.read_column(texts, mark, missing, dates, label)
         except TableError:  # a column that nobody asked for may hold anything
             if name in asked:
                 raise
-    labels = [name for name in columns if is_identifier(columns[name])]
+    labels = {name: " (an identifier)" for name, column in columns.items() if is_identifier(column)}
     chosen = [name for name in chosen if features or name not in labels]
     if gradients == "":
         slopes = [_find(names, f"d_{name}", "gradients") for name in chosen]
@@ -225,6 +227,7 @@ def load_table(
         require(len(text) <= 500, f"Column {name!r} has over 500 categories. Leave it out.")
     require("time" not in keys or not columns[keys["time"]].categories, "time must not be text.")
 
+    cells[used] = pd.concat([columns[name].written(cells[name]) for name in used], axis=1)
     gaps = pd.DataFrame({name: np.isnan(columns[name].values) for name in [*used, *keys.values()]})
     complete = ~gaps.any(axis=1).to_numpy()
     lacking = shortened([f"{k:,} in {name!r}" for name, k in gaps.sum().items() if k]) or "none"
@@ -234,17 +237,17 @@ def load_table(
     inputs, response = [kept[name] for name in chosen], _as_target(kept[outcome], task)
     require(any(np.ptp(c.values) for c in inputs), "No input varies. Name others in features.")
     assumed += ["numbers have a decimal comma"] * (mark == "," and not decimal)
-    assumed += [f"row {row} holds totals, and is left out" for row in sheet.index[len(cells) :]]
-    copies = [literal(column.name) for column in inputs if _is_copy(column, response.values)]
+    assumed += [f"row {row} holds totals, and is left out" for row in sheet.index.drop(cells.index)]
+    # The slope of an input's ranks on the target's is 1 for a copy, or if it parts two classes.
+    y, ranks = rankdata(response.values), {c: rankdata(c.encode(c.values), axis=0) for c in inputs}
+    copies = [literal(c.name) for c in inputs if abs(np.polyfit(y, ranks[c], 1)[0]).max() > 0.99]
     lines = {
         "All but equal to the target, so the errors may be too good to be true": copies,
         "File": [f"{literal(path.name)}, with {len(cells):,} rows"],
-        "Target": [_described(response) + ("" if target else ", the last column")],
-        "Inputs": [_described(column) for column in inputs],
+        "Target": [response.described() + ("" if target else ", the last column")],
+        "Inputs": [column.described() for column in inputs],
         "Derivatives": [literal(name) for name in slopes],
-        "Not used": [
-            literal(c) + " (an identifier)" * (c in labels) for c in names if c not in used
-        ],
+        "Not used": [literal(name) + labels.get(name, "") for name in names if name not in used],
         "Rows dropped": [f"{sum(~complete):,}, which leaves {literal(left)}"] * (not all(complete)),
         "Assumed": assumed + [guess for name in used for guess in guesses[name]],
     }
@@ -269,20 +272,3 @@ def _as_target(column: Column, task: str) -> Column:
     suits = task != "classification" and not column.categories
     require(suits, f"{found}. A regression needs numbers, and a classification two classes.")
     return column
-
-
-def _written(cells: pd.Series, column: Column, values: np.ndarray) -> pd.Series:
-    """Cells for a CSV file: numbers where they were read as such, but 007 as it is."""
-    as_read = np.isnan(values) | cells.str.fullmatch(r"-?\d+")
-    return cells if column.categories or column.dates else cells.where(as_read, values)
-
-
-def _is_copy(column: Column, y: np.ndarray) -> bool:
-    """Whether the column or one of its indicators has a rank correlation of 0.99 with y."""
-    varying = [x for x in column.encode(column.values).T if np.ptp(x)]
-    return any(abs(np.corrcoef(rankdata(x), rankdata(y))[0, 1]) > 0.99 for x in varying)
-
-
-def _described(column: Column) -> str:
-    parts = [f"{literal(c)} ({sum(column.values == k):,})" for k, c in enumerate(column.categories)]
-    return literal(column.name) + f", with categories {shortened(parts, ', ')}" * bool(parts)

@@ -81,6 +81,13 @@ def test_the_errors_show_how_to_split(rng, load, kind, groups, times):
     assert load(frame, group="none", time="none").groups is None
 
 
+@pytest.mark.parametrize("name", ["Time (s)", "time_ms", "order_date", "the order of rows"])
+def test_a_series_is_found_by_a_clock_with_a_unit_and_despite_a_rare_flag(rng, load, name):
+    frame, row = tables.serial_undated(rng)[0], np.arange(tables.ROWS)
+    more = {"holiday": 1 * (row % 99 == 9)} if "rows" in name else {name: 7.5 * row}
+    assert load(frame.assign(**more)).dependence[1].name == name
+
+
 @pytest.mark.parametrize("keys", [["a"], ["kind", "y"], ["kind", "a"]], ids=str)
 def test_sorting_and_rounding_make_no_series_and_no_groups(rng, load, keys):
     frame = tables.independent(rng)[0].assign(kind=rng.choice([*"uvw"], tables.ROWS))

@@ -77,3 +77,11 @@ def test_limits_widen_outside_the_table_end_far_from_it_and_contain_the_band(loa
     assert lower[2:].tolist() == [0, 0] and np.isinf(upper[2:]).all()
     wide = limits.around(guess, new, band=[guess - 100, guess + np.inf])
     assert wide[:, 0].tolist() == [200, np.inf]
+
+
+def test_a_date_far_from_the_series_gets_no_limits(load):
+    frame = tables.serial(np.random.default_rng(0))[0]
+    table = load(frame, time="date")
+    new = table.encode(frame[:3].assign(date=["2023-12-01", "2032-12-01", "2013-12-01"]))
+    upper = reports.Limits(table, frame.b.to_numpy(), 0.95).around(np.ones(3), new)[1]
+    assert np.isinf(upper).tolist() == [False, True, True]

@@ -82,7 +82,8 @@ SAME = {
         "\n".join([f"sample,{HEADER}", *(f"s{i},{row}" for i, row in enumerate(ROWS))]),
         {},
     ),
-    "UTF-16": (CLEAN.encode("utf-16"), {"encoding": "utf-16"}),
+    "UTF-16": (CLEAN.encode("utf-16-le"), {"encoding": "utf-16-le"}),
+    "a mark that names the encoding": (CLEAN.encode("utf-16"), {"encoding": "cp1252"}),
     "Windows code page": (renamed("Béton").encode("cp1252"), {"encoding": "cp1252"}),
 }
 
@@ -118,13 +119,16 @@ REFUSED = {
     "points among semicolons": (counted(";", ".", 641_681), "'y': '641.681'.*Set decimal"),
     "day or month first": (dated("01/02/20{:02}"), "'when'.*Set dates to day or month"),
     "an impossible date": (dated("2023-02-{:02}"), "row 30: '2023-02-29' is not a date"),
-    "two currencies": (CLEAN.replace("540", "$540").replace("332", "€332"), "'cement' mixes"),
+    "two currencies": (
+        CLEAN.replace("540", "$540").replace("332", "€332"),
+        "'cement'.*'€332.5'.* in [$]",
+    ),
+    "two centuries": (dated("25/12/{:02}") + "25/12/65,1\n25/12/72,2", "century"),
     "spreadsheet error": (CLEAN.replace("540", "#DIV/0!", 1), "'cement', row 2: '#DIV/0!'"),
     "infinity": (CLEAN.replace("540", "inf", 1), "row 2: 'inf'"),
     "overflow": (CLEAN.replace("540", "1e999", 1), "row 2: '1e999'"),
     "superscript": (CLEAN.replace("540", "10²", 1), "row 2: '10²'"),
     "Windows code page": (renamed("Béton").encode("cp1252"), "set encoding: cp1252"),
-    "UTF-16": (CLEAN.encode("utf-16"), "set encoding.*utf-16"),
     "few rows": ("\n".join([HEADER, *ROWS[:19]]), "needs 20 rows.* 19 complete"),
     "constant target": ("x,y\n" + "".join(f"{k / 4},7\n" for k in range(30)), "7 in every row"),
     "constant inputs": ("x,y\n" + "".join(f"7,{k}\n" for k in range(30)), "No input varies"),
@@ -385,6 +389,12 @@ def test_what_counts_as_missing_is_said_and_can_be_set(load, regions, missing, k
         ("{}/2/2024 18:00", 0.75),
         ("2/{}/24", 0),
         ("{} Feb 2024", 0),
+        ("{:02}-Feb-24", 0),
+        ("{} Feb 2024 18:00", 0.75),
+        ("2/{}/2024 6:00 PM", 0.75),
+        ("2/{}/2024 12:00:00 AM", 0),
+        ("02.{:02}.2024", 0),
+        ("2024-02-{:02} 06:00:00 UTC", 0.25),
     ],
 )
 def test_dates_count_days_as_numpy_does(load, form, offset):
@@ -396,6 +406,74 @@ def test_dates_count_days_as_numpy_does(load, form, offset):
     for options in ({"target": "when"}, {"encode_text": False}):
         with pytest.raises(TableError, match="'when' (holds dates|must be numbers)"):
             load(dated(form), **options)
+
+
+@pytest.mark.parametrize("form", ["%b-%y", "%B %Y", "%m/%Y"])
+def test_months_are_dates(load, form):
+    months = np.arange("2020-01", "2023-01", dtype="datetime64[M]").astype("datetime64[D]")
+    frame = pd.DataFrame({"when": pd.to_datetime(months).strftime(form), "y": np.arange(36) % 7})
+    np.testing.assert_array_equal(load(frame.to_csv(index=False)).X[:, 0], months.astype(float))
+
+
+@pytest.fixture
+def frame():
+    return pd.DataFrame(np.random.default_rng(0).uniform(1, 9, (60, 2)), columns=["x", "y"])
+
+
+def test_cells_that_spell_the_target_s_name_are_no_header(load, frame):
+    assert len(load(frame.assign(a="Y", b=["Y", "N"] * 30).to_csv(index=False), "y").y) == 60
+
+
+@pytest.mark.parametrize("form", ["1.{}", "10000000000000000{:02}", "{}"])
+def test_labels_are_text(load, frame, form):
+    labels = [form.format(k // 5 + 1) for k in range(55)] + ["12b"] * 5
+    frame = frame.assign(ward=labels, id=[*range(59), "59b"], phone="+4915112345")
+    table = load(frame.to_csv(index=False), "y", "x", group="ward")
+    assert len({*table.groups}) == 12 and table.cells.ward.tolist() == labels
+    assert {*table.cells.phone} == {"+4915112345"}
+    frame = frame[["x", "y", "id"]].assign(
+        **{"Order No.": frame.index**2, "Unnamed: 0": 7 * frame.index}
+    )
+    assert load(frame.to_csv(index=False), "y").X.shape[1] == 1
+
+
+@pytest.mark.parametrize("layout", ["on top", "subtotals", "five statistics"])
+def test_totals_are_left_out_wherever_they_stand(load, frame, layout):
+    def summary(rows, name, how=("sum",)):
+        return rows[["x", "y"]].agg([*how]).assign(name=name)
+
+    frame["name"] = ["Total", *(f"station {k}" for k in range(59))]  # also a brand of petrol
+    statistics = ["sum", "mean", "min", "max", "std"]
+    parts = {
+        "on top": [summary(frame, "TOTAL:"), frame],
+        "subtotals": [
+            frame[:9],
+            summary(frame[:9], "North Total"),
+            frame[9:],
+            summary(frame, "Total"),
+        ],
+        "five statistics": [frame, summary(frame, statistics, statistics)],
+    }
+    table = load(pd.concat(parts[layout]).to_csv(index=False), "y")
+    np.testing.assert_array_equal(table.y, frame.y)
+    np.testing.assert_array_equal(table.encode(table.path).y, frame.y)
+
+
+def test_a_count_that_happens_to_sum_those_above_it_is_data(load, frame):
+    frame["visits"] = [1] * 4 + [0] * 50 + [4] + [0] * 5
+    assert len(load(frame.to_csv(index=False), "y").y) == 60
+
+
+def test_new_rows_keep_their_currency_and_their_stored_numbers(load, frame):
+    table = load(frame.assign(fee=frame.x.map("${:.2f}".format)).to_csv(index=False), "y")
+    new = table.encode({"x": [2, 2, 2], "fee": ["$3", "3", "€3"]})
+    assert new.problems == {3: "fee: '€3' is not a number in $"}
+    assert table.encode({"x": [1.125, 1.125], "fee": ["3", "0,5"]}).X.tolist() == [[1.125, 3]]
+
+
+def test_an_input_that_parts_the_classes_is_named_first(load, frame):
+    text = frame.assign(score=frame.y, y=frame.y > 7).to_csv(index=False)
+    assert load(text, "y", task="either").summary.splitlines()[0].endswith("true:** score.")
 
 
 def test_a_name_that_papermill_made_a_number_finds_its_column_or_is_refused(load):
