@@ -71,6 +71,15 @@ def check_request(level: float, simultaneous: bool, target: str, n_draws: int) -
         )
 
 
+def target_given(target: str, knows_its_bias: bool) -> str:
+    """A model that an earlier release stored answers as it did then, with the limit's band."""
+    if target == "truth" and not knows_its_bias:
+        message = "this stored model has only the limit's band; refit it for the truth's"
+        warn_at_caller(message, UserWarning)
+        return "limit"
+    return target
+
+
 def studentised_maxima(draws: Array) -> Array:
     """For each column of ``draws`` (points, draws), its largest value in standard errors.
 

@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 
 from reprolib._core import validation
 from reprolib._core.backend import Array, like, to_host
-from reprolib._core.bands import Band, SampleSize, band_quantile, check_request
+from reprolib._core.bands import Band, SampleSize, band_quantile, check_request, target_given
 from reprolib._core.inputs import InputMap, report_far
 from reprolib._core.mixins import HostScoreMixin, TwoClassMixin
 from reprolib._core.sample import Sample, effective_count
@@ -173,11 +173,9 @@ class _Boosting(Stored, BaseEstimator):
         effects = map(forest.effects, blocks)
         largest = largest_ratio(effects, groups, level, self._band_seed) if simultaneous else 0.0
         quantile = band_quantile(level, dof, largest)
+        target = target_given(target, bool(self._doubt))
         if target == "truth" and self._doubt:
             error = np.hypot(error, self._doubt(queries, rows))
-        elif target == "truth":
-            warn_at_caller("this stored model has only the limit's band; refit it", UserWarning)
-            target = "limit"
         estimate = self._location + self._scale * forest(rows)
         return Band.around(estimate, self._scale * error, quantile, level, simultaneous, target, X)
 

@@ -184,8 +184,7 @@ class KernelFlow(Stored, BaseEstimator):
         """
         queries, n_draws = query_data(self, X), self._draws.shape[1]
         bands.check_request(level, simultaneous, target, n_draws)
-        if target == "truth" and self._bias is None:
-            raise ValueError("this model is from an earlier release: refit, or pass target='limit'")
+        target = bands.target_given(target, self._bias is not None)
         fitted = self._coefficients, self._feature_map.projection, self._covariance, self._draws
         coefficients, projection, covariance, draws = map(to_device, fitted)
         xp = namespace(coefficients)

@@ -61,6 +61,18 @@ def test_a_stored_model_opens_and_answers_as_it_did(name):
             assert_allclose(found, answer, rtol=1e-6, atol=1e-9)
 
 
+def test_a_stored_model_gives_the_band_that_it_had_and_says_so():
+    models = [load(io.BytesIO(data)) for load, data, _ in STORED.values()]
+    banded = {type(m): m for m in reversed(models) if hasattr(m, "confidence_band") and m.n_draws}
+    assert len(banded) == 4
+    for model in banded.values():
+        X = np.full((1, model.n_features_in_), 0.5)
+        with pytest.warns(UserWarning, match="only the limit's band"):
+            band = model.confidence_band(X)
+        assert band.target == "limit"
+        assert band.upper == model.confidence_band(X, target="limit").upper
+
+
 @pytest.mark.slow
 def test_a_migrated_model_has_a_new_ones_attributes_and_both_name_only_documented_classes():
     documented = (HERE.parent / "test_api/signatures.txt").read_text(encoding="utf-8")
