@@ -122,7 +122,10 @@ def _named_files(node: NotebookNode, folder: Path) -> list[Path]:
     return [Path(os.path.abspath(path)) for path in named if os.path.isfile(path)]
 
 
-def _execute(task: Task, node: NotebookNode, jobs: int, scheduler: str | None, bar: tqdm) -> None:
+def _execute(
+    task: Task, node: NotebookNode, jobs: int, scheduler: str | None, bar: tqdm
+) -> list[str]:
+    """Fill in the notebook's outputs, and return the log of what its kernel read."""
     began, error, lines = time.perf_counter(), None, list[str]()
     with tempfile.TemporaryDirectory() as folder:
         (log := Path(folder, "reads")).touch()
@@ -155,6 +158,11 @@ def _execute(task: Task, node: NotebookNode, jobs: int, scheduler: str | None, b
             if task.timeout and isinstance(died, TimeoutError) and seconds_left() == 1e-3:
                 error["evalue"] = f"it was stopped at the --timeout of {task.timeout:g} s"
     node.metadata.reprolib = {"seconds": time.perf_counter() - began, "error": error}
+    return lines
+
+
+def _note_inputs(task: Task, node: NotebookNode, lines: list[str]) -> None:
+    """Call this from one thread only: Python 3.11 can crash when two parse code at once."""
     if not lines and any(syntax(node.cells)):
         lines = ['["unseen", "could not be watched", null]']
     node.metadata.reprolib.inputs = inputs.collect(lines, _named_files(node, task.home or Path()))
@@ -188,8 +196,9 @@ def execute(
             for index, task in enumerate(tasks):
                 running[pool.submit(_execute, task, nodes[index], workers, scheduler, bar)] = index
             for future in as_completed(running):
-                future.result()
-                on_finished(running[future], nodes[running[future]])
+                index = running[future]
+                _note_inputs(tasks[index], nodes[index], future.result())
+                on_finished(index, nodes[index])
         except BaseException:
             logging.disable(logging.ERROR)  # nbclient would report each kernel killed here
             pool.shutdown(wait=False, cancel_futures=True)
