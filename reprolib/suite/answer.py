@@ -1,7 +1,5 @@
 """One executed notebook as a page that opens with its answer, and needs no other file."""
 
-import hashlib
-import json
 from html import escape
 from importlib.resources import files
 from pathlib import Path
@@ -13,7 +11,7 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from reprolib._core.files import write_atomically
 from reprolib.checks.parameters import COMMON
-from reprolib.suite import chapter, paper, results
+from reprolib.suite import chapter, inputs, paper, results
 from reprolib.suite.store import Store, reserve
 from reprolib.suite.templates import render
 
@@ -41,7 +39,6 @@ def write(outcome: results.Results, out: Path, project: Path | None = None) -> P
     """Write the page of a run of one notebook. Each setting has a file of its own."""
     (entry,) = outcome["notebooks"]
     settings = entry["parameters"] | {name: outcome.get(name) for name in (*COMMON, "precision")}
-    digest = hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:8]
     cells = Store(out).load(entry["name"]).cells
     cells = [cell for cell in cells if "injected-parameters" not in cell.metadata.tags]
     html = render(
@@ -57,6 +54,6 @@ def write(outcome: results.Results, out: Path, project: Path | None = None) -> P
         macros=paper.macros(project) if project else {},
         mathjax=files(MATHJAX[0]).joinpath(MATHJAX[1]).read_text(encoding="utf-8"),
     )
-    reserve(out, [name := f"pages/{entry['name']}-{digest}.html"])
+    reserve(out, [name := f"pages/{entry['name']}-{inputs.digest(settings)[:8]}.html"])
     write_atomically(out / name, html)
     return out / name

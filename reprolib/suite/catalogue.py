@@ -4,6 +4,7 @@ A project is a folder with ``_config.yml``, ``_toc.yml`` and ``notebooks/``. Whe
 it is the book that comes with the package.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -16,6 +17,7 @@ from reprolib.suite import paper
 from reprolib.suite.notebook import Notebook, UsageError, is_notebook, label, read_notebook
 
 SUFFIXES = (".ipynb", ".md", ".py", ".rst")  # of paired files, the first is the page
+_START = re.compile(rb"start\(\s*globals")
 
 
 def root(project: Path | None) -> Path:
@@ -111,7 +113,7 @@ def sources(project: Path | None = None) -> list[Path]:
     below = (path for suffix in SUFFIXES for path in sorted(folder.rglob(f"*{suffix}")))
     loose = (path for path in below if "/." not in f"/{path.relative_to(folder)}")
     # Outside the contents, a text with cells may well be a module.
-    loose = (p for p in loose if p.suffix == ".ipynb" or b"start(globals" in p.read_bytes())
+    loose = (p for p in loose if p.suffix == ".ipynb" or _START.search(p.read_bytes()))
     return _one_a_page(filter(is_notebook, [*contents(project), *loose]))
 
 
@@ -121,8 +123,10 @@ def notebooks(project: Path | None = None) -> list[Notebook]:
     Each has a ``name``, a ``path``, its ``parameters``, and its ``claims`` and ``findings``, which
     map ids to titles. With no ``project``, they are the notebooks of this book.
     """
-    names = {path: page_name(path, project).removeprefix("notebooks/") for path in sources(project)}
-    found = [read_notebook(name, path) for path, name in names.items()]
+    pages, found = {page_name(path, project): path for path in sources(project)}, []
+    for page, path in pages.items():
+        short = page.removeprefix("notebooks/")
+        found.append(read_notebook(page if short in pages else short, path))
     _check_claims(found)
     return found
 

@@ -115,11 +115,11 @@ def _parameterised(task: Task) -> NotebookNode:
     return parameterize_notebook(node, task.parameters, kernel_name="python3", language="python")
 
 
-def _named_files(node: NotebookNode, folder: Path) -> list[Path]:
+def _named_files(node: NotebookNode, folder: Path) -> list[str]:
     """The files whose names stand in a notebook's code or its parameters."""
     words = {n.value for n in syntax(node.cells) if isinstance(n, ast.Constant)}
     named = (os.path.join(folder, word) for word in words if isinstance(word, str))
-    return [Path(os.path.abspath(path)) for path in named if os.path.isfile(path)]
+    return [sitecustomize.absolute(path) for path in named if os.path.isfile(path)]
 
 
 def _execute(

@@ -7,7 +7,7 @@ from pathlib import Path
 from pylatexenc.latexencode import unicode_to_latex
 
 from reprolib._core.files import write_atomically
-from reprolib.suite import results
+from reprolib.suite import catalogue, results
 from reprolib.suite.notebook import Statement, UsageError
 from reprolib.suite.paper import group
 from reprolib.suite.store import Store, reserve, reserved
@@ -34,12 +34,21 @@ def _character(character: str) -> str:
     return text
 
 
+def _symbol(character: str) -> str:
+    """One character of a formula. An accent, for one, stops LaTeX unless it is set as text."""
+    if character.isascii():
+        return character
+    command = unicode_to_latex(character, unknown_char_warning=False)
+    is_symbol = re.match(r"\\ensuremath\{[^_^]", command)
+    return _character(character) if is_symbol else rf"{{\mbox{{{_character(character)}}}}}"
+
+
 def tex(text: str) -> str:
     """An author's words as LaTeX: plain text, but for $mathematics$, as in the book."""
     pieces = []
     for index, part in enumerate(_MATHEMATICS.split(" ".join(text.split()))):
         if index % 2 and group(f"{{{part}}}") == part and not _NOT_MATHEMATICS.search(part):
-            pieces += ["$", *(c if c.isascii() else _character(c) for c in part), "$"]
+            pieces += ["$", *map(_symbol, part), "$"]
         else:
             plain = "".join(map(_character, f"${part}$" if index % 2 else part))
             pieces += re.sub(r"-(?=-)", "-{}", plain)  # two hyphens are no dash
@@ -50,11 +59,8 @@ def figures(value: float | None) -> str:
     """A number to four figures, for text or mathematics. A whole number keeps all its digits."""
     if value is None:
         return r"\mbox{not finite}"
-    text = (
-        f"{value:.0f}"
-        if value == round(value) and abs(value) < 1e15
-        else f"{value:#.4g}".rstrip(".")
-    )
+    is_whole = value == round(value) and abs(value) < 1e15
+    text = f"{value:z.0f}" if is_whole else f"{value:#.4g}".rstrip(".")
     return "\\ensuremath{" + re.sub(r"e\+?(-?)0*(\d+)", r"\\times10^{\1\2}", text) + "}"
 
 
@@ -94,7 +100,13 @@ def write(out: Path, project: Path | None) -> results.Results:
             )
             stem = re.sub(r"[^\w-]", "-", name)
             for index, pdf in enumerate(filter(None, kept), 1):
-                files[f"latex/figures/{stem}-{index}.pdf"] = base64.b64decode(pdf)
+                if (file := f"latex/figures/{stem}-{index}.pdf") in files:
+                    raise UsageError(f"two notebooks would both write {file}; rename {name}")
+                files[file] = base64.b64decode(pdf)
+        if project and run["complete"]:
+            ran = {entry["name"] for entry in run["notebooks"]}
+            for added in (nb for nb in catalogue.notebooks(project) if nb.name not in ran):
+                raise UsageError(f"{added.name} has not run. Use `reprolib run`.")
         entries = [(Statement(e["id"], "").reference, e) for e in results.entries(run)]
         for name in ("verdicts.tex", "numbers.tex"):
             text = render(name, run=run, entries=entries, numbers=_numbers(run), tex=tex)

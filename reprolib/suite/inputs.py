@@ -36,28 +36,35 @@ def sha256(path: str | Path) -> str | None:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def digest(*facts: object) -> str:
+    return hashlib.sha256(json.dumps(facts, sort_keys=True, default=str).encode()).hexdigest()
+
+
 _distributions = cache(metadata.packages_distributions)
 _version = cache(metadata.version)
 
 
-def collect(log: Iterable[str] = (), named: Iterable[Path] = ()) -> Inputs:
+def collect(log: Iterable[str] = (), named: Iterable[str] = ()) -> Inputs:
     """Sum up a log. The ``named`` files count as read, in case compiled code has opened them."""
-    lines: list[list] = [
-        *map(json.loads, log),
-        *(["read", str(p), state("read", str(p))] for p in named),
-    ]
     states: dict[tuple[str, str], str | None] = {}
-    written, unseen, modules = set(), "", set()
-    for action, path, then in lines:
+    written, replaced, unseen, modules = set(), set(), "", set()
+    for action, path, then in map(json.loads, log):
         if action == "unseen":
             unseen = path
-        elif action == "write":
+        elif action in ("write", "edit"):
             written.add(path)
-        elif action == "list" or path not in written:
+            if action == "write":
+                replaced.add(path)
+            if states.get(("probe", path)):  # an old output, whose content does not matter
+                del states["probe", path]
+                states["exists", path] = None
+        elif path not in {"read": replaced, "probe": written}.get(action, ()):
             states.setdefault((action, path), then)
+    for path in set(named) - written:
+        states.setdefault(("read", path), state("read", path))
     filled = written.union(map(os.path.dirname, written))
     for action, path in states:
-        if path in {"probe": written, "list": filled}.get(action, ()):  # its own doing is no change
+        if action != "read" and path in (filled if action == "list" else written):  # its own doing
             states[action, path] = state(action, path)
         elif action == "read" and states[action, path]:
             posix = path.replace(os.sep, "/")
@@ -69,7 +76,7 @@ def collect(log: Iterable[str] = (), named: Iterable[Path] = ()) -> Inputs:
     # A file that has changed since it was read gets no hash, and so never matches.
     read = ((path, then) for (action, path), then in states.items() if action == "read")
     own = [(path, then) for path, then in read if not paths.is_installed(path)]
-    hashes = {p: digest for p, then in own if (digest := sha256(p)) and then == state("read", p)}
+    hashes = {p: found for p, then in own if (found := sha256(p)) and then == state("read", p)}
     names = sorted({name for module in modules for name in _distributions().get(module, [])})
     return Inputs(
         states=[[*key, then] for key, then in states.items()],

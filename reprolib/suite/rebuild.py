@@ -1,6 +1,5 @@
 """Build again only the pages that differ from those of the last clean build."""
 
-import hashlib
 import json
 from collections.abc import Callable
 from pathlib import Path
@@ -9,12 +8,9 @@ from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 
 from reprolib._core.files import write_atomically
+from reprolib.suite.inputs import digest
 
 _OUTLINE = "/outline"  # no page has this name
-
-
-def _digest(*facts: object) -> str:
-    return hashlib.sha256(json.dumps(facts, sort_keys=True, default=str).encode()).hexdigest()
 
 
 def _outline(env: BuildEnvironment) -> str:
@@ -22,15 +18,10 @@ def _outline(env: BuildEnvironment) -> str:
     titles = {page: title.astext() for page, title in env.titles.items()}
     anchors = {page: [*env.metadata[page].get("myst_slugs", ())] for page in titles}
     targets = sorted(target for domain in env.domains.values() for target in domain.get_objects())
-    cited = sorted(
-        {
-            key.key
-            for ref in env.domaindata.get("cite", {}).get("citation_refs", ())
-            for key in ref.targets
-        }
-    )
+    citations = env.domaindata.get("cite", {}).get("citation_refs", ())
+    cited = sorted({target.key for citation in citations for target in citation.targets})
     contents = Path(env.srcdir, "_toc.yml").read_bytes()
-    return _digest(titles, anchors, targets, env.domaindata["math"]["objects"], cited, contents)
+    return digest(titles, anchors, targets, env.domaindata["math"]["objects"], cited, contents)
 
 
 def track(app: Sphinx, *parts: Callable[[str], object]) -> None:
@@ -41,8 +32,8 @@ def track(app: Sphinx, *parts: Callable[[str], object]) -> None:
     code = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
 
     def to_read(app: Sphinx, env: BuildEnvironment, *changes: object) -> list[str]:
-        shared = _digest(code)
-        now.update({page: _digest(shared, *(f(page) for f in parts)) for page in env.found_docs})
+        shared = digest(code)
+        now.update({page: digest(shared, *(f(page) for f in parts)) for page in env.found_docs})
         return [page for page in now if now[page] != before.get(page)]
 
     def to_write(app: Sphinx, env: BuildEnvironment) -> list[str]:

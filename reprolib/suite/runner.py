@@ -1,5 +1,6 @@
 """Run a project's notebooks, skipping those whose results still hold."""
 
+import contextlib
 import json
 import os
 import sys
@@ -93,11 +94,11 @@ def update(
     pending = [task for task in tasks if task.notebook.name not in done]
     print(f"Notebooks: {len(pending)} to run, {len(done)} up to date", file=sys.stderr)
     fingerprints = {task.notebook.name: store.fingerprint(task) for task in tasks}
-    written: dict[str, list[str]] = {}
+    written: dict[str, set[str]] = {}  # by each notebook of this round
 
     def keep(index: int, executed: NotebookNode) -> None:
         name, stamp = pending[index].notebook.name, executed.metadata.reprolib
-        done[name], written[name] = executed, stamp.inputs.written
+        done[name], written[name] = executed, set(map(os.path.realpath, stamp.inputs.written))
         line = f"{name} {'raised' if stamp.error else 'ran'} in {stamp.seconds:.0f} s"
         if why := stamp.inputs.unseen:
             line += f"; it {why}, so it will run every time"
@@ -107,10 +108,13 @@ def update(
 
     def is_overtaken(name: str) -> bool:
         """Whether another notebook has just changed a file that this one had read or listed."""
-        theirs = {path for other in written.keys() - {name} for path in written[other]}
-        theirs |= set(map(os.path.dirname, theirs))
-        own = store.inputs(name)
-        return bool(theirs and theirs.difference(own["written"]).intersection(inputs.changed(own)))
+        own, others = store.inputs(name), written.keys() - {name}
+        theirs = {path for other in others for path in written[other]}
+        # Any change may be the work of a notebook that cannot be watched.
+        is_blind = not own["unseen"] and any(store.inputs(other)["unseen"] for other in others)
+        moved = set(map(os.path.realpath, inputs.changed(own) if theirs or is_blind else ()))
+        moved -= set(map(os.path.realpath, own["written"]))
+        return bool(moved if is_blind else moved & theirs.union(map(os.path.dirname, theirs)))
 
     for _ in tasks:  # no chain of notebooks is longer
         if pending and pending[0].precision:
@@ -155,9 +159,11 @@ def run(
 
 
 def _with_earlier(tasks: Sequence[Task], store: Store) -> list[Task]:
-    """These tasks, and the stored ones that still hold and decide other claims, in order."""
-    merged = {task.notebook.name: task for task in tasks}
-    for name in (name for name in store.names() if name not in merged):
+    """These tasks, and those in ``results.json`` that hold and decide other claims, in order."""
+    merged, earlier = {task.notebook.name: task for task in tasks}, []
+    with contextlib.suppress(FileNotFoundError, UsageError):
+        earlier = results.read(store.out / "results.json")["notebooks"]
+    for name in (entry["name"] for entry in earlier if entry["name"] not in merged):
         taken = {s.id for task in merged.values() for s in task.notebook.statements}
         if why := store.outdated(name):
             print(f"results.json leaves out {name}, as {why}", file=sys.stderr)

@@ -1,6 +1,5 @@
 """The output folder: executed notebooks, kept for as long as nothing they depend on changes."""
 
-import hashlib
 import json
 import os
 import re
@@ -71,10 +70,9 @@ class Store:
     def fingerprint(self, task: Task) -> str:
         """A digest of all that is known before a run: what runs, where, and on which Python."""
         where = [task.notebook.path, task.home or Path.cwd(), paths.PACKAGE, sys.prefix]
-        search = os.environ.get("PYTHONPATH", "").split(os.pathsep)
-        facts = [task.parameters, task.precision, where, search, sys.version]
-        text = json.dumps([inputs.sha256(task.notebook.path), *facts], sort_keys=True, default=str)
-        return hashlib.sha256(text.encode()).hexdigest()
+        where.append(self.out.resolve())  # a copied folder's stamps speak of the original's files
+        what = inputs.sha256(task.notebook.path), task.parameters, task.precision
+        return inputs.digest(what, where, os.environ.get("PYTHONPATH", ""), sys.version)
 
     def _stamp(self, name: str) -> dict:
         """It is empty if the notebook has not run, or its copy is gone."""
@@ -82,11 +80,6 @@ class Store:
         if name not in self._stamps and all(map(Path.exists, files)):
             self._stamps[name] = json.loads(files[0].read_bytes())
         return self._stamps.get(name, {})
-
-    def names(self) -> list[str]:
-        """The notebooks that have a stored run."""
-        files = sorted((self.out / STAMPS).rglob("*.json"))
-        return [file.relative_to(self.out / STAMPS).with_suffix("").as_posix() for file in files]
 
     def inputs(self, name: str) -> Inputs:
         return self._stamp(name).get("inputs") or inputs.collect()
@@ -99,11 +92,11 @@ class Store:
     def outdated(self, name: str, task: Task | None = None) -> str:
         """What is known to have changed since a stored run, or to differ in ``task``."""
         if not (stamp := self._stamp(name)):
-            return "its executed copy is gone"
+            return "no run of it is stored"
         source = Notebook(name, Path(stamp["path"]), {}, [])
         task = task or Task(source, stamp["parameters"], stamp["precision"])
         if stamp["fingerprint"] != self.fingerprint(task):
-            return "its source or its Python has changed"
+            return "its source, its folder or its Python has changed"
         return "".join(f"{path} has changed" for path in inputs.changed(stamp["inputs"])[:1])
 
     def hashes(self, notebook: Notebook) -> dict[str, str]:

@@ -1,7 +1,6 @@
 """``reprolib sweep``: one notebook over a grid of settings, as a table and a page of plots."""
 
 import base64
-import hashlib
 import io
 import json
 import math
@@ -17,7 +16,7 @@ from nbformat import NotebookNode
 from reprolib._core.files import write_atomically
 from reprolib.checks import plots
 from reprolib.checks.records import BAD_VERDICTS
-from reprolib.suite import results, runner
+from reprolib.suite import inputs, results, runner
 from reprolib.suite.execution import Task, error_text
 from reprolib.suite.notebook import Notebook, UsageError
 from reprolib.suite.templates import render
@@ -35,15 +34,14 @@ def tasks(
     found = {}
     for values in product(*grid.values()):
         (task,) = runner.prepare([notebook], dict(zip(grid, values, strict=True)), scheduler)
-        digest = hashlib.sha256(json.dumps(task.parameters, sort_keys=True).encode()).hexdigest()
-        renamed = replace(notebook, name=f"{notebook.name}-{digest[:8]}")
-        found[digest] = task._replace(notebook=renamed)
+        name = f"{notebook.name}-{inputs.digest(task.parameters)[:16]}"
+        found[name] = task._replace(notebook=replace(notebook, name=name))
     return list(found.values())
 
 
-def _row(task: Task, names: Sequence[str], executed: NotebookNode) -> dict[str, object]:
+def _row(task: Task, grid: Mapping[str, str], executed: NotebookNode) -> dict[str, object]:
     """A run's setting, its verdicts and its numbers. A list takes a column for each item."""
-    row = {name: task.parameters[name] for name in names}
+    row = {"problem": ""} | {column: task.parameters[name] for column, name in grid.items()}
     row = {name: json.dumps(x) if isinstance(x, list) else x for name, x in row.items()}
     if error := error_text(executed):
         return row | {"problem": error}
@@ -84,11 +82,13 @@ def _plot(table: pd.DataFrame, x: str, y: str, others: list[str]) -> str:
 
 
 def write(
-    name: str, grid: list[str], chosen: Sequence[Task], done: Mapping[str, NotebookNode], out: Path
+    name: str, given: list[str], chosen: Sequence[Task], done: Mapping[str, NotebookNode], out: Path
 ) -> bool:
     """Write the table and the page. All is well if no verdict is bad, and no run broke down."""
     errors = [error.ename for nb in done.values() if (error := nb.metadata.reprolib.error)]
-    table = pd.DataFrame([_row(task, grid, done[task.notebook.name]) for task in chosen])
+    columns = {"problem (setting)" if key == "problem" else key: key for key in given}
+    table = pd.DataFrame([_row(task, columns, done[task.notebook.name]) for task in chosen])
+    grid = list(columns)
     table["problem"] = table.pop("problem")
     if errors.count("ParameterError") == len(chosen):
         raise UsageError(f"{name} refuses every setting: {table.problem[0]}")

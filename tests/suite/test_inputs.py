@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -11,7 +12,7 @@ import pytest
 
 pytest.importorskip("papermill")
 
-from reprolib.suite import inputs, results, store
+from reprolib.suite import catalogue, inputs, results, store
 from reprolib.suite.cli import main
 from reprolib.suite.watch import sitecustomize
 
@@ -54,6 +55,12 @@ with multiprocessing.get_context("spawn").Pool(1) as pool:
         ("Path('cache').exists() or Path('cache').write_text('1')", "cache"),
         ("os.listdir(); open('figure.pdf', 'w')", "y.csv"),
         (WORKER, "x.csv"),
+        ("Path('notes').touch(); open('notes').read()", "notes"),
+        ("import importlib.util; importlib.util.find_spec('later')", "later.py"),
+        ("try: from runs import later\nexcept ImportError: pass", "runs/later.py"),
+        ("os.symlink('runs/a.csv', 'link'); open('link').read()", "runs/a.csv"),
+        ("os.mkdir('runs/b'); os.symlink('runs/b', 'link'); open('link/../a.csv')", "runs/a.csv"),
+        ("open('runs/a.csv', 'a').write('1'); open('runs/a.csv').read()", "runs/a.csv"),
     ],
 )
 def test_a_change_counts_only_in_what_was_read(code, file):
@@ -82,6 +89,24 @@ with tempfile.TemporaryDirectory() as t:
     for name in ("x.csv", "log", "new.py"):
         Path(name).write_text("2")
     assert not inputs.changed(found)
+
+
+@pytest.mark.parametrize("mode", ["w", "a"])
+def test_an_output_that_is_looked_for_first_is_no_input(mode):
+    found = watched(f"Path('x.csv').exists(); open('x.csv', {mode!r}).write('22')")
+    Path("x.csv").write_text("333")  # as the next setting of a sweep would
+    assert not inputs.changed(found)
+
+
+def test_a_notebook_goes_on_when_its_current_folder_is_deleted():
+    code = "os.mkdir('gone'); os.chdir('gone'); os.rmdir('../gone'); import numbers, packaging"
+    assert "packaging" in watched(code)["versions"]
+
+
+def test_links_are_copied_as_they_are_when_nothing_watches():
+    Path("runs/link").symlink_to("a.csv")
+    watched("import shutil; shutil.copy2('runs/link', 'copy', follow_symlinks=False)")
+    assert Path("copy").is_symlink()
 
 
 def test_a_file_that_changes_during_the_run_is_out_of_date():
@@ -135,6 +160,38 @@ def test_a_run_follows_the_files_that_another_notebook_writes(run):
     files = results.read(Path("_build/results.json"))["notebooks"][1]["files"]
     assert files.keys() == {"writer.py", "x.csv"}
     assert files["x.csv"] == hashlib.sha256(b"2").hexdigest()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "write", ["import pathlib; pathlib.Path('x.csv').write_text('2')", "!echo 2 > x.csv"]
+)
+def test_a_run_follows_a_write_behind_a_link_or_by_a_program(run, write):
+    Path("link").symlink_to("x.csv")
+    project(reader="print(open('link').read().strip() * 5)", writer=write)
+    run()
+    assert "22222" in Path("_build/notebooks/reader.ipynb").read_text()
+
+
+@pytest.mark.slow
+def test_results_keep_only_what_is_this_projects(run, monkeypatch, capsys):
+    project(a="", b="")
+    Path("draft.py").write_text(Path("a.py").read_text())
+    run("draft.py"), run(), run("b")
+    assert [nb["name"] for nb in results.read(Path("_build/results.json"))["notebooks"]] == [*"ab"]
+    project(a="", b="", c="")
+    assert main(["export"]) == 2 and "c has not run" in capsys.readouterr().err
+    monkeypatch.chdir(shutil.copytree(".", "../copy"))
+    project(a="1 / 0", b="")
+    assert main(["export"]) == 2 and "a must run again" in capsys.readouterr().err
+    assert "leaves out a" in run("b")
+
+
+def test_no_notebook_is_lost_to_its_name_or_its_layout():
+    project(a="")
+    Path("notebooks").mkdir()
+    Path("notebooks/a.py").write_text(Path("a.py").read_text() + "start(\n    globals(),\n)")
+    assert [nb.name for nb in catalogue.notebooks(Path())] == ["a", "notebooks/a"]
 
 
 @pytest.mark.slow

@@ -11,11 +11,15 @@ import pytest
 
 pytest.importorskip("papermill")
 
+from nbformat import from_dict
 from pylatexenc.latexencode import get_builtin_uni2latex_dict
 
 from reprolib import checks
-from reprolib.suite import diff, export, paper, results
+from reprolib.checks.parameters import COMMON
+from reprolib.checks.records import MIME_TYPE
+from reprolib.suite import diff, export, paper, results, sweep
 from reprolib.suite.cli import main
+from reprolib.suite.notebook import Notebook
 
 
 def compiles(body, preamble=""):
@@ -30,7 +34,8 @@ def test_any_text_compiles_and_stays_text(tmp_path, monkeypatch, pdf_text):
     plain = [r"50% & #1 \input{x} <a|b>", "$5 or $6", r"$\input{x}$", "$a % b$", "$}{$", "[x]--y"]
     assert compiles("\n\n".join(map(export.tex, [*plain, "$α^2$ 核"])))
     assert pdf_text("paper.pdf") == "".join("".join(plain).split()) + "α2[U+6838]1"
-    every = map(chr, [*range(256), *get_builtin_uni2latex_dict()])
+    every = [*map(chr, [*range(256), *get_builtin_uni2latex_dict()])]
+    every += [f"${c} x^{c}$" for c in every if not c.isascii()]
     assert compiles("\n\n".join(map(export.tex, every)), r"\pdfdraftmode=1")
 
 
@@ -74,9 +79,9 @@ def test_an_export_compiles_and_is_never_out_of_date(project, capsys, pdf_text):
 @pytest.mark.slow
 def test_a_sweep_has_a_row_for_each_setting_and_keeps_its_runs(project, capsys):
     project("first", "checks.require(n > 2, '<b>few'); run.record('', count=[len(samples), 1])")
-    sweep = ["sweep", "first", "-p", "n", "400", "-p", "n", "2", "-p", "n", "4e2"]
-    assert main(sweep) == 0
-    assert main([*sweep, "-p", "n", "3"]) == 1
+    grid = ["sweep", "first", "-p", "n", "400", "-p", "n", "2", "-p", "n", "4e2"]
+    assert main(grid) == 0
+    assert main([*grid, "-p", "n", "3"]) == 1
     assert "1 up to date" in capsys.readouterr().err
     with open("_build/sweep.csv", encoding="utf-8") as file:
         rows = list(csv.DictReader(file))
@@ -90,6 +95,16 @@ def test_a_sweep_has_a_row_for_each_setting_and_keeps_its_runs(project, capsys):
     assert not Path("_build/results.json").exists()
     assert main(["sweep", "first", "-p", "n", "5", "-p", "n", "many"]) == 2
     assert main(["sweep", "toy", "-p", "n", "5"]) == 2
+
+
+def test_a_sweep_keeps_a_setting_and_a_number_that_are_named_problem(tmp_path):
+    notebook = Notebook("a", tmp_path, COMMON | {"problem": checks.Text()}, [])
+    tasks = sweep.tasks(notebook, {"problem": ["=heat"]}, None)
+    shown = {"data": {MIME_TYPE: {"type": "measurements", "values": {"problem": 2.0}}}}
+    node = from_dict({"cells": [{"outputs": [shown]}], "metadata": {"reprolib": {"error": None}}})
+    assert sweep.write("a", ["problem"], tasks, {tasks[0].notebook.name: node}, tmp_path)
+    rows = (tmp_path / "sweep.csv").read_text().splitlines()
+    assert rows == ["problem (setting),problem (recorded),problem", "'=heat,2.0,"]
 
 
 def test_a_move_between_independent_runs_is_standard_normal():
@@ -112,15 +127,16 @@ def test_a_diff_names_what_moved(tmp_path, capsys):
         (tmp_path / name).write_text(json.dumps(run))
         return str(tmp_path / name)
 
-    old = stored("old", "confirmed", 1.0, x=[1.0, 2.0], gone=None)
+    old = stored("old", "confirmed", 1.0, x=[1.0, 2.0], gone=None, count=1234567.0)
     assert main(["diff", old, old]) == 0
     assert capsys.readouterr().out == "No verdict moved.\nNo number moved.\n"
-    assert main(["diff", old, stored("new", "failed", 8.0, x=[1.0, 3.0])]) == 1
+    assert main(["diff", old, stored("new", "failed", 8.0, x=[1.0, 3.0], count=1234568.0)]) == 1
     assert capsys.readouterr().out.splitlines() == [
         "a:thm-1: confirmed → failed",
         "a:thm-1: mean: 0.1 → 0.8 (+4.9 standard errors)",
         "a: x[2]: 2 → 3",
         "a: gone: not finite → absent",
+        "a: count: 1234567 → 1234568",
     ]
     for wrong in (__file__, "absent.json"):
         assert main(["diff", old, wrong]) == 2 and wrong in capsys.readouterr().err

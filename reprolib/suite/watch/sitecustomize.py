@@ -12,6 +12,7 @@ import sys
 from functools import partial
 from glob import escape, glob
 from importlib import machinery, util
+from types import SimpleNamespace
 
 LOG = "REPROLIB_READS"
 _STARTS = ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.spawn")
@@ -21,7 +22,7 @@ _stat = os.stat
 
 
 def state(action: str, path: str) -> str | None:
-    """A folder's names if it was listed, or else what changes whenever a file does."""
+    """A folder's names, or whether a file exists, or else what changes whenever a file does."""
     try:
         if action == "list":
             return "/".join(sorted(n for n in os.listdir(path) if not n.startswith((".", "__pyc"))))
@@ -29,7 +30,15 @@ def state(action: str, path: str) -> str | None:
     except (OSError, ValueError):
         return None
     dates = f"{info.st_size} {info.st_mtime_ns} {info.st_ctime_ns}"
-    return "folder" if stat.S_ISDIR(info.st_mode) else dates
+    return "there" if action == "exists" or stat.S_ISDIR(info.st_mode) else dates
+
+
+def absolute(path: str) -> str:
+    """Unlike ``abspath``, it knows that ``link/..`` is not the folder that holds the link."""
+    with contextlib.suppress(OSError):  # the current folder has been deleted
+        path = os.path.join(os.getcwd(), path)
+    head, up, tail = path.rpartition(f"{os.sep}..{os.sep}")
+    return os.path.normpath(os.path.join(os.path.realpath(head + up), tail) if up else tail)
 
 
 def watch(log: str) -> None:
@@ -49,7 +58,7 @@ def watch(log: str) -> None:
 
     def note(action: str, target: object) -> None:
         if isinstance(target, str | bytes | os.PathLike):
-            path = os.path.abspath(os.fsdecode(target))
+            path = absolute(os.fsdecode(target))
             if action == "read" and path.endswith(".pyc"):
                 with contextlib.suppress(ValueError):  # it has no source
                     path = util.source_from_cache(path)
@@ -62,14 +71,10 @@ def watch(log: str) -> None:
             path, _, flags = arguments
             if not flags & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL):
                 note("read", path)
-            if flags & (os.O_WRONLY | os.O_RDWR) and not flags & os.O_APPEND:
-                note("write", path)
+            if flags & (os.O_WRONLY | os.O_RDWR):
+                note("write" if flags & (os.O_TRUNC | os.O_EXCL) else "edit", path)
         elif event == "import":
             note("read", arguments[1])  # a compiled module
-            if (name := arguments[0]).isidentifier() and name not in sys.stdlib_module_names:
-                for stem in (os.path.join(folder, name) for folder in sys.path):
-                    note("probe", stem)  # a module that appears there would take its place
-                    note("probe", f"{stem}.py")
         elif event in ("os.listdir", "os.scandir"):
             if "importlib" not in sys._getframe(1).f_code.co_filename:
                 note("list", arguments[0] or ".")
@@ -86,6 +91,14 @@ def watch(log: str) -> None:
         elif event == "sqlite3.connect" and arguments[0] != ":memory:":
             append("unseen", "opens a database")
 
+    def find_spec(name: str, inside: list[str] | None = None, target: object = None) -> None:
+        """Find nothing, but note each place where a module of this name could appear."""
+        if name.partition(".")[0] not in sys.stdlib_module_names:
+            for folder in sys.path if inside is None else inside:
+                if inside is None or "-packages" not in str(folder):
+                    note("probe", stem := os.path.join(folder, name.rpartition(".")[2]))
+                    note("probe", f"{stem}.py")
+
     def probe(path: str, *, call: object = _stat, **options: object) -> os.stat_result:
         note("probe", path)
         return call(path, **options)  # type: ignore[operator]
@@ -93,8 +106,12 @@ def watch(log: str) -> None:
     for file in (file for folder in sys.path for file in glob(f"{escape(folder)}/*.pth")):
         note("read", file)  # says where an editable package is
     sys.addaudithook(hook)
+    sys.meta_path.insert(0, SimpleNamespace(find_spec=find_spec))
     # These raise no audit event, and are behind exists(), is_file() and glob().
     os.stat, os.lstat = probe, partial(probe, call=os.lstat)  # type: ignore[assignment]
+    for able in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
+        if _stat in able:  # shutil asks
+            able.add(probe)
     for module in list(sys.modules.values()):
         note("read", getattr(module, "__dict__", {}).get("__file__"))
 
