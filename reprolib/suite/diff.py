@@ -35,17 +35,26 @@ def _moved(old: Mapping[str, object], new: Mapping[str, object]) -> dict[str, tu
     return {key: pair for key, pair in pairs.items() if _differ(*pair)}
 
 
+def _error(check: Record) -> float:
+    measured, expected, z = (check[key] or 0 for key in ("measured", "expected", "z"))
+    return z and abs((measured - expected) / z)
+
+
 def standard_errors(old: Record, new: Record) -> float | None:
     """How far a check's gap to its oracle moved, in standard errors for two independent runs.
 
     With R replicates, a gap of z standard errors is z σ / √R. So the move is
 
         (z₂ / √R₂ − z₁ / √R₁) / √(1 / R₁ + 1 / R₂).
+
+    Where R is not recorded, a standard error is the gap over z.
     """
     if old.get("z") is None or new.get("z") is None:
         return None
-    a, b = old.get("replicates"), new.get("replicates")
-    a, b = (a**-0.5, b**-0.5) if a and b else (1, 1)
+    if old.get("replicates") and new.get("replicates"):
+        a, b = old["replicates"] ** -0.5, new["replicates"] ** -0.5
+    else:
+        a, b = _error(old) or _error(new) or 1, _error(new) or _error(old) or 1
     return (new["z"] * b - old["z"] * a) / math.hypot(a, b)
 
 

@@ -118,6 +118,14 @@ def test_a_move_between_independent_runs_is_standard_normal():
     assert diff.standard_errors(check(4000), check(4000, 0.2)) > 0.2 / np.sqrt(2 / 4000) - 4
 
 
+def test_a_smaller_error_bar_alone_is_no_move():
+    def check(measured, error):  # far from its oracle, as a control is, and with no replicates
+        return checks.estimate("a", measured, error, 1).to_json()
+
+    assert diff.standard_errors(check(2, 0.2), check(2, 0.05)) == pytest.approx(0, abs=1e-6)
+    assert diff.standard_errors(check(2, 0.4), check(3, 0.3)) == pytest.approx(1 / 0.5)
+
+
 def test_a_diff_names_what_moved(tmp_path, capsys):
     def stored(name, verdict, z, **measurements):
         check = dict(name="mean", control=False, measured=z / 10, expected=0.0, z=z)
