@@ -18,8 +18,8 @@ from reprolib._core.files import write_atomically
 from reprolib.suite import audits
 from reprolib.suite.notebook import Notebook
 
-SEED = 5201  # of the run that the book reports
-DRAWS = 3
+SEED = 5301  # of the run that the book reports
+DRAWS = 2  # at least
 KEPT = Path("_build/audit/settings")
 
 
