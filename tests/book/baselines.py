@@ -37,6 +37,8 @@ CANCELLING = re.compile(
     "|ckme:rate: across the map"
     "|explore:consistency: with summable steps"
 )
+# These are slopes of a risk that has fallen to near rounding, so they are pinned to 2%.
+NEAR_ROUNDING = re.compile("ckme:cor-15: two bumps: .* as a power of log n")
 # The standard errors of the chaotic measurements.
 STANDARD_ERRORS = {
     # From the coverage checks' own standard errors, and the binomial law of 80 fits.
@@ -153,6 +155,7 @@ def record(check, rows):
     def close_to(pinned):
         if close(found, pinned[:3], **allowed).all():
             is_rounding = abs(found[0] - found[1]) < 1e-3 * allowed["atol"]  # and so is its z
+            is_rounding |= found[2] < RELATIVE * abs(found[1]) / 10  # or its whole tolerance is
             return z is None or is_rounding or close(z, pinned[3], 0.01, 0.01)
         earlier = check | dict(zip(NUMBERS, pinned[:3], strict=True))
         tied = close(margin(check), margin(earlier), 1e-3, RELATIVE)
@@ -183,6 +186,9 @@ def check_block(key, check, rows):
         block["measured"] = one_side(measured, tolerances / 50 + 1e-4 * abs(measured))
         block["expected"] = one_side(expected, tolerances / 50 + 1e-4 * abs(expected))
         block["tolerance"] = listed([tolerances.mean()], 0, 1e-3)
+    elif NEAR_ROUNDING.match(key):
+        block["measured"] = listed(measured, 0, 0.02)
+        block["expected"] = one_side(expected, floors(rows))
     elif CHAOTIC.match(key) and check["z"] is not None:
         errors = standard_errors(check, tolerances)
         block["measured"] = in_standard_errors(measured, errors)
