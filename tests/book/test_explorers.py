@@ -56,6 +56,15 @@ def test_fluctuations_take_discrete_noise(noise):
     assert explore("fluctuations", noise=noise, replicates=20)["verdict"] == "confirmed"
 
 
+def test_no_coverage_is_reported_under_the_least_size_tried():
+    """At n = 10 these bands cover 88% of the time, and at n = 16 about 93%."""
+    model = dict(inputs="bernoulli(0.3), poisson(2)", correlation=0.5, target="x1 + sqrt(x2)")
+    model |= dict(noise="mixture(0.9, norm(0, 0.3), 0.1, norm(2, 1))", kernel="gaussian(1)")
+    found = explore("fluctuations", **model, query="[1, 2]", n=10)
+    assert found["verdict"] == "confirmed" and found["n_band"] is not None
+    assert found["band_coverage"] is None
+
+
 def test_a_table_is_the_population(tmp_path):
     rng = np.random.default_rng(0)
     X, y = rng.random((40, 5)), rng.normal(size=40)
@@ -120,6 +129,17 @@ def test_consistency_takes_a_jump_of_many_kernel_widths():
     exact = ckme.expected_error(step, nodes, *rule, noise=0.3, terms=60)[:, 0]
     assert found["verdict"] == "confirmed"
     assert found["integrated_mse"] == pytest.approx(2 * masses @ exact, rel=0.03)
+
+
+@pytest.mark.parametrize("n", [10**7, 10**12])
+def test_consistency_near_a_dip_in_the_noise_has_the_limits_error_or_none(n):
+    """With a flat target, the error tends to v ∫K² / (2∫K − 0.6) / n^0.6."""
+    model = dict(inputs="uniform", target=0, noise=0.3, noise_scale="0.1 + 5*abs(x1 - 0.3)")
+    found = explore("consistency", **model, query=0.31, n=n, replicates=100)
+    v = 1 - (1 + 2 * (0.3 * 0.15) ** 2) ** -0.5
+    limit = v * np.sqrt(np.pi / 2) / (2 * np.sqrt(np.pi) - 0.6) / n**0.6
+    assert found["verdict"] == "confirmed"
+    assert found["mse"] == (pytest.approx(limit, rel=0.05) if limit > 1e-8 else None)
 
 
 def test_saturation_gives_the_chapters_threshold():

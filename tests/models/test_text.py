@@ -27,6 +27,11 @@ def test_a_formula_equals_its_numpy():
     assert models.Formula(3, dim=2)(X).shape == (4, 5)
 
 
+def test_equality_picks_out_a_value_of_a_discrete_input():
+    x = models.law("poisson(3)").quantile([0.01, 0.1, 0.3, 0.5])
+    assert list(models.Formula("(x1 == 2) + 10*(x1 != 0)", 1)(x[:, None])) == [0, 10, 11, 10]
+
+
 def test_operators_are_expanded():
     def components(text):
         return Operator(models.operator(text, 2)).components(2)
