@@ -49,6 +49,8 @@ class Law:
             raise ValueError("SciPy's distribution function for this law is too slow to use")
         if np.isnan(self.support).any() or not np.isfinite(self._knots[0]).all():
             raise ValueError("these arguments give no law that can be tabulated")
+        if len(x := self._knots[0]) == 2:  # one atom: SciPy gives the support of its whole family
+            self.support = float(x[0]), float(x[1])
 
     @property
     def parts(self) -> list[tuple[float, "Law"]]:

@@ -42,3 +42,8 @@ def test_draws_from_a_discrete_law_have_its_atoms_and_masses(text):
     law = models.law(text)
     atoms, counts = np.unique(law.draw(np.random.default_rng(0), 20_000), return_counts=True)
     np.testing.assert_allclose(counts / 20_000, law.distribution.pmf(atoms), atol=0.015)
+
+
+@pytest.mark.parametrize("text", ["bernoulli(0, loc=0.5)", "binom(3, 1, loc=-2.5)"])
+def test_a_sure_value_is_its_own_support(text):
+    assert models.law(text).support == (0.5, 0.5)

@@ -100,7 +100,7 @@ def pieces(law: Law) -> list[Piece]:
 def _endless(law: Law) -> list[Law]:
     """The parts that have infinitely many atoms."""
     parts = (part for _, part in law.parts if part.discrete)
-    return [part for part in parts if part.support[1] == np.inf and part.sd > 0]
+    return [part for part in parts if part.support[1] == np.inf]
 
 
 def atoms_exponent(law: Law, alpha: float) -> float:
