@@ -44,10 +44,11 @@ STANDARD_ERRORS = {
     # From the coverage checks' own standard errors, and the binomial law of 80 fits.
     "clt/boosting_bands": {"pointwise": 0.0031, "simultaneous": 0.015},
     # The upper 95% limit of the spread of five runs, with draws flipped by 0.01% noise in y.
+    # The width is given the RMSE's relative error.
     "apply/boosting_effects": {
         "rmse_boosting": 0.0075,
         "std_error_over_bootstrap": 0.039,
-        "observation_width": 0.0075,
+        "observation_width": 0.033,
         "observation_coverage": 0.0016,
     },
     # Tuning ends elsewhere when rounding changes. The search for the diffusivity stops within
@@ -57,7 +58,15 @@ STANDARD_ERRORS = {
         "likeliest_diffusivity": 0.00025,
         "coverage": 0.01,
         "coverage_with_wrong_equation": 0.02,
+        "poisson_digits": 0.15,  # 0.4 apart on two processors
+        "darcy_digits": 0.15,
     },
+    # A row on its limit falls inside or outside by rounding, so a coverage is given one row or so.
+    # The embedding's quantiles are rows' targets, and one can give way to the next.
+    "apply/flow_regression": {"observation_coverage": 0.001},
+    "apply/piks_gradients": {"observation_coverage": 0.001},
+    "apply/ckme_curves": {"observation_coverage": 0.005, "observation_width": 0.01},
+    "apply/ckme_globe": {"observation_coverage": 0.0005, "observation_width": 0.5},
 }
 REACH = 4  # the standard errors by which a chaotic number may move
 RELATIVE = 1e-5  # the share of itself by which any other compared value may move
