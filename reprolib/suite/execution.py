@@ -1,6 +1,7 @@
 """Execute notebooks side by side, each in a kernel of this environment."""
 
 import ast
+import asyncio
 import contextlib
 import logging
 import os
@@ -137,7 +138,7 @@ def _execute(
             lines[:] = log.read_text().split("\n")[:-1] if log.exists() else []
 
         try:
-            NotebookClient(
+            client = NotebookClient(
                 node,
                 kernel_name="python3",
                 kernel_manager_class=kernel_manager(
@@ -150,7 +151,8 @@ def _execute(
                 force_raise_errors=True,
                 on_cell_start=lambda **_: bar.update(),
                 on_cell_executed=keep_log,
-            ).execute()
+            )
+            asyncio.run(client.async_execute())  # execute() would leave its event loop open
         except CellExecutionError as raised:
             error = {"ename": raised.ename, "evalue": raised.evalue}
         except Exception as died:  # killed or silent, most often for want of memory

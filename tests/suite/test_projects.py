@@ -201,7 +201,7 @@ def test_a_kernel_that_falls_silent_fails_only_its_own_notebook(monkeypatch, cap
     def fall_silent(client):
         raise CellTimeoutError(f"no output for {client.iopub_timeout} s")
 
-    monkeypatch.setattr(execution.NotebookClient, "execute", fall_silent)
+    monkeypatch.setattr(execution.NotebookClient, "async_execute", fall_silent)
     assert main(["run", *HERE]) == 1
     assert "300 s" in results.errors(results.read(Path("_build/results.json")))["maximum"]
     assert "traceback: _build/notebooks/maximum.ipynb" in capsys.readouterr().err
