@@ -59,6 +59,20 @@ def serial_undated(rng: np.random.Generator) -> Pair:
     return table.drop(columns="date"), new.drop(columns="date")
 
 
+def seasonal(rng: np.random.Generator) -> Pair:
+    """Weeks with a yearly season, or days with a quiet weekend, on a trend or not. Then 40 more."""
+    (frame, signal), weekly = _inputs(rng, ROWS + 40), rng.random() < 0.5
+    days = np.arange(len(frame)) * (7 if weekly else 1)
+    season = np.sin(2 * np.pi * (days / 365.25 + rng.random())) if weekly else days % 7 < 5
+    y = (
+        signal
+        + 2 * season
+        + rng.choice([0, 1]) * days / days[-1]
+        + 0.3 * rng.normal(size=len(days))
+    )
+    return _cut(frame.assign(date=pd.Timestamp("2015-01-05") + pd.to_timedelta(days, "D")), y)
+
+
 def sorted_and_numbered(rng: np.random.Generator) -> Pair:
     table, new = independent(rng)
     table, count = table.sort_values("y"), np.arange(ROWS) + 1
@@ -91,6 +105,7 @@ KINDS = {
     "grouped, without labels": grouped_unlabelled,
     "serial": serial,
     "serial, without dates": serial_undated,
+    "seasonal": seasonal,
     "sorted, with a running number": sorted_and_numbered,
     "one noisy category": noisy_category,
     "skewed": skewed,

@@ -37,6 +37,11 @@ def is_identifier(column: Column) -> bool:
     return bool(distinct == len(x) > np.ptp(x) / 2 or counts_groups or ID.fullmatch(column.name))
 
 
+def is_time(column: Column) -> bool:
+    """Whether it holds dates, or numbers under a name such as ``week``."""
+    return bool(column.dates or (_TIME.fullmatch(column.name) and not column.categories))
+
+
 def _likeness(errors: np.ndarray, labels: np.ndarray, smooth: bool = False) -> float:
     """The correlation of errors within a label, by analysis of variance; 0 if it may be chance.
 
@@ -73,10 +78,11 @@ def find_dependence(
     n, columns = len(y), [c for c in others + inputs if np.ptp(c.values)]
     numbers = [c for c in columns if not (c.categories or c.dates or is_identifier(c))]
     labels = {c: codes(c.values) for c in columns}
-    clocks = [c for c in numbers if _TIME.fullmatch(c.name) and _is_sorted(c.values, 0)]
+    clocks = [c for c in numbers if is_time(c) and _is_sorted(c.values, 0)]
     clocks += [c for c in columns if c.dates or (c not in numbers and labels[c].max() == n - 1)]
     clocks.append(Column("the order of rows", np.arange(n)))
-    X = np.hstack([np.zeros((n, 1)), *(c.encode(c.values) for c in inputs if c not in clocks)])
+    parts = (c.encode(c.values)[:, int(c in clocks) :] for c in inputs)  # a clock's seasons stay
+    X = np.hstack([np.zeros((n, 1)), *parts])
     # An input with few values may take them all again, unless another input goes with it.
     patterns = [pd.factorize(c.values)[0].tobytes() for c in numbers]
     twins = [c for c, key in zip(numbers, patterns, strict=True) if patterns.count(key) > 1]
@@ -88,8 +94,7 @@ def find_dependence(
     for c in clocks if times else []:  # runs of five rows are labels, unless sorting made the order
         order = np.lexsort((np.random.default_rng(0).random(n), c.values))
         keyed = any(_is_sorted(o.values[order], but_for) for o, but_for in keys.items())
-        is_time = c.dates or _TIME.fullmatch(c.name)
-        if not c.categories and (is_time or not (keyed or _is_sorted(y[order], 0.1))):
+        if not c.categories and (is_time(c) or not (keyed or _is_sorted(y[order], 0.1))):
             runs = np.cumsum(np.diff(units[order], prepend=-1) != 0) - 1
             labels[c], candidates = (runs // 5)[order.argsort()], [*candidates, c]
     named = [c for c in candidates if c.dates or c not in numbers + clocks]

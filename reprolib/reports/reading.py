@@ -18,6 +18,7 @@ from python_calamine import CalamineError
 
 from reprolib._core.memory import require_memory
 from reprolib.checks.display import literal
+from reprolib.reports.seasons import waves
 
 MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
 SEPARATORS = "\t;,|"  # a tie goes to the first, since commas also occur in names and numbers
@@ -184,6 +185,7 @@ class Column:
     dates: str = ""  #: the cells' format, if the numbers are days since 1970
     missing: tuple[str, ...] = MISSING
     currency: str = ""  #: the sign that the cells bear, if any
+    periods: tuple[float, ...] = ()  #: of the target's seasons along it
 
     def take(self, rows: np.ndarray) -> "Column":
         """These rows, with only the categories that occur in them. Gaps become −1."""
@@ -194,9 +196,10 @@ class Column:
         return replace(self, values=codes.astype(float), categories=categories)
 
     def encode(self, values: np.ndarray) -> np.ndarray:
-        """One column for numbers or two categories, and otherwise one indicator for each."""
-        count = len(self.categories)
-        return values[:, None] if count <= 2 else 1.0 * (values[:, None] == np.arange(count))
+        """The numbers with their seasons, or an indicator for each of over two categories."""
+        if len(self.categories) > 2:
+            return 1.0 * (values[:, None] == np.arange(len(self.categories)))
+        return np.c_[values, waves(values, self.periods)]
 
     def read(self, cells: pd.Series, decimal: str) -> tuple[np.ndarray, dict[int, str]]:
         """The value of each cell, and what is wrong with those that mean nothing, by row."""
@@ -220,7 +223,9 @@ class Column:
 
     def described(self) -> str:
         parts = [f"{literal(c)} ({sum(self.values == k):,})" for k, c in enumerate(self.categories)]
-        return literal(self.name) + f", with categories {shortened(parts, ', ')}" * bool(parts)
+        text = literal(self.name) + f", with categories {shortened(parts, ', ')}" * bool(parts)
+        periods = " and ".join(f"{each:.4g}" for each in self.periods) + " days" * bool(self.dates)
+        return text + f", along which the target repeats every {periods}" * bool(self.periods)
 
 
 def _date_format(cells: pd.Series, order: str) -> str:

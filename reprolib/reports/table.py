@@ -16,8 +16,16 @@ from reprolib._core.validation import check_choice
 from reprolib.checks.display import literal
 from reprolib.checks.parameters import TextFromNumber
 from reprolib.reports import reading
-from reprolib.reports.dependence import ID, codes, find_dependence, input_groups, is_identifier
+from reprolib.reports.dependence import (
+    ID,
+    codes,
+    find_dependence,
+    input_groups,
+    is_identifier,
+    is_time,
+)
 from reprolib.reports.reading import Column, TableError, loose, require, shortened, tidy
+from reprolib.reports.seasons import find_periods
 
 _SHIPPED = {"penguins": ("sex", ""), "tecator": ("fat", "x_001..x_100")}  # target and inputs
 
@@ -213,7 +221,8 @@ def load_table(
         except TableError:  # a column that nobody asked for may hold anything
             if name in asked:
                 raise
-    labels = {name: " (an identifier)" for name, column in columns.items() if is_identifier(column)}
+    clocks = [name for name, c in columns.items() if is_time(c) or name == keys.get("time")]
+    labels = {k: " (an identifier)" for k in columns.keys() - clocks if is_identifier(columns[k])}
     chosen = [name for name in chosen if features or name not in labels]
     if gradients == "":
         slopes = [_find(names, f"d_{name}", "gradients") for name in chosen]
@@ -235,6 +244,9 @@ def load_table(
     require(complete.sum() >= 20, f"A report needs 20 rows, and {path.name!r} has {left}.")
     kept = {name: column.take(complete) for name, column in columns.items()}
     inputs, response = [kept[name] for name in chosen], _as_target(kept[outcome], task)
+    for j, column in enumerate(inputs):
+        if encode_text and column.name in clocks:
+            inputs[j] = replace(column, periods=find_periods(column.values, response.values))
     require(any(np.ptp(c.values) for c in inputs), "No input varies. Name others in features.")
     assumed += ["numbers have a decimal comma"] * (mark == "," and not decimal)
     assumed += [f"row {row} holds totals, and is left out" for row in sheet.index.drop(cells.index)]
