@@ -15,11 +15,11 @@ from reprolib import (
     KernelFlowRegressor,
     use_backend,
 )
+from reprolib._core.evidence import Posterior
 from reprolib._core.integrate import rk4
 from reprolib._core.sample import Sample
 from reprolib.flow import SmallSampleWarning, leave_one_out
 from reprolib.flow.basis import Design
-from reprolib.flow.evidence import Posterior
 from reprolib.kernels import Matern
 
 FLOWS = [KernelFlowRegressor, KernelFlowClassifier]

@@ -9,7 +9,7 @@ from reprolib.flow.basis import Design
 from reprolib.flow.uncertainty import Linearisation
 from reprolib.losses import Loss
 
-HIDDEN = 0.5, 2.0  # a and b below, calibrated on seed 1 of ``python -m benchmarks truth``
+HIDDEN = 2.8, 5.6  # a and b below, calibrated on ``python -m benchmarks truth``
 
 
 @record
@@ -18,8 +18,8 @@ class Bias(NamedTuple):
 
     - **What it has not fitted yet.** If the true weights are independent with the variance
       ``prior``, the flow leaves ``remainder`` times them, and all that is outside its span.
-    - **What the tuning could not see.** An effect with a mean square near σ² / √n passes for
-      noise of variance σ². So ``hidden`` is (a + b u log 2p) σ² / √n, which is larger with many
+    - **What the tuning could not see.** Noise of variance σ² hides a simple effect of mean square
+      σ² / n, and any of σ² / √n. So ``hidden`` is (a + b u log 2p) σ² / n^¾, larger with many
       inputs p, and where a large share u of the target's variance is unexplained. It also holds
       any signal that Mallows' Cₚ still finds in the residuals, as after too short a time.
     - **What lies beyond the data.** For each width outside an input's range, the truth may move
@@ -46,7 +46,7 @@ class Bias(NamedTuple):
         left = gradient**2 / (design.spectrum + 1e-12 * design.spectrum[-1])
         plain = max(float((left[::-1] - 2 * square / sample.effective_units).cumsum().max()), 0)
         curvature = max(float((design.mass * loss.curvature(scores)).mean()), 1e-10)
-        hidden = (share * square / math.sqrt(sample.effective_units) + plain) / curvature**2
+        hidden = (share * square / sample.effective_units**0.75 + plain) / curvature**2
         return cls(prior, to_host(flow.remainder), hidden, float(scores.max() - scores.min()))
 
     def mean_square(self, unfitted: Array, overshoot: Array) -> Array:

@@ -14,6 +14,7 @@ from reprolib._core.backend import Array, chunks, like, namespace, to_device, to
 from reprolib._core.bands import Band
 from reprolib._core.inputs import InputMap, far_from, report_far
 from reprolib._core.memory import require_memory
+from reprolib._core.metric import spread_order
 from reprolib._core.mixins import HostScoreMixin, TwoClassMixin
 from reprolib._core.sample import Sample
 from reprolib._core.stored import Stored
@@ -21,7 +22,6 @@ from reprolib._core.validation import check_choice, check_count, check_number, i
 from reprolib.flow import tuning, uncertainty
 from reprolib.flow.basis import Design
 from reprolib.flow.bias import Bias
-from reprolib.flow.metric import choose_kernel
 from reprolib.flow.solvers import solve_logistic, solve_squared
 from reprolib.kernels import Kernel
 from reprolib.losses import Logistic, Loss, Squared
@@ -100,7 +100,9 @@ class KernelFlow(Stored, BaseEstimator):
         self._inputs = columns if standardize else columns.in_own_units(hold=False)
         if is_auto(self.kernel):
             sparsity = 1 if logistic else 2  # a firmer prior would drown what little labels say
-            self.kernel_, self._inputs = choose_kernel(sample, columns, sparsity, standardize)
+            self.kernel_, self._inputs = tuning.choose_kernel(
+                sample, columns, sparsity, standardize
+            )
         Z = self._inputs.z_scores(sample.X)
         self._range, sample = (Z.min(0), Z.max(0)), replace(sample, X=self._inputs(sample.X))
         offset = float(self._loss.link(np.array(sample.mean))) if standardize else 0.0
@@ -135,7 +137,7 @@ class KernelFlow(Stored, BaseEstimator):
             location, self._unit = map(float, validation.location_and_scale(sample.y, sample.mass))
             self._origin = location if self.standardize else 0.0
         sample = replace(sample, y=(sample.y - self._origin) / self._unit)
-        return sample[tuning.spread_order(sample)]
+        return sample[spread_order(sample)]
 
     def coordinates(self, X: ArrayLike) -> Array:
         """The points (q, p) at which ``kernel_`` sees the rows of ``X`` (q, p)."""

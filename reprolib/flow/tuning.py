@@ -1,36 +1,45 @@
-"""The order of the rows, and the rule behind ``time="auto"``.
+"""The rules behind ``kernel="auto"`` and ``time="auto"``.
 
 The time has the least leave-one-out deviance of a matching ridge fit, plus that fit's degrees of
 freedom: the kernel was chosen on the same rows, so the deviance alone favours long times.
 """
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from reprolib._core.backend import namespace, to_host
+from reprolib._core.inputs import InputMap
+from reprolib._core.metric import choose_ramps
 from reprolib._core.sample import Sample
 from reprolib.flow.basis import Design
 from reprolib.flow.leave_one_out import LOG_2, ridge_newton_step, ridge_residuals
+from reprolib.kernels import Matern
 from reprolib.losses import WeightedLogistic
 
+LONG = 100  # times the rows: a time by which a row on its own is all but interpolated
 PATIENCE = 3  # doublings of the time without a better score
 
 
-def spread_order(sample: Sample) -> np.ndarray:
-    """A row order, independent of the given one, in which every prefix is representative.
+def choose_kernel(
+    sample: Sample, columns: InputMap, sparsity: float, bend: bool
+) -> tuple[Matern, InputMap]:
+    """The kernel for rows in a spread order, which the map ``columns`` standardises.
 
-    The sorted rows are visited in golden-ratio strides, which avoid aliasing with a grid. A heavy
-    row comes sooner, in proportion to its mass, and so does one with a rare level of some input.
+    With ``bend``, the kernel acts on the map that is returned, and otherwise on the raw inputs.
     """
-    places = np.arange(len(sample.y))
-    strides = np.argsort(places * (np.sqrt(5) - 1) / 2 % 1)
-    order = np.lexsort((sample.y, *sample.X.T))[np.argsort(strides)]
-    rarity = np.ones(len(places))
-    for column in sample.X.T:
-        _, level, counts = np.unique(column, return_inverse=True, return_counts=True)
-        rarity = np.maximum(rarity, counts.mean() / counts[level])
-    return order[np.argsort((places + 0.5) / (sample.mass * np.sqrt(rarity))[order])]
+    (ramps, weights), p = choose_ramps(sample, columns, sparsity, bend), sample.X.shape[1]
+    totals = np.bincount([ramp.column for ramp in ramps], weights)
+    if not bend:
+        return Matern(2.5, columns.scale / totals), columns.in_own_units()
+    bends = []
+    for j, total in enumerate(totals):
+        own = [k for k in range(p, len(ramps)) if ramps[k].column == j]
+        knots = np.unique(np.concatenate([[0.0], *(ramps[k].knots for k in own)]))
+        images = sum((weights[k] * np.interp(knots, *ramps[k][1:]) for k in own), 0 * knots)
+        bends.append((knots, images / total))
+    return Matern(2.5, 1 / totals), replace(columns, bends=bends, slope=weights[:p] / totals)
 
 
 def _degrees_of_freedom(design: Design, times: np.ndarray, curvature: float) -> np.ndarray:
@@ -39,16 +48,17 @@ def _degrees_of_freedom(design: Design, times: np.ndarray, curvature: float) -> 
 
 
 def squared_time(design: Design) -> float:
-    """The time for squared loss, where a row of leverage h has a variance of σ² / (1 − h).
+    """The time for squared loss. A row counts by (1 − h)², for its leverage h at one long time.
 
-    A wild row has a leverage near 1, so its error says little.
+    So a wild row, whose leverage is near 1, says little. A leverage that moved with the time would
+    let the flow hide its noisiest rows by interpolating them.
     """
     xp, n = namespace(design.y), len(design.y)
     doublings = np.arange(-3, min(24 + math.log2(n), 36), 1 if design.sample.grouped else 0.5)
     times = 2.0**doublings / design.basis.kernel.variance
     residuals, _, precisions = ridge_residuals(design.least_squares(), times)
-    noise = xp.maximum((precisions * residuals**2).mean(axis=0), 1e-300)
-    deviances = to_host(n * xp.log(noise) - xp.log(precisions).sum(axis=0))
+    counted = precisions[:, int(abs(doublings - math.log2(LONG * n)).argmin())] ** 2
+    deviances = to_host(n * xp.log(xp.maximum(counted @ residuals**2, 1e-300)))
     return float(times[(deviances + _degrees_of_freedom(design, times, 1)).argmin()])
 
 

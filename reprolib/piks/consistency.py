@@ -40,7 +40,7 @@ def require_agreement(
     alone, slopes = Problem([values]), slopes.select(rows)
     alone = alone.select(tuning.subsample(alone, tuning.SEARCH_SIZE, rng))
     with use_backend("numpy"):
-        _, fit = tuning.search([Matern(4.5, "auto")], [View(alone, spread, {})], rng)
+        _, fit = tuning.search([Matern(4.5, "auto")], [View(alone, {}, spread)], rng)
         implied, m = fit.mean().evaluate(slopes.functionals), len(rows)
         doubt = fit.widened(fit.covariance(*[slopes.functionals] * 2), 0.0)
     for j, (mu, d) in enumerate(zip(implied, slopes.values.T, strict=True)):

@@ -38,8 +38,9 @@ class View(NamedTuple):
     """A problem in some coordinates."""
 
     problem: Problem
-    spread: np.ndarray  # of each input
     probes: dict[int, Group]  # known equations between their points, by the numbers of their groups
+    spread: np.ndarray  # of each input
+    guess: np.ndarray | None = None  # of the length scales
 
 
 class Criterion:
@@ -52,7 +53,7 @@ class Criterion:
     """
 
     def __init__(self, kernel: AnyKernel, view: View, rows: Sequence[np.ndarray | slice]) -> None:
-        self.kernel, (self.problem, self.spread, between) = kernel, view
+        self.kernel, (self.problem, between, self.spread, self.guess) = kernel, view
         problem, groups = view.problem, view.problem.select(rows).groups
         self.lengths = len(self.spread) if is_auto(getattr(kernel, "length_scale", None)) else 0
         self.lengths = 1 if self.lengths > MOST_LENGTHS else self.lengths

@@ -59,7 +59,8 @@ class PIKSRegressor(Stored, HostScoreMixin, RegressorMixin, BaseEstimator):
     standardize : bool
         Centre y and scale each input, with the operators and their data to match. Length scales are
         then in standard deviations, less any wild values. A periodic kernel keeps its inputs. With
-        values alone, the ``"auto"`` kernel may take the logarithm of skewed inputs.
+        values alone, the ``"auto"`` kernel may take the logarithm of skewed inputs and, if there
+        is no ``operator``, may let u jump along an input.
     random_state : int, Generator or None
         Draws the sample on which large data are tuned, and the candidates for centres.
     schedule : PaperSchedule, optional
@@ -130,10 +131,6 @@ class PIKSRegressor(Stored, HostScoreMixin, RegressorMixin, BaseEstimator):
         self.kernel_, self.ridge_ = tuned.kernel, tuned.problem.ridge
         self.derivative_weight_ = weights.get("derivatives", 0.0)
         self.observation_weights_ = tuple(weights.get(name, 0.0) for name in named)
-        self.solver_, self.n_centers_, self.centers_ = "exact", None, None
-        if tuned.centers is not None:
-            self.solver_, self.n_centers_ = "nystrom", len(tuned.centers)
-            self.centers_ = self._scaling.restored(tuned.centers)
         return self
 
     def predict(self, X: ArrayLike, return_std: bool = False) -> Array | tuple[Array, ...]:
@@ -251,26 +248,18 @@ class PIKSRegressor(Stored, HostScoreMixin, RegressorMixin, BaseEstimator):
             ridge = check_number("ridge", self.ridge, above=0)
         return ridge, given.check_weight("derivative_weight", self.derivative_weight, weight)
 
-    def _units(self, problem: Problem) -> list[tuple[Scaling, np.ndarray]]:
-        """The units to choose from, each with the inputs' spread in them.
-
-        A tuned kernel ignores constant columns in any units. On values alone it may take logs.
-        """
+    def _units(self, problem: Problem) -> list[tuning.Units]:
+        """The units to choose from. A tuned kernel ignores constant columns in any units."""
         standard, periodic = standard_inputs(problem), isinstance(self.kernel, PeriodicMatern)
         if not check_flag("standardize", self.standardize):
             held = replace(UNCHANGED, constants=standard.constants)
-            return [
-                (Scaling(held if is_auto(self.kernel) else UNCHANGED), np.asarray(standard.scale))
-            ]
+            scaling = Scaling(held if is_auto(self.kernel) else UNCHANGED)
+            return [(scaling, np.asarray(standard.scale), None)]
         scaling = Scaling.standardising(problem, UNCHANGED if periodic else standard)
-        units = [(scaling, np.divide(standard.scale, scaling.inputs.scale))]
-        if is_auto(self.kernel) and not any(
-            order(g.functionals.components) for g in problem.groups
-        ):
-            logged = scaling.with_logs(problem.points())
-            spread = np.arcsinh(logged.inputs(problem.points())).std(axis=0)
-            units += [(logged, np.where(logged.logs, spread, 1))] * bool(np.any(logged.logs))
-        return units
+        (first, *others), p = problem.groups, problem.points().shape[1]
+        if is_auto(self.kernel) and not others and first.functionals.components == identity(p):
+            return list(tuning.bent_units(scaling, first, with_steps=self.operator is None))
+        return [(scaling, np.divide(standard.scale, scaling.inputs.scale), None)]
 
     def _solve(self, names: list[str], problem: Problem) -> None:
         """Standardise, tune and solve, and check that the groups agree."""
@@ -281,17 +270,25 @@ class PIKSRegressor(Stored, HostScoreMixin, RegressorMixin, BaseEstimator):
         views = [
             View(
                 problem.over(map(each.group, problem.groups)),
-                spread,
                 {i: each.group(g) for i, g in probes.items()},
+                spread,
+                guess,
             )
-            for each, spread in units
+            for each, spread, guess in units
         ]
         chosen, tuned = tuning.search(kernels, views, rng)
-        self._scaling, (scaled, spread, probes) = units[chosen][0], views[chosen]
+        self._scaling, (scaled, probes, spread, _) = units[chosen][0], views[chosen]
         if names[:2] == ["y", "derivatives"] and (self.standardize or tuned.repeats):
             require_agreement(scaled.groups[0], scaled.groups[1], spread, rng)
+        self.solver_, self.n_centers_, self.centers_ = "exact", None, None
         if count:
-            tuned = tuning.with_centers(tuned, scaled, count, rng)
+            rows = tuning.choose_centers(tuned, count, rng)
+            self.solver_, self.n_centers_, self.centers_ = (
+                "nystrom",
+                len(rows),
+                problem.points()[rows],
+            )
+            tuned = tuning.with_centers(tuned, scaled, scaled.points()[rows], rng)
         self._posterior, self._solution = tuned, tuned.mean()
         if not np.isfinite(self._solution.coefficients).all():
             raise ValueError("the solution overflows: raise ridge, or use standardize=True")

@@ -36,7 +36,7 @@ from reprolib.piks.gram import (
 from reprolib.piks.problem import Functionals, Problem, values_at
 
 FINAL_SIZE = 1000  # the most unknowns that the tuning sees
-FAINT = 30  # N rows can hide a signal with this many times the noise's variance, over N
+FAINT = 22  # N rows can hide a signal with this many times the noise's variance, over N
 EXACT = 1e-8  # a tuned noise below this share of its group's variance is none
 
 
@@ -210,14 +210,24 @@ class Posterior:
         σ² is the larger of its likeliest values for all the targets, and for the measurements.
         Many exact zeros would shrink the first. After tuning, the posterior is doubled, as the
         kernel was chosen to suit the data. A signal too faint to have been seen is added to it.
-        That shrinks more slowly once the data outnumber the tuning's sample.
+        That is larger if the fit explains little, and shrinks more slowly once the data outnumber
+        the tuning's sample.
         """
         amplitude = max(self._evidence[0] / self.problem.unknowns, self._measurements[0])
         if not self.repeats:
             return amplitude * covariance
         noise = min(self._noise_shares, key=lambda share: share or math.inf)
         count = self.problem.unknowns / self.repeats
-        faint = FAINT * noise / self.repeats / min(count, math.sqrt(count * FINAL_SIZE))
+        first = self.problem.groups[0]
+        lost = amplitude * len(first.points) * self.problem.ridge / first.weight
+        lost = min(lost / (first.values.var() + 1e-300), 1)  # the share that is taken for noise
+        faint = (
+            FAINT
+            * (1 + 2 * lost**6)
+            * noise
+            / self.repeats
+            / min(count, math.sqrt(count * FINAL_SIZE))
+        )
         return self.repeats * amplitude * (2 * covariance + faint * prior)
 
     def std(self, query: Functionals) -> Array:

@@ -16,7 +16,9 @@ from threadpoolctl import threadpool_limits
 
 from reprolib._core.backend import use_backend
 from reprolib._core.evidence import descend
+from reprolib._core.inputs import InputMap
 from reprolib._core.memory import require_memory
+from reprolib._core.metric import choose_ramps, spread_order
 from reprolib._core.sample import Sample
 from reprolib._core.validation import check_choice, check_count, is_auto, location_and_scale
 from reprolib.kernels import AnyKernel, Gaussian, Matern, PeriodicMatern
@@ -26,9 +28,11 @@ from reprolib.piks.gram import prior_variance
 from reprolib.piks.iterative import farthest_points
 from reprolib.piks.posterior import FINAL_SIZE, FeatureSpace, Posterior, require_exact_memory
 from reprolib.piks.problem import Group, Problem
+from reprolib.piks.units import Scaling
 
 EXACT_LIMIT = 8000  # unknowns; beyond it, solver="auto" is Nyström's
 SEARCH_SIZE = 300  # unknowns in the first stage of the search
+Units = tuple[Scaling, np.ndarray, np.ndarray | None]  # with the last two fields of a View
 Option = tuple[float, int, Criterion, np.ndarray]  # a value, a view, its criterion and θ
 NOISES = 1e-8, 1e-4, 1e-2, 2.0  # at the starts, over a group's prior variance
 
@@ -73,6 +77,26 @@ def count_centers(solver: object, n_centers: object, kernel: object, problem: Pr
     return count
 
 
+def bent_units(scaling: Scaling, values: Group, with_steps: bool) -> Iterator[Units]:
+    """For values alone: the units with and without logarithms.
+
+    Kernel flow's search guesses their length scales and, ``with_steps``, opens a gap where u jumps.
+    """
+    values = values.select(_distinct(values))
+    sample = Sample.of(values.points, scaling.group(values).values[:, 0])
+    columns, logged = InputMap.standardising(sample.X), scaling.with_logs(sample.X)
+    ramps, weights = choose_ramps(sample[spread_order(sample)], columns, 2, bend=True)
+    owners = np.array([ramp.column for ramp in ramps])
+    jumps = weights * [with_steps and ramp.is_step for ramp in ramps]
+    slopes, (steps,) = np.bincount(owners, weights - jumps), jumps.nonzero()
+    places = [(columns.centre + columns.scale * ramps[k].knots[0])[owners[k]] for k in steps]
+    for each in [scaling, logged][: 1 + bool(np.any(logged.logs))]:
+        spread = np.where(each.logs, each.group(values).points.std(axis=0), 1)
+        gaps = jumps * (spread / slopes)[owners]
+        each = each._replace(steps=tuple(zip(owners[steps], places, gaps[steps], strict=True)))
+        yield each, spread + np.bincount(owners, gaps) / 2, spread / slopes
+
+
 def search(
     kernels: list[AnyKernel], views: list[View], rng: np.random.Generator
 ) -> tuple[int, Posterior]:
@@ -115,39 +139,53 @@ def _descend(criterion: Criterion, theta: np.ndarray, steps: int) -> np.ndarray:
 
 
 def _starts(criterion: Criterion) -> list[np.ndarray]:
-    """Families of θ: with equal length scales, and with a short one for a single input.
-
-    The second finds a season, or detail within a cluster. It tries the inputs along which the first
-    group's values change least from one row to the next, down to the gaps between those rows.
-    """
-    p, free, first = criterion.lengths, int(criterion.free.sum()), criterion.sample.groups[0]
+    """Families of θ: with equal length scales, and with the guessed ones or one that is short."""
+    p, free = criterion.lengths, int(criterion.free.sum())
     reach, repeats = math.sqrt(len(criterion.spread)), [p, 1, free - 1][: 1 + min(free, 2)]
     lengths = reach * np.array([0.1, 0.3, 1, 3] if p else [1])
     grid = itertools.product(lengths, *[NOISES] * min(free, 2))  # the later noises move together
-    equal, short = [np.repeat(point, repeats) for point in grid], []
+    equal = [np.repeat(point, repeats) for point in grid]
+    if criterion.guess is not None and p == len(criterion.guess):
+        others = [np.r_[criterion.guess / criterion.spread, [noise] * free] for noise in NOISES]
+    else:
+        others = [np.r_[scales, [NOISES[-1]] * free] for scales in _one_short(criterion, 3 * reach)]
+    return [np.log(each).clip(*np.transpose(criterion.bounds)) for each in (equal, others) if each]
+
+
+def _one_short(criterion: Criterion, long: float) -> Iterator[np.ndarray]:
+    """Length scales that find a season, or detail within a cluster.
+
+    They try the inputs along which the first group's values change least from one row to the next,
+    down to the gaps between those rows.
+    """
+    p, first = criterion.lengths, criterion.sample.groups[0]
     jumps = (np.diff(first.values[first.points.argsort(0, "stable"), 0], axis=0) ** 2).sum(axis=0)
     for j in jumps.argsort(kind="stable")[: 4 * (p > 1)]:
         gaps = np.diff(np.unique(first.points[:, j])) / criterion.spread[j]
         gap = np.quantile(gaps, 0.25) if len(gaps) else 1
         for length in [1, *(x for x in 3.0 ** -np.arange(1, 7) if x > 5 * gap)]:
-            short.append(np.r_[np.where(np.arange(p) == j, length, 3 * reach), [NOISES[-1]] * free])
-    return [np.log(each).clip(*np.transpose(criterion.bounds)) for each in (equal, short) if each]
+            yield np.where(np.arange(p) == j, length, long)
+
+
+def choose_centers(tuned: Posterior, count: int, rng: np.random.Generator) -> np.ndarray:
+    """The rows of Nyström's centres: the most widely spread of a sample, in length scales."""
+    points = tuned.problem.points()
+    rows = np.lexsort(points.T[::-1])  # so that the order of the rows does not matter
+    if len(rows) > 20 * count:
+        rows = rows[rng.choice(len(rows), 20 * count, replace=False)]
+    return rows[farthest_points(points[rows] / tuned.kernel.scales(points.shape[1]), count)]
 
 
 def with_centers(
-    tuned: Posterior, given: Problem, count: int, rng: np.random.Generator
+    tuned: Posterior, given: Problem, centers: np.ndarray, rng: np.random.Generator
 ) -> Posterior:
-    """Add Nyström centres: the most widely spread of a sample of the points, in length scales.
+    """Confine the fit to the span of Nyström's centres.
 
     Each noise that was not ``given`` rises by the variance that they cannot represent. Otherwise
     many derivatives, which the centres fit only roughly, outweigh the values. That error is
     systematic, so it averages out over the centres and not over all m points.
     """
-    kernel, problem, points = tuned.kernel, tuned.problem, given.points()
-    points = points[np.lexsort(points.T[::-1])]  # so that the order of the rows does not matter
-    if len(points) > 20 * count:
-        points = points[rng.choice(len(points), 20 * count, replace=False)]
-    centers = points[farthest_points(points / kernel.scales(points.shape[1]), count)]
+    kernel, problem = tuned.kernel, tuned.problem
     free, ridge, weights = ~np.isfinite(given.weights), problem.ridge, problem.weights
     if not (math.isnan(given.ridge) or free.any()):
         return replace(tuned, centers=centers)

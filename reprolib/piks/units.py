@@ -57,6 +57,7 @@ class Scaling(NamedTuple):
     size: float = 1.0
     normalise: bool = False
     logs: np.ndarray | bool = False  # the inputs that then pass through asinh
+    steps: tuple[tuple[int, float, float], ...] = ()  # an input, a value, and the gap opened there
 
     @classmethod
     def standardising(cls, problem: Problem, inputs: InputMap) -> "Scaling":
@@ -78,11 +79,6 @@ class Scaling(NamedTuple):
         centre = np.where(logs, end, self.inputs.centre)
         scale = np.where(logs, abs(quintile - end), self.inputs.scale)
         return self._replace(inputs=replace(self.inputs, centre=centre, scale=scale), logs=logs)
-
-    def restored(self, points: np.ndarray) -> np.ndarray:
-        """Points in the data's units again."""
-        points = np.sinh(points, out=points.copy(), where=self.logs)
-        return self.inputs.centre + self.inputs.scale * points
 
     def functionals(
         self, given: Functionals, each: bool = False
@@ -109,7 +105,10 @@ class Scaling(NamedTuple):
                 sizes[sizes == 0] = self.size
             scaled = scaled._replace(mixing=mixing / sizes[:, None])
             shift, factor = (shift @ given.mixing).T, sizes.T
-        return _through_asinh(scaled, self.logs) if np.any(self.logs) else scaled, shift, factor
+        scaled = _through_asinh(scaled, self.logs) if np.any(self.logs) else scaled
+        for j, place, gap in self.steps:  # a step has no slope, so the operator is as it was
+            scaled.points[:, j] += gap * (given.points[:, j] > place)
+        return scaled, shift, factor
 
     def group(self, group: Group) -> Group:
         """The group in the new units. Only one without noise may have a unit for each point."""

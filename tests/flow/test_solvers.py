@@ -8,12 +8,12 @@ from scipy.optimize import approx_fprime
 from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression, Ridge
 
+from reprolib._core.evidence import Posterior
+from reprolib._core.metric import spread_order
 from reprolib._core.sample import Sample
 from reprolib.flow import KernelFlowClassifier, KernelFlowRegressor, leave_one_out, ode
 from reprolib.flow.basis import Design, FeatureMap
-from reprolib.flow.evidence import Posterior
 from reprolib.flow.theory import Population, population_flow
-from reprolib.flow.tuning import spread_order
 from reprolib.kernels import Gaussian, Matern
 from reprolib.losses import Logistic
 

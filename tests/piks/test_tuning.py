@@ -20,7 +20,7 @@ def posed(kernel, parts, weights, ridge=TUNED, known=()):
         for i, ((D, P, values), weight) in enumerate(zip(parts, weights, strict=True))
     ]
     problem = Problem(groups, ridge)
-    view = View(problem, problem.points().std(axis=0), {})
+    view = View(problem, {}, problem.points().std(axis=0))
     return Criterion(kernel, view, [np.arange(count) for count in problem.counts])
 
 

@@ -1,4 +1,4 @@
-"""The rule behind ``kernel="auto"``: Matérn 5/2, on inputs that are each stretched and bent.
+"""How to stretch and bend each input for a Matérn 5/2 kernel, from the targets alone.
 
 An input's coordinate is a weighted sum of *ramps*, which are rising functions of that input: the
 input itself, its smoothed ranks if it is skewed, and a step wherever the target jumps. The
@@ -6,7 +6,7 @@ weights maximise the posterior density of a Gaussian process. The search runs on
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from operator import itemgetter
 from typing import NamedTuple
@@ -14,15 +14,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.fft import dct, idct
 from scipy.stats import rankdata
-from sklearn.tree import DecisionTreeRegressor
 from threadpoolctl import ThreadpoolController
 
 from reprolib._core.backend import Numbers
-from reprolib._core.evidence import descend
+from reprolib._core.evidence import NOISE, Posterior, descend
 from reprolib._core.inputs import InputMap
 from reprolib._core.sample import Sample
-from reprolib.flow.evidence import NOISE, Posterior
-from reprolib.kernels import Matern
 
 SCREENED_ROWS = 5000  # in which seasons and steps are looked for
 LIKELIHOOD_ROWS = 640  # or a third of the screened rows, if that is more
@@ -32,6 +29,7 @@ PAIRED_COSINES = 1200  # the most, of all columns together, whose products are s
 SHORT = 5  # length scales; thinner slabs would absorb their column's effect in their own means
 FAINT = 0.03  # the starting weight of a ramp that seems to have no effect
 SHARP = 0.5001, 0.5002  # where a step rises between two values; just past half, which grids hit
+MOST_STEPS, TRIED = 6, 3  # rounds of the search for steps, and the columns tried in each
 SKEWED = 0.95  # a column is skewed if its correlation with its smoothed ranks is below this
 
 
@@ -42,9 +40,29 @@ class Ramp(NamedTuple):
     knots: np.ndarray = np.empty(0)
     images: np.ndarray = np.empty(0)
 
+    @property
+    def is_step(self) -> bool:
+        return len(self.knots) == 2
+
     def __call__(self, X: np.ndarray) -> np.ndarray:
         x = X[:, self.column]
         return np.interp(x, self.knots, self.images) if len(self.knots) else x
+
+
+def spread_order(sample: Sample) -> np.ndarray:
+    """A row order, independent of the given one, in which every prefix is representative.
+
+    The sorted rows are visited in golden-ratio strides, which avoid aliasing with a grid. A heavy
+    row comes sooner, in proportion to its mass, and so does one with a rare level of some input.
+    """
+    places = np.arange(len(sample.y))
+    strides = np.argsort(places * (np.sqrt(5) - 1) / 2 % 1)
+    order = np.lexsort((sample.y, *sample.X.T))[np.argsort(strides)]
+    rarity = np.ones(len(places))
+    for column in sample.X.T:
+        _, level, counts = np.unique(column, return_inverse=True, return_counts=True)
+        rarity = np.maximum(rarity, counts.mean() / counts[level])
+    return order[np.argsort((places + 0.5) / (sample.mass * np.sqrt(rarity))[order])]
 
 
 def smoothed_ranks(X: np.ndarray) -> list[Ramp]:
@@ -58,19 +76,6 @@ def smoothed_ranks(X: np.ndarray) -> list[Ramp]:
             images = (offsets / np.hypot(offsets, 2 * np.gradient(marks) + 1e-300)).sum(axis=1)
             ramps.append(Ramp(j, knots, images / np.interp(values, knots, images).std()))
     return [ramp for ramp in ramps if np.corrcoef(X[:, ramp.column], ramp(X))[0, 1] < SKEWED]
-
-
-def steps(sample: Sample) -> list[Ramp]:
-    """The first splits of a regression tree, each as a sharp rise half way between two values.
-
-    A gentle rise would put queries in the gap that the step opens, where no row holds the fit.
-    """
-    levels, ranks = [*map(np.unique, sample.X.T)], rankdata(sample.X, "dense", axis=0)
-    tree = DecisionTreeRegressor(max_leaf_nodes=7, min_samples_leaf=3, random_state=0)
-    nodes = tree.fit(ranks, sample.y, sample.mass).tree_
-    splits = dict.fromkeys(zip(nodes.feature, nodes.threshold.astype(int), strict=True))
-    places = [(j, np.quantile(levels[j][k - 1 : k + 1], SHARP)) for j, k in splits if j >= 0]
-    return [Ramp(j, knots, np.arange(2.0)) for j, knots in places]
 
 
 def cosines_needed(sample: Sample) -> np.ndarray:
@@ -119,12 +124,12 @@ def _search(sample: Sample, sparsity: float, bend: bool) -> tuple[list[Ramp], np
     n, p = few.X.shape
     ramps = [*map(Ramp, range(p)), *(smoothed_ranks(sample.X) if bend else [])]
 
-    def posterior(ramps: list[Ramp], theta: np.ndarray) -> Posterior:
+    def posterior(ramps: list[Ramp], theta: np.ndarray, few: Sample = few) -> Posterior:
         """Its blocks are slabs across a column, if the kernel of ``theta`` is short along one."""
         terms, owners = np.column_stack([r(few.X) for r in ramps]), [r.column for r in ramps]
         spans = np.ptp(np.quantile(terms[:, : len(theta) - 3], [0.1, 0.9], axis=0), axis=0)
         spans *= np.exp(theta[3:])
-        keys = few.X[:, owners[spans.argmax()]] if spans.max() > SHORT else np.arange(n)
+        keys = few.X[:, owners[spans.argmax()]] if spans.max() > SHORT else np.arange(len(few.y))
         return Posterior(few, terms, np.array(owners), keys.argsort(kind="stable"), sparsity)
 
     def descended(theta: np.ndarray, iterations: int) -> tuple[float, np.ndarray]:
@@ -144,24 +149,40 @@ def _search(sample: Sample, sparsity: float, bend: bool) -> tuple[list[Ramp], np
     even, screened = [0.5 / math.sqrt(p), 1.7 / math.sqrt(p)], [resolving_weights(sample, ramps)]
     families: list[Sequence[Numbers]]
     families = [even, screened] if n < LIKELIHOOD_ROWS else [[*even, *screened]]
-    theta = smooth = min(map(from_best, families), key=itemgetter(0))[1]
-    value = posterior(ramps, smooth)(theta, False)[0]
-    for step in steps(sample) if bend else []:  # each must gain log n, for the choice of its place
-        own = np.r_[0, 0, 0, [ramp.column == step.column for ramp in ramps]]
-        trials = [np.append(theta - flatter * own, math.log(0.5)) for flatter in (0, 1.5)]
-        density = posterior([*ramps, step], smooth)
-        new, trial = min(((density(t, False)[0], t) for t in trials), key=itemgetter(0))
-        if new < value - math.log(n) / n:
-            ramps, theta, value = [*ramps, step], trial, new
+    theta = min(map(from_best, families), key=itemgetter(0))[1]
+
+    def moves(ramps: list[Ramp], theta: np.ndarray) -> Iterator[tuple[list[Ramp], np.ndarray]]:
+        """A step at each of the best gaps: in place of one in its column, or as a new one.
+
+        It is sharp, since a query part of the way up would lie where no row holds the fit.
+        """
+        for j, pair in posterior(ramps, theta, sample).best_gaps(theta)[:TRIED]:
+            step = Ramp(j, np.quantile(pair, SHARP), np.arange(2.0))
+            own = np.r_[0, 0, 0, [ramp.column == j for ramp in ramps]]
+            for k in (k for k, ramp in enumerate(ramps) if ramp.is_step and ramp.column == j):
+                yield [*ramps[:k], step, *ramps[k + 1 :]], theta
+            for flatter, weight in (0, 0.1), (1.5, 0.4):  # beside the column's slope, or for it
+                yield [*ramps, step], np.append(theta - flatter * own, math.log(weight))
+
+    def cost(ramps: list[Ramp], theta: np.ndarray) -> float:
+        """Each step must gain log n, for the choice of its place."""
+        return posterior(ramps, theta)(theta, False)[0] + len(ramps) * math.log(n) / n
+
+    for _ in range(MOST_STEPS * bend):
+        options = [*moves(ramps, theta), (ramps, theta)]
+        costs = [cost(*option) for option in options]
+        ramps, theta = options[np.argmin(costs)]
+        if min(costs) == costs[-1]:  # in a tie a step still moves, as more rows placed it
+            break
     return ramps, descended(theta, 15)[1][3:]
 
 
-def choose_kernel(
+def choose_ramps(
     sample: Sample, columns: InputMap, sparsity: float, bend: bool
-) -> tuple[Matern, InputMap]:
-    """The kernel for rows in a spread order, which the map ``columns`` standardises.
+) -> tuple[list[Ramp], np.ndarray]:
+    """Ramps of the inputs as ``columns`` standardises them, and their weights.
 
-    With ``bend``, the kernel acts on the map that is returned, and otherwise on the raw inputs.
+    The rows are in a spread order. The first ramps are the columns, and only ``bend`` adds others.
     """
     sample, p = sample[:SCREENED_ROWS], sample.X.shape[1]
     ramps, logs = [*map(Ramp, range(p))], np.full(p, math.log(0.5))
@@ -170,14 +191,4 @@ def choose_kernel(
         X, y = X.clip(-WILDEST_INPUT, WILDEST_INPUT), y.clip(-WILDEST_TARGET, WILDEST_TARGET)
         ramps, logs = _search(replace(sample, X=X, y=y), sparsity, bend)
     # Quarter octaves are fine enough, and hide the search's rounding errors from the result.
-    weights = 2 ** (np.round(4 * logs / math.log(2)) / 4)
-    totals = np.bincount([ramp.column for ramp in ramps], weights)
-    if not bend:
-        return Matern(2.5, columns.scale / totals), columns.in_own_units()
-    bends = []
-    for j, total in enumerate(totals):
-        own = [k for k in range(p, len(ramps)) if ramps[k].column == j]
-        knots = np.unique(np.concatenate([[0.0], *(ramps[k].knots for k in own)]))
-        images = sum((weights[k] * np.interp(knots, *ramps[k][1:]) for k in own), 0 * knots)
-        bends.append((knots, images / total))
-    return Matern(2.5, 1 / totals), replace(columns, bends=bends, slope=weights[:p] / totals)
+    return ramps, 2 ** (np.round(4 * logs / math.log(2)) / 4)
