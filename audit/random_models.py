@@ -111,7 +111,7 @@ def flow(deal: Dealer) -> Drawn:
     own = deal.population([1, 1, 2, 2, 3, 5, 10], noisy=not logistic)
     own["kernel"] = deal.text(KERNELS) if deal.dim < 4 else "auto"
     own |= {"loss": "logistic" if logistic else "squared", "time": deal.between(1, 20)}
-    return Drawn("fluctuations", own | {"replicates": 20})
+    return Drawn("fluctuations", own | {"replicates": 50})
 
 
 def boosting(deal: Dealer) -> Drawn:
@@ -216,11 +216,11 @@ KINDS = {
     flow: 26,
     boosting: 6,
     flow_on_table: 2,
-    flow_with_reference: 2,
+    flow_with_reference: 8,
     consistency: 14,
     consistency_on_table: 2,
     consistency_with_reference: 8,
-    gamma_max: 50,
+    gamma_max: 44,
     gamma_max_with_reference: 30,
     saturation: 12,
 }

@@ -49,7 +49,7 @@ def along_the_simulation(name, excess):
     """To the sizes at which the curve is twice the resolution of its check from its line."""
 
     def moves(value, variables, finding):
-        step = 2 * variables["simulated"][name].resolution
+        step = 2 * variables["tests"][name].resolution
         found = (first_size(variables["sizes"], excess(variables) + s) for s in (-step, step))
         return [min(size, 1e7) for size in found]
 
@@ -70,9 +70,11 @@ MOVES = {
     ("saturation", "r"): by_a_step,
     ("fluctuations", "limit_mean"): by_a_share_of_the_sd,
     ("fluctuations", "band_coverage"): by_a_probability,
-    ("fluctuations", "n_band"): along_the_simulation("n_band", lambda v: 0.93 - v["coverage"]),
+    ("fluctuations", "n_band"): along_the_simulation(
+        "n_band", lambda v: 0.93 - v["curves"].coverage
+    ),
     ("fluctuations", "n_gaussian"): along_the_simulation(
-        "n_gaussian", lambda v: v["distance"] - 0.025
+        "n_gaussian", lambda v: v["curves"].distance - 0.025
     ),
     ("consistency", "n_for_mse"): along_the_error("pointwise"),
     ("consistency", "n_for_integrated_mse"): along_the_error("integrated"),

@@ -5,66 +5,117 @@ is a sum of n influences over √n, so it is cheap to draw. A band's half-width 
 where s is the standard deviation of those influences. Fits are needed only for what is left.
 """
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
-from scipy.special import ndtr
+from numpy.typing import ArrayLike
+from scipy.special import ndtr, stdtrit
 
 GRID = np.linspace(-3.2, 3.2, 129)  # where distribution functions are compared
+DECAY = np.r_[np.full(len(GRID), 0.5), 1]  # a remainder's effect on a profile falls like n^−this
+RESAMPLES = 40  # of the fits, for a standard error
+WILD = 6  # standard deviations; errors are clipped there, so that no one fit steers a regression
+FLOOR = 0.05  # keeps a ratio of half-widths finite when no row is near the query
 
 
-class Terms(NamedTuple):
-    """L and s for each of many samples of one size."""
+class Curves(NamedTuple):
+    """Kolmogorov's distance and the 95% band's coverage, or their standard errors, at each size."""
 
-    linear: np.ndarray
-    spread: np.ndarray
+    distance: np.ndarray
+    coverage: np.ndarray
 
-    @classmethod
-    def of(cls, influences: np.ndarray) -> "Terms":
-        """From the influences (..., n) of the rows of each sample."""
-        size = influences.shape[-1]
-        return cls(influences.sum(axis=-1) / size**0.5, influences.std(axis=-1, ddof=1))
 
-    def _features(self) -> np.ndarray:
-        L, log_s = self.linear.clip(-3, 3), np.log(self.spread.clip(0.1, 3))
-        return np.array([np.ones_like(L), L, L * L, log_s])
+class FiniteLaw:
+    """As many samples of each size as there are ``influences``, which have a variance near 1.
 
-    def like(self, rng: Generator, fitted: "Terms", values: np.ndarray) -> np.ndarray:
-        """For each of these samples, values (k, samples) such as those that were ``fitted`` had.
+    ``error`` is what the gap from that variance may do to a probability. Heavy tails make it large.
+    """
 
-        They are a regression on 1, L, L² and log s, plus the residuals of a fit chosen at random.
+    def __init__(self, rng: Generator, influences: np.ndarray) -> None:
+        self.rng, self.error = rng, abs(influences.std() - 1) / 4
+        self.scores = (influences - influences.mean()) / (influences.std() or 1)
+        self._sums = {1: np.array([self.scores, self.scores**2])}
+
+    def _summed(self, size: int) -> np.ndarray:
+        """Sums and sums of squares. Two samples make one, so the cost hardly grows with n."""
+        if size not in self._sums:
+            others = self._summed(size - size // 2).take(self.rng.permutation(len(self.scores)), 1)
+            self._sums[size] = self._summed(size // 2) + others
+        return self._sums[size]
+
+    def terms(self, size: int) -> tuple[np.ndarray, np.ndarray]:
+        """L and s for each sample of this size."""
+        sums, squares = self._summed(size)
+        return sums / size**0.5, np.sqrt((squares - sums**2 / size).clip(0) / (size - 1))
+
+    def predicted(self, sizes: ArrayLike, linear: np.ndarray, remainder: np.ndarray) -> Curves:
+        """With Student's band, and an oracle's ``remainder`` √n at these ``linear`` terms."""
+        profiles = []
+        for size in np.ravel(sizes).tolist():
+            L, s = self.terms(size)
+            (rest,) = _like(self.rng, (L, s), (linear, 0 * linear + 1), remainder[None] / size**0.5)
+            profiles.append(_profile(L + rest, stdtrit(size - 1, 0.975) * s, L))
+        return Curves(abs(np.array(profiles)[:, :-1]).max(axis=1), np.array(profiles)[:, -1])
+
+    def _correction(self, size: int, fits: np.ndarray, share: int = 1) -> np.ndarray:
+        """What fits of one size change in the profile of that size."""
+        (L, s), (own_L, own_s, error, half_width, band_error) = self.terms(size), fits.T
+        L, s = L[: len(L) // share], s[: len(L) // share]
+        widening = np.log((half_width + FLOOR) / (1.96 * own_s + FLOOR))
+        values = np.array([error - own_L, widening, band_error - own_L]).clip(-WILD, WILD)
+        rest, widening, band_rest = _like(self.rng, (L, s), (own_L, own_s), values)
+        half_widths = np.exp(widening) * (1.96 * s + FLOOR) - FLOOR
+        return _profile(L + rest, half_widths, L + band_rest) - _profile(L, 1.96 * s, L)
+
+    def simulated(self, sizes: ArrayLike, fits: Mapping[int, np.ndarray]) -> tuple[Curves, Curves]:
+        """The curves and their standard errors, from ``fits`` of some sizes.
+
+        Each fit is a row: L, s, its error, and its band's half-width and error. Between and beyond
+        those sizes their correction is interpolated. It vanishes in the limit.
         """
-        slopes = np.linalg.lstsq(fitted._features().T, values.T, rcond=1e-3)[0].T
-        residuals, count = values - slopes @ fitted._features(), len(fitted.linear)
-        residuals *= np.sqrt(count / (count - slopes.shape[1]))
-        drawn = rng.integers(count, size=len(self.linear))
-        return slopes @ self._features() + residuals.take(drawn, axis=1)
+        sizes, known, count = np.ravel(sizes), sorted(fits, reverse=True), len(self.scores)
+
+        def spread(rows: list[np.ndarray]) -> np.ndarray:
+            at, columns = np.r_[np.inf, known], zip(DECAY, np.transpose(rows), strict=True)
+            return np.transpose([np.interp(sizes**-p, at**-p, np.r_[0, v]) for p, v in columns])
+
+        def std_error(size: int) -> np.ndarray:
+            again = self.rng.choice(fits[size], (RESAMPLES, len(fits[size])))
+            return np.std([self._correction(size, each, 4) for each in again], axis=0, ddof=1)
+
+        plain = [_profile(L, 1.96 * s, L) for L, s in map(self.terms, sizes.tolist())]
+        found = plain + spread([self._correction(size, fits[size]) for size in known])
+        errors = spread([std_error(size) for size in known])
+        widest = np.arange(len(sizes)), abs(found[:, :-1]).argmax(axis=1)
+        return Curves(abs(found[widest]), found[:, -1].clip(0, 1)), Curves(
+            np.sqrt(errors[widest] ** 2 + 0.25 / count),
+            np.sqrt(errors[:, -1] ** 2 + 0.05 * 0.95 / count),
+        )
 
 
-def linear_terms(rng: Generator, influences: np.ndarray, sizes: np.ndarray) -> dict[int, Terms]:
-    """Terms at these powers of two, for as many samples as there are ``influences``.
+def _like(rng: Generator, terms: tuple, fitted: tuple, values: np.ndarray) -> np.ndarray:
+    """For samples with these ``terms``, values (k, samples) such as the ``fitted`` ones had.
 
-    Two samples of one size make one of the next, so the cost does not grow with n.
+    They are a regression on 1, L, L² and log s, plus the residuals of a fit chosen at random.
     """
-    sums, squares, found = influences - influences.mean(), influences**2, {}
-    for size in (2 ** np.arange(1, int(max(sizes)).bit_length())).tolist():
-        other = rng.permutation(len(sums))
-        sums, squares = sums + sums[other], squares + squares[other]
-        sums -= sums.mean()  # any offset would double at each step
-        if size in sizes:
-            variance = (squares - sums**2 / size).clip(0) / (size - 1)
-            found[size] = Terms(sums / size**0.5, np.sqrt(variance))
-    return found
+
+    def features(L: np.ndarray, s: np.ndarray) -> np.ndarray:
+        L = L.clip(-3, 3)
+        return np.array([np.ones_like(L), L, L * L, np.log(s.clip(0.1, 3))])
+
+    known, count = features(*fitted), values.shape[1]
+    slopes = np.linalg.lstsq(known.T, values.T, rcond=1e-3)[0].T
+    residuals = (values - slopes @ known) * np.sqrt(count / (count - len(known)))
+    return slopes @ features(*terms) + residuals.take(rng.integers(count, size=len(terms[0])), 1)
 
 
-def normal_gaps(errors: np.ndarray) -> np.ndarray:
-    """The errors' distribution function less the normal one, on a grid.
-
-    The largest gap in size is Kolmogorov's distance.
-    """
+def _profile(errors: np.ndarray, half_widths: np.ndarray, band_errors: np.ndarray) -> np.ndarray:
+    """The errors' distribution function less the normal one on the grid, and then the coverage."""
     cell = np.ceil((errors - GRID[0]) / (GRID[1] - GRID[0])).clip(0, len(GRID)).astype(int)
-    return np.bincount(cell, minlength=len(GRID) + 1).cumsum()[:-1] / len(errors) - ndtr(GRID)
+    gaps = np.bincount(cell, minlength=len(GRID) + 1).cumsum()[:-1] / len(errors) - ndtr(GRID)
+    return np.r_[gaps, np.mean(abs(band_errors) <= half_widths)]
 
 
 def first_size(sizes: np.ndarray, excess: np.ndarray) -> float:
