@@ -1,12 +1,26 @@
 """Factorisations that behave the same way on both backends."""
 
+import functools
+import sys
 from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 
 import numpy as np
 import scipy.linalg
+from threadpoolctl import ThreadpoolController
 
 from reprolib._core.backend import Array, namespace, on_gpu
+
+
+def one_thread() -> AbstractContextManager:
+    """Hold BLAS and OpenMP to one thread: in a ``with`` block, or else from now on."""
+    return _thread_pools(len(sys.modules)).limit(limits=1)
+
+
+@functools.lru_cache(1)
+def _thread_pools(modules: int) -> ThreadpoolController:
+    """Finding them takes milliseconds, so it is done again only after an import."""
+    return ThreadpoolController()
 
 
 def _raising(matrix: Array) -> AbstractContextManager[None]:

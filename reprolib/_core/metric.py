@@ -14,11 +14,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.fft import dct, idct
 from scipy.stats import rankdata
-from threadpoolctl import ThreadpoolController
 
 from reprolib._core.backend import Numbers
 from reprolib._core.evidence import NOISE, Posterior, descend
 from reprolib._core.inputs import InputMap
+from reprolib._core.linalg import one_thread
 from reprolib._core.sample import Sample
 
 SCREENED_ROWS = 5000  # in which seasons and steps are looked for
@@ -117,7 +117,6 @@ def resolving_weights(sample: Sample, ramps: list[Ramp]) -> np.ndarray:
     return weights
 
 
-@ThreadpoolController().wrap(limits=1)  # on matrices this small, threads only wait for each other
 def _search(sample: Sample, sparsity: float, bend: bool) -> tuple[list[Ramp], np.ndarray]:
     """The likeliest ramps and their log weights, for standardised inputs and a centred target."""
     few = sample[: max(LIKELIHOOD_ROWS, len(sample.y) // 3)]
@@ -189,6 +188,7 @@ def choose_ramps(
     if np.ptp(sample.y) > 0:
         X, y = columns(sample.X), (sample.y - sample.mean) / math.sqrt(sample.variance)
         X, y = X.clip(-WILDEST_INPUT, WILDEST_INPUT), y.clip(-WILDEST_TARGET, WILDEST_TARGET)
-        ramps, logs = _search(replace(sample, X=X, y=y), sparsity, bend)
+        with one_thread():  # on matrices this small, threads only wait for each other
+            ramps, logs = _search(replace(sample, X=X, y=y), sparsity, bend)
     # Quarter octaves are fine enough, and hide the search's rounding errors from the result.
     return ramps, 2 ** (np.round(4 * logs / math.log(2)) / 4)

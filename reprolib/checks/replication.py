@@ -19,11 +19,11 @@ from typing import TYPE_CHECKING, Any
 import cloudpickle
 import joblib
 import numpy as np
-from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from reprolib._core import paths
 from reprolib._core.backend import active_backend, namespace, requested_backend, use_backend
+from reprolib._core.linalg import one_thread
 from reprolib.checks.comparison import on_host
 
 if TYPE_CHECKING:
@@ -157,7 +157,7 @@ def _task(
             raise ValueError(f"simulate must return {len(streams)} rows; got shape {shape}")
         return results[0]
 
-    with use_backend(backend), threadpool_limits(1):
+    with use_backend(backend), one_thread():
         if batched:
             return _merge([simulate(streams)], one_row_each)
         return _merge([simulate(rng) for rng in streams], np.stack)

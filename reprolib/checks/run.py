@@ -8,11 +8,10 @@ from typing import Any
 
 import joblib
 import numpy as np
-import scipy.linalg  # noqa: F401  (loads SciPy's BLAS, so that start() can limit its threads)
 from numpy.typing import ArrayLike
-from threadpoolctl import threadpool_limits
 
 from reprolib._core.backend import set_backend, to_host
+from reprolib._core.linalg import one_thread
 from reprolib.checks import replication
 from reprolib.checks.display import checks_table, say, verdict_line
 from reprolib.checks.parameters import COMMON, Parameter, ParameterError, Real, read_parameters
@@ -153,7 +152,7 @@ def start(namespace: dict[str, Any], **declared: Parameter) -> Run:
         }
     namespace.update(read_parameters(given, declared), **{_STARTED: True})
     set_backend(namespace["backend"])
-    threadpool_limits(1)  # the number of BLAS threads would change last digits
+    one_thread()  # for good, since the number of BLAS threads would change last digits
     asked = {name: os.environ[name] for name in _SIZING if os.environ.get(name)}
     sizing = read_parameters(asked, _SIZING)
     return Run(

@@ -13,12 +13,12 @@ It takes each Du(zⱼ) = 0 for a datum, and finds those likeliest if u is flat a
 
 import math
 from collections.abc import Sequence
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg.lapack import dlauum, dtrtri
 from scipy.special import expit
-from sklearn.base import clone
 
 from reprolib._core.linalg import cholesky_solve, solve_lower
 from reprolib._core.validation import is_auto
@@ -97,7 +97,7 @@ class Criterion:
     def _kernel(self, theta: np.ndarray) -> AnyKernel:
         if not self.lengths:
             return self.kernel
-        kernel = clone(self.kernel)
+        kernel = copy(self.kernel)
         kernel.length_scale = self.spread * np.exp(theta[: self.lengths])
         return kernel
 

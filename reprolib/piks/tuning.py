@@ -12,11 +12,11 @@ from operator import itemgetter
 
 import numpy as np
 from sklearn.base import clone
-from threadpoolctl import threadpool_limits
 
 from reprolib._core.backend import use_backend
 from reprolib._core.evidence import descend
 from reprolib._core.inputs import InputMap
+from reprolib._core.linalg import one_thread
 from reprolib._core.memory import require_memory
 from reprolib._core.metric import choose_ramps, spread_order
 from reprolib._core.sample import Sample
@@ -119,7 +119,7 @@ def search(
                 theta = _descend(small, min(family, key=small.value), 60)
                 yield large.value(theta), view, large, theta
 
-        with threadpool_limits(1):  # on matrices this small, threads only wait for each other
+        with one_thread():  # on matrices this small, threads only wait for each other
             options = [each for i in range(len(views)) for each in descents(i, kernels[0])]
             _, view, _, theta = min(options, key=itemgetter(0))
             options += [each for other in kernels[1:] for each in descents(view, other, theta)]

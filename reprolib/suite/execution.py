@@ -18,6 +18,7 @@ import psutil
 from ipykernel.kernelspec import get_kernel_dict
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
+from jupyter_client.provisioning import LocalProvisioner
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 from nbformat import NotebookNode
@@ -26,10 +27,14 @@ from tqdm import tqdm
 
 from reprolib._core import paths
 from reprolib.suite import inputs
+from reprolib.suite.forking import forked_kernels
 from reprolib.suite.notebook import Notebook, load, syntax
 from reprolib.suite.watch import sitecustomize
 
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+# glibc then reuses a freed array's pages. Returning them costs a tenth of a simulation's time.
+_KEEP_PAGES = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
+Provisioner = type[LocalProvisioner] | None
 
 
 class Task(NamedTuple):
@@ -53,6 +58,13 @@ def share_cores(jobs: int | None, notebooks: int) -> tuple[int, int]:
     return at_once, cores // at_once
 
 
+def environment(jobs: int) -> dict[str, str]:
+    """What a kernel with this many workers must have before it imports anything."""
+    search = [os.path.dirname(sitecustomize.__file__), os.environ.get("PYTHONPATH")]
+    own = {"NUMBA_NUM_THREADS": str(jobs), "PYTHONPATH": os.pathsep.join(filter(None, search))}
+    return os.environ | dict.fromkeys(THREAD_VARIABLES, "1") | _KEEP_PAGES | own
+
+
 def kernel_manager(
     jobs: int,
     scheduler: str | None = None,
@@ -60,11 +72,13 @@ def kernel_manager(
     precision: float | None = None,
     repeats: float = 1.0,
     log: Path | None = None,
+    forks: Provisioner = None,
 ) -> type[AsyncKernelManager]:
     """A manager for kernels that run this Python, whichever kernels Jupyter has installed.
 
     Given a ``home``, they work in that folder and import from it, as they would under Jupyter.
     Given a ``log``, they note there what they read, and keep their figures as PDFs too.
+    Kernels without a home may be ``forks``. An author's own modules could not shadow theirs.
     """
     # -P and ignore_cwd keep a script in the user's folder from standing in for a module.
     # ipykernel_launcher would also drop that folder from PYTHONPATH, and so change the library.
@@ -74,18 +88,14 @@ def kernel_manager(
         launch += ["--InlineBackend.figure_formats=png", "--InlineBackend.figure_formats=pdf"]
         launch += ["--InlineBackend.rc={'pdf.fonttype': 42}"]
         launch += [f"--IPKernelApp.code_to_run=__import__('sitecustomize').watch({str(log)!r})"]
-    search = [os.path.dirname(sitecustomize.__file__), os.environ.get("PYTHONPATH")]
     spec = get_kernel_dict() | {"argv": [sys.executable, *launch, "-f", "{connection_file}"]}
-    environment = {
-        **dict.fromkeys(THREAD_VARIABLES, "1"),
-        "NUMBA_NUM_THREADS": str(jobs),
+    variables = environment(jobs) | {
         "REPROLIB_JOBS": str(jobs),
         "REPROLIB_SCHEDULER": scheduler or "",
         "REPROLIB_PRECISION": str(precision or ""),
         "REPROLIB_REPEATS": str(repeats),
         "REPROLIB_PROGRESS": "0",
         "REPROLIB_VECTOR_FIGURES": "1" if log else "",
-        "PYTHONPATH": os.pathsep.join(filter(None, search)),
         "PYTHONSTARTUP": "",
     }
 
@@ -94,7 +104,9 @@ def kernel_manager(
 
         async def start_kernel(self, **options: object) -> None:  # type: ignore[override]
             self.transport_encryption = "auto"
-            await super().start_kernel(**options | {"env": os.environ | environment, "cwd": home})
+            if forks and not home:
+                self.provisioner = forks(kernel_spec=self.kernel_spec, parent=self)
+            await super().start_kernel(**options | {"env": variables, "cwd": home})
 
         async def shutdown_kernel(self, *_: object, **__: object) -> None:  # type: ignore[override]
             # The default interrupts first, which a kernel leaving its last cell logs as an error.
@@ -124,7 +136,7 @@ def _named_files(node: NotebookNode, folder: Path) -> list[str]:
 
 
 def _execute(
-    task: Task, node: NotebookNode, jobs: int, scheduler: str | None, bar: tqdm
+    task: Task, node: NotebookNode, jobs: int, scheduler: str | None, bar: tqdm, forks: Provisioner
 ) -> list[str]:
     """Fill in the notebook's outputs, and return the log of what its kernel read."""
     began, error, lines = time.perf_counter(), None, list[str]()
@@ -142,7 +154,7 @@ def _execute(
                 node,
                 kernel_name="python3",
                 kernel_manager_class=kernel_manager(
-                    jobs, scheduler, task.home, task.precision, task.repeats, log
+                    jobs, scheduler, task.home, task.precision, task.repeats, log, forks
                 ),
                 startup_timeout=300,
                 timeout_func=seconds_left,
@@ -174,7 +186,7 @@ def _kill_kernels() -> None:
     """Kill the kernels that this process started, and their workers."""
     for child in psutil.Process().children():
         with contextlib.suppress(psutil.NoSuchProcess):
-            if {"ipykernel", "ipykernel_launcher"} & {*child.cmdline()}:
+            if any(word.startswith("ipykernel") for word in child.cmdline()):
                 for process in [child, *child.children(recursive=True)]:
                     process.kill()
 
@@ -193,10 +205,14 @@ def execute(
     at_once, workers = share_cores(jobs, len(tasks))
     nodes, running = list(map(_parameterised, tasks)), {}
     bar = tqdm(total=sum(len(node.cells) for node in nodes), unit="cell", leave=False, disable=None)
-    with bar, ThreadPoolExecutor(at_once) as pool:
+    is_worth_forking = sys.platform == "linux" and sum(not t.home for t in tasks) > at_once
+    forking = forked_kernels(environment(workers)) if is_worth_forking else contextlib.nullcontext()
+    with bar, forking as forks, ThreadPoolExecutor(at_once) as pool:
         try:
             for index, task in enumerate(tasks):
-                running[pool.submit(_execute, task, nodes[index], workers, scheduler, bar)] = index
+                running[
+                    pool.submit(_execute, task, nodes[index], workers, scheduler, bar, forks)
+                ] = index
             for future in as_completed(running):
                 index = running[future]
                 _note_inputs(tasks[index], nodes[index], future.result())

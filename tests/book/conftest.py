@@ -1,7 +1,9 @@
 """Execute the real notebooks once, through nbclient, for every test that needs their results."""
 
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 
 import joblib
 import pytest
@@ -25,7 +27,7 @@ def _keep_compared(file):
 """
 
 
-def execute_with_nbclient(notebook, parameters, file):
+def execute_with_nbclient(notebook, parameters, file, forks=None):
     from nbclient import NotebookClient
     from nbformat.v4 import new_code_cell
     from papermill.iorw import load_notebook_node
@@ -36,7 +38,9 @@ def execute_with_nbclient(notebook, parameters, file):
     began = time.perf_counter()
     node = parameterize_notebook(load_notebook_node(str(notebook.path)), parameters)
     node.cells.insert(0, new_code_cell(f"{KEEP_COMPARED}\n_keep_compared({str(file)!r})"))
-    NotebookClient(node, kernel_manager_class=kernel_manager(1), startup_timeout=300).execute()
+    NotebookClient(
+        node, kernel_manager_class=kernel_manager(1, forks=forks), startup_timeout=300
+    ).execute()
     del node.cells[0]
     node.metadata["reprolib"] = {"seconds": time.perf_counter() - began, "error": None}
     return node
@@ -57,7 +61,8 @@ def out(tmp_path_factory):
 @pytest.fixture(scope="session")
 def executed(request, out, compared_file):
     """Futures of the notebooks that the selected tests name. Each is also stored under ``out``."""
-    from reprolib.suite.execution import Task
+    from reprolib.suite.execution import Task, environment
+    from reprolib.suite.forking import forked_kernels
     from reprolib.suite.store import Store, executed_name, reserve
 
     store = Store(out)
@@ -68,12 +73,13 @@ def executed(request, out, compared_file):
     }
     reserve(out, map(executed_name, wanted))
 
-    def execute(notebook):
-        node = execute_with_nbclient(notebook, PINNED, compared_file(notebook))
+    def execute(notebook, forks):
+        node = execute_with_nbclient(notebook, PINNED, compared_file(notebook), forks)
         task = Task(notebook, PINNED)
         store.save(task, node, store.fingerprint(task))
         return node
 
-    pool = ThreadPoolExecutor(joblib.cpu_count())
-    yield {name: pool.submit(execute, notebook) for name, notebook in wanted.items()}
-    pool.shutdown(cancel_futures=True)
+    with forked_kernels(environment(1)) if sys.platform == "linux" else nullcontext() as forks:
+        pool = ThreadPoolExecutor(joblib.cpu_count())
+        yield {name: pool.submit(execute, notebook, forks) for name, notebook in wanted.items()}
+        pool.shutdown(cancel_futures=True)

@@ -46,12 +46,15 @@ def by_a_step(value, variables, finding):
 
 
 def along_the_simulation(name, excess):
-    """To the sizes at which the curve is twice the resolution of its check from its line."""
+    """To the sizes at which the curve is twice the resolution of its check from its line.
+
+    A curve that never falls so far short makes no smaller size that wrong.
+    """
 
     def moves(value, variables, finding):
-        step = 2 * variables["tests"][name].resolution
-        found = (first_size(variables["sizes"], excess(variables) + s) for s in (-step, step))
-        return [min(size, 1e7) for size in found]
+        step, curve = 2 * variables["tests"][name].resolution, excess(variables)
+        shifts = [step, -step] if curve.max() > step else [step]
+        return [min(first_size(variables["sizes"], curve + s), 1e7) for s in shifts]
 
     return moves
 
