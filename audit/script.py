@@ -55,11 +55,13 @@ def execute(
     root: Path = ROOT,
     search_path: Sequence[Path] = (),
     stop: Callable[[Record], bool] = lambda record: False,
+    jobs: int = 1,
 ) -> Outcome:
     """Run a notebook in a process of its own, until a record meets ``stop``."""
     command = [sys.executable, "-m", "audit.script", f"notebooks/{notebook}.ipynb"]
     command += [json.dumps(parameters), *options]
     environment = os.environ | dict.fromkeys(ONE_CORE, "1") | {"REPROLIB_PROGRESS": "0"}
+    environment["REPROLIB_JOBS"] = str(jobs)
     environment["PYTHONPATH"] = os.pathsep.join(map(str, [*search_path, root]))
     outcome = Outcome()
     with (
@@ -104,7 +106,9 @@ def main(path: Path, parameters: str, no_figures: bool, trace: bool, seconds: in
                 exec("".join(cell["source"]), namespace)
                 if "parameters" in cell["metadata"].get("tags", []):
                     namespace.update(json.loads(parameters))
-    emit({"type": "end", "lines": lines})
+    cupy = sys.modules.get("cupy")  # the stand-in counts what it does
+    device = {**getattr(cupy, "work", {}), **getattr(cupy, "transfers", {})}
+    emit({"type": "end", "lines": lines, "device": device})
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from importlib import import_module
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument(
-    "table", choices=["peers", "scale", "bands", "reports", "truth", "equations", "gpu"]
+    "table", choices=["peers", "scale", "bands", "reports", "truth", "equations", "batching", "gpu"]
 )
 parser.add_argument("options", nargs=argparse.REMAINDER, help="those of the table, if it has any")
 call = parser.parse_args()

@@ -3,11 +3,11 @@
 import importlib
 import json
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 import scipy.linalg  # noqa: F401 (loads SciPy's own BLAS, for the limit below)
-from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
 from reprolib._core import backend
@@ -15,8 +15,13 @@ from reprolib._core import backend
 TESTS = Path(__file__).parent
 
 threadpool_limits(1)  # tests run side by side, and many BLAS threads then slow each other tenfold
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
-settings.load_profile("seeded")
+with suppress(ImportError):  # the GPU tests run without it
+    from hypothesis import settings
+
+    settings.register_profile(
+        "seeded", derandomize=True, deadline=None, max_examples=25, database=None
+    )
+    settings.load_profile("seeded")
 
 
 def _take_cupy_modules():

@@ -117,3 +117,31 @@ require_memory(2**26, "too much", "", host=True)
 """
     finished = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert "ValueError: too much needs about 0.54 GB" in finished.stderr
+
+
+@pytest.mark.parametrize("name", ["KernelFlowRegressor", "PIKSRegressor", "RecursiveEmbedding"])
+def test_auto_keeps_small_work_on_the_host_and_sends_large_work_to_the_device(standin, name):
+    X = np.random.default_rng(0).random((1100, 1))
+    own = {"smoother": "gaussian"} if name == "RecursiveEmbedding" else {"kernel": Gaussian(0.3)}
+
+    def calls(backend_name, rows):
+        with use_backend(backend_name):
+            standin.work.clear()
+            getattr(reprolib, name)(**own).fit(X[:rows], np.sin(X[:rows, 0])).predict(X[:rows])
+        return standin.work["calls"]
+
+    assert calls("cupy", 50) > 0 == calls("auto", 50) < calls("auto", 1100)
+
+
+def test_the_gpu_benchmark_goes_on_where_it_stopped_and_tries_a_failure_again(tmp_path):
+    done, file = [], tmp_path / "kept.json"
+
+    def part(name):
+        done.append(name)
+        return [name, f"{1 / (done != ['a', 'b'])}"]  # the first try of b raises
+
+    parts = {name: partial(part, name) for name in "abc"}
+    assert resume(parts, file, minutes=0) == []
+    assert ["FAILS" in row[-1] for row in resume(parts, file, minutes=1)] == [False, True, False]
+    assert resume(parts, file, minutes=1) == [[name, "1.0"] for name in "abc"]
+    assert done == [*"abcb"]

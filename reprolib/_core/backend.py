@@ -7,7 +7,7 @@ takes its functions from ``xp = namespace(array)``, and so runs wherever its arg
 import functools
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from importlib import import_module
 from types import ModuleType
@@ -20,6 +20,7 @@ Array: TypeAlias = np.ndarray  # or a CuPy array, which has the same interface
 Numbers: TypeAlias = Array | float  # one number, or an array that broadcasts
 _Value = TypeVar("_Value")
 BACKENDS = ("auto", "numpy", "cupy")
+SMALL = 2**20  # pairs of points. A CPU needs milliseconds for fewer, as does launching GPU kernels
 
 _requested: ContextVar[str | None] = ContextVar("backend", default=None)
 _default = "auto"
@@ -70,13 +71,23 @@ def set_backend(name: str) -> None:
 
 @contextmanager
 def use_backend(name: str) -> Iterator[None]:
-    """Compute on ``"numpy"``, ``"cupy"`` or ``"auto"`` (a GPU when one works) inside a block."""
+    """Compute on ``"numpy"``, ``"cupy"`` or ``"auto"`` inside a block.
+
+    ``"auto"`` takes a GPU when one works, except for an estimator's small fits and queries.
+    """
     resolve(name)
     token = _requested.set(name)
     try:
         yield
     finally:
         _requested.reset(token)
+
+
+def backend_for(pairs: float) -> AbstractContextManager[None]:
+    """A block for work on this many pairs of points. "auto" keeps small work on the CPU."""
+    return (
+        use_backend("numpy") if requested_backend() == "auto" and pairs < SMALL else nullcontext()
+    )
 
 
 def on_gpu(array: object) -> bool:

@@ -35,6 +35,7 @@ Simulation = Callable[..., Results]
 
 CONNECT_SECONDS = 5
 RESTART_SECONDS = 60
+DEVICE_BYTES, MOST_JOINED = 2**28, 128  # the largest array, and the most blocks, of a GPU's batch
 
 
 def stream(seed: int, experiment: str, index: int = 0) -> np.random.Generator:
@@ -73,9 +74,12 @@ def _exit_with(parent: int) -> None:
 
 
 def _locally(task: Simulation, blocks: list[range], jobs: int) -> Iterator[Results]:
-    """Work that allocates on a GPU stays in this process. Any other is shared among ``jobs``."""
-    backend, sizes = active_backend(), []
-    if backend == "cupy":
+    """Work that allocates on a GPU stays in this process, in fewer and larger blocks.
+
+    Any other is shared among ``jobs``.
+    """
+    backend, sizes = requested_backend(), []
+    if active_backend() == "cupy":
         cuda = namespace().cuda
         allocate = cuda.get_allocator()
 
@@ -86,8 +90,10 @@ def _locally(task: Simulation, blocks: list[range], jobs: int) -> Iterator[Resul
         with cuda.using_allocator(counted):
             first, blocks = task(backend, blocks[0]), blocks[1:]
         yield first
-    task = functools.partial(task, backend if sizes else "numpy")
-    jobs = 1 if sizes else max(1, min(jobs, len(blocks)))
+    if sizes:
+        step, jobs = int(np.clip(DEVICE_BYTES // (max(sizes) + 1), 1, MOST_JOINED)), 1
+        blocks = [range(b.start, blocks[i:][:step][-1].stop) for i, b in enumerate(blocks)][::step]
+    task, jobs = functools.partial(task, backend if sizes else "numpy"), min(jobs, len(blocks) or 1)
     watchful = {"initializer": _exit_with, "initargs": (os.getpid(),)}
     parallel = joblib.Parallel(jobs, backend="loky", return_as="generator", **watchful)
     yield from parallel(joblib.delayed(task)(block) for block in blocks)
@@ -149,7 +155,7 @@ def _task(
     batched: bool,
     backend: str,
     indices: range,
-) -> Results:
+) -> tuple[int, Results]:
     streams = [stream(seed, experiment, index) for index in indices]
 
     def one_row_each(results: list[np.ndarray]) -> np.ndarray:
@@ -159,8 +165,8 @@ def _task(
 
     with use_backend(backend), one_thread():
         if batched:
-            return _merge([simulate(streams)], one_row_each)
-        return _merge([simulate(rng) for rng in streams], np.stack)
+            return len(streams), _merge([simulate(streams)], one_row_each)
+        return len(streams), _merge([simulate(rng) for rng in streams], np.stack)
 
 
 def replicate(
@@ -177,8 +183,8 @@ def replicate(
     """Run ``simulate(rng)`` for each replicate, and stack the results as host arrays.
 
     ``simulate`` returns an array, or a tuple or dictionary of arrays. With ``batch``, it is
-    given a list of up to that many generators, and returns one row for each. ``jobs`` local
-    processes share the work, or the Dask cluster at the address ``scheduler``.
+    given a list of up to that many generators, and returns one row for each. A GPU joins such
+    batches. ``jobs`` local processes share the work, or the Dask cluster at ``scheduler``.
     """
     if repeats < 1:
         raise ValueError(f"repeats must be at least 1; got {repeats!r}")
@@ -189,7 +195,7 @@ def replicate(
     bar = tqdm(total=repeats, desc=experiment, disable=not progress, leave=False, file=sys.stderr)
     finished = _on_cluster(task, blocks, scheduler) if scheduler else _locally(task, blocks, jobs)
     with bar:
-        for result, block in zip(finished, blocks, strict=True):
+        for count, result in finished:
             results.append(result)
-            bar.update(len(block))
+            bar.update(count)
     return _merge(results, np.concatenate)

@@ -5,7 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reprolib._core.backend import Array, active_backend, chunks, on_gpu, to_device, to_host
+from reprolib._core.backend import (
+    Array,
+    active_backend,
+    backend_for,
+    chunks,
+    on_gpu,
+    to_device,
+    to_host,
+)
 from reprolib._core.inputs import InputMap, far_from, report_far
 from reprolib._core.stored import record
 from reprolib.ckme.loops import fold, sweep, window_sums
@@ -73,8 +81,10 @@ class Rule:
         if len(X) == 0:
             return means
         terms = *map(self.coordinates, (queries, X)), *self._gain_and_bandwidth(start, len(X))
-        queries, points, gain, h2, means, values = self._place(*terms, means.copy(), values)
-        if self._sparse:
+        with backend_for(len(queries) * len(X)):
+            queries, points, gain, h2, means, values = self._place(*terms, means.copy(), values)
+            is_sparse = self._sparse
+        if is_sparse:
             order, _, both = along_widest(queries, points)
             sweep(*both, means := means.take(order, axis=1), values, 0.75 * gain, h2)
             return means[:, order.argsort()]
@@ -93,12 +103,14 @@ class Rule:
         """Σ K(d / h) · (values, 1) over the rows, with each query's own h². It is (k + 1, q)."""
         terms, sums = np.vstack([values.T, np.ones(len(X))]), np.zeros((values.shape[1] + 1, 1))
         queries, points = self.coordinates(queries), self.coordinates(X)
-        if self._sparse:
+        with backend_for(len(queries) * len(X)):
+            is_sparse = self._sparse
+            queries, points, terms, h2, sums = self._place(queries, points, terms, h2, sums)
+        if is_sparse:
             for rows in chunks(len(X), 8 * (len(terms) + X.shape[1])):
                 order, _, both = along_widest(points[rows], queries)
                 sums = sums + 0.75 * window_sums(*both, h2, terms[:, rows].take(order, axis=1))
             return sums
-        queries, points, terms, h2, sums = self._place(queries, points, terms, h2, sums)
         for rows in chunks(len(X), len(queries)):
             d2 = self.metric.squared(points[rows], queries)
             sums = sums + terms[:, rows] @ self.smoother.weigh(d2, h2, 1.0)

@@ -10,7 +10,7 @@ from scipy.special import ndtri
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 
 from reprolib._core import bands, validation
-from reprolib._core.backend import Array, chunks, like, namespace, to_device, to_host
+from reprolib._core.backend import Array, backend_for, chunks, like, namespace, to_device, to_host
 from reprolib._core.bands import Band
 from reprolib._core.inputs import InputMap, far_from, report_far
 from reprolib._core.memory import require_memory
@@ -105,6 +105,13 @@ class KernelFlow(Stored, BaseEstimator):
             )
         Z = self._inputs.z_scores(sample.X)
         self._range, sample = (Z.min(0), Z.max(0)), replace(sample, X=self._inputs(sample.X))
+        with backend_for(len(sample.y) * centers):
+            self._solve(sample, centers, n_draws, rng)
+        return self
+
+    def _solve(self, sample: Sample, centers: int, n_draws: int, rng: np.random.Generator) -> None:
+        """Choose the time, run the flow, and keep what the bands need."""
+        standardize, logistic = bool(self.standardize), self._loss == Logistic()
         offset = float(self._loss.link(np.array(sample.mean))) if standardize else 0.0
         design = Design.of(self.kernel_, sample, centers, offset)
         choose_time = tuning.logistic_time if logistic else tuning.squared_time
@@ -127,7 +134,6 @@ class KernelFlow(Stored, BaseEstimator):
             pooled = uncertainty.pooled_terms(linearisation, slopes, curvature, sample, rng)
             self._covariance, self._draws, self._pooled = map(to_host, (*law, pooled))
             self._bias = Bias.of(linearisation, design, weights, self._loss)
-        return self
 
     def _in_own_units(self, sample: Sample) -> Sample:
         """Fix the units, and put the sample in them. Results are origin + unit · score."""
@@ -166,8 +172,9 @@ class KernelFlow(Stored, BaseEstimator):
 
     def _scores(self, X: ArrayLike) -> Array:
         queries = query_data(self, X)
-        coefficients = to_device(self._coefficients)
-        blocks = [block @ coefficients for block in self._similarities(queries)]
+        with backend_for(len(queries) * len(self._coefficients)):
+            coefficients = to_device(self._coefficients)
+            blocks = [block @ coefficients for block in self._similarities(queries)]
         return self._origin + self._unit * namespace(coefficients).concatenate(blocks)
 
     def confidence_band(
@@ -184,9 +191,18 @@ class KernelFlow(Stored, BaseEstimator):
         few of them decide the fit, so its width is not a fixed multiple of ``std_error``. Where
         the sample is too small for a simultaneous band to hold its level, it warns.
         """
-        queries, n_draws = query_data(self, X), self._draws.shape[1]
-        bands.check_request(level, simultaneous, target, n_draws)
+        queries = query_data(self, X)
+        bands.check_request(level, simultaneous, target, self._draws.shape[1])
         target = bands.target_given(target, self._bias is not None)
+        with backend_for(len(queries) * len(self._coefficients)):
+            found = self._band(queries, level, simultaneous, target)
+        return Band.around(*found, level, simultaneous, target, X)
+
+    def _band(
+        self, queries: np.ndarray, level: float, simultaneous: bool, target: str
+    ) -> tuple[Array, Array, Array]:
+        """The estimates, their errors, and the half-widths as multiples of those."""
+        n_draws = self._draws.shape[1]
         fitted = self._coefficients, self._feature_map.projection, self._covariance, self._draws
         coefficients, projection, covariance, draws = map(to_device, fitted)
         xp = namespace(coefficients)
@@ -220,7 +236,7 @@ class KernelFlow(Stored, BaseEstimator):
             variance, width = variance + square, xp.sqrt(width**2 + quantile**2 * square)
         estimate = self._origin + self._unit * xp.concatenate(scores)
         error, multiple = xp.sqrt(variance) * (variance > 1e-300), width / xp.sqrt(variance)
-        return Band.around(estimate, self._unit * error, multiple, level, simultaneous, target, X)
+        return estimate, self._unit * error, multiple
 
 
 class KernelFlowRegressor(HostScoreMixin, RegressorMixin, KernelFlow):

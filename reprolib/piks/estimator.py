@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from reprolib._core import validation
-from reprolib._core.backend import Array, like, to_device
+from reprolib._core.backend import Array, backend_for, like, to_device
 from reprolib._core.inputs import far_from, report_far
 from reprolib._core.mixins import HostScoreMixin
 from reprolib._core.sample import Sample
@@ -125,7 +125,8 @@ class PIKSRegressor(Stored, HostScoreMixin, RegressorMixin, BaseEstimator):
         """
         named = given.listed(observations)
         names, problem = self._problem(X, y, derivatives, derivative_points, named)
-        self._solve(names, problem)
+        with backend_for(problem.unknowns**2):
+            self._solve(names, problem)
         tuned = self._posterior
         weights = dict(zip(names, tuned.problem.weights.tolist(), strict=True))
         self.kernel_, self.ridge_ = tuned.kernel, tuned.problem.ridge
@@ -164,7 +165,8 @@ class PIKSRegressor(Stored, HostScoreMixin, RegressorMixin, BaseEstimator):
         as known. Maximise it over refits to find an unknown coefficient of an operator.
         """
         check_is_fitted(self)
-        return _kept(self._for_likelihood).log_likelihood() - self._log_unit
+        with backend_for(len(self._solution.coefficients) ** 2):
+            return _kept(self._for_likelihood).log_likelihood() - self._log_unit
 
     def _evaluate(self, X: np.ndarray, components: Components, with_std: object) -> list[Array]:
         """The mean (q, components), and the standard deviation too if it is wanted."""
@@ -173,9 +175,11 @@ class PIKSRegressor(Stored, HostScoreMixin, RegressorMixin, BaseEstimator):
         held = Functionals.of(inputs.in_own_units()(X), components)
         query, shift, factor = self._scaling.functionals(held)
         self._warn_if_far(query.points)
-        query, shift, factor = query.on_device(), to_device(shift), to_device(factor)
-        mean = shift + factor * self._solution.evaluate(query).T
-        return [mean, factor * _kept(self._posterior).std(query).T] if with_std else [mean]
+        size = len(self._solution.coefficients)  # a deviation needs the factors, where they are
+        with backend_for(size * max(query.size, size * with_std)):
+            query, shift, factor = query.on_device(), to_device(shift), to_device(factor)
+            mean = shift + factor * self._solution.evaluate(query).T
+            return [mean, factor * _kept(self._posterior).std(query).T] if with_std else [mean]
 
     def _warn_if_far(self, X: np.ndarray) -> None:
         """Far is, in some input, over four length scales or over 1.5 times the data's range."""

@@ -11,7 +11,7 @@ from typing import cast
 from nbformat import NotebookNode
 from tqdm import tqdm
 
-from reprolib._core.backend import resolve
+from reprolib._core.backend import gpu_problem, resolve
 from reprolib._core.files import write_atomically
 from reprolib.checks.parameters import COMMON, ParameterError, read_parameters
 from reprolib.checks.replication import connect
@@ -25,7 +25,10 @@ WRONG_CALLS = ("ParameterError", "TextError", "ClaimError")  # found only by run
 
 
 def prepare(
-    chosen: Sequence[Notebook], given: Mapping[str, object], scheduler: str | None = None
+    chosen: Sequence[Notebook],
+    given: Mapping[str, object],
+    scheduler: str | None = None,
+    precision: float | None = None,
 ) -> list[Task]:
     """Hand each parameter to the notebooks that take it. A wrong call is refused here, at once."""
     known = {name: kind for notebook in chosen for name, kind in notebook.parameters.items()}
@@ -38,13 +41,16 @@ def prepare(
             raise UsageError(f"{notebook.name}: {error}") from None
     try:
         read_parameters({name: given[name] for name in given if name not in known}, known)
-        backend = resolve(str(given["backend"]))
+        resolve(str(given["backend"]))
         if scheduler is not None:
             connect(scheduler).close()
-            return tasks  # each worker resolves "auto" for itself
     except ValueError as error:
         raise UsageError(str(error)) from None
-    return [Task(task.notebook, task.parameters | {"backend": backend}) for task in tasks]
+    # The book's own quick runs are many small steps, which all the CPU's cores do sooner.
+    is_small = given.keys() == DEFAULTS.keys() and given["profile"] == "quick" and not precision
+    is_small &= given["backend"] == "auto" and not any(task.home for task in tasks)
+    on_host = {"backend": "numpy"} if scheduler is None and (is_small or gpu_problem()) else {}
+    return [Task(task.notebook, task.parameters | on_host, precision) for task in tasks]
 
 
 def _assemble(
@@ -143,8 +149,8 @@ def run(
     sized by a pilot run. ``force`` runs what is up to date too, and ``timeout`` limits each
     notebook's seconds. ``out/results.json`` gets these results, and the earlier ones that hold.
     """
-    tasks = prepare(catalogue.select(wanted, project), given or {}, scheduler)
-    tasks = [task._replace(precision=precision, timeout=timeout) for task in tasks]
+    tasks = prepare(catalogue.select(wanted, project), given or {}, scheduler, precision)
+    tasks = [task._replace(timeout=timeout) for task in tasks]
     store, names = Store(out, project), [task.notebook.name for task in tasks]
     with store.locked(["results.json", *map(executed_name, names)]):
         done = update(tasks, store, jobs, scheduler, force)

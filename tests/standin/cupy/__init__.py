@@ -1,12 +1,13 @@
 """A stand-in for CuPy that computes with NumPy and is as strict as a GPU.
 
 It refuses to mix host and device arrays, refuses implicit copies to the host, and counts
-transfers. Put this folder's parent on ``PYTHONPATH`` to run anything on it.
+transfers, calls and their time. Put this folder's parent on ``PYTHONPATH`` to run anything on it.
 """
 
 import collections
 import contextlib
 import operator
+import time
 import types
 
 import numpy
@@ -15,6 +16,8 @@ __version__ = "stand-in"
 
 # Copies to the device, and copies or synchronising reads from it.
 transfers = collections.Counter()
+work = collections.Counter()  # the "calls" that compute, and the processor's "seconds" in them
+_VIEWS = {"reshape", "swapaxes", "ravel", "transpose", "squeeze", "moveaxis", "broadcast_to"}
 _allocators = [lambda size: None]
 
 
@@ -44,13 +47,24 @@ def on_device(function):
             if any(isinstance(arg, list | tuple) for arg in args):
                 raise TypeError("CuPy's ufuncs take no lists")
         options = {name: _unwrap(value) for name, value in kwargs.items()}
+        args, began = _unwrap(args), time.process_time()
         with numpy.errstate(all="ignore"):
-            return _wrap(function(*_unwrap(args), **options))
+            result = function(*args, **options)
+        work["calls"] += getattr(function, "__name__", "") not in _VIEWS
+        work["seconds"] += time.process_time() - began
+        return _wrap(result)
 
     if isinstance(function, numpy.ufunc):
         for method in ("at", "outer", "reduceat"):
             setattr(call, method, on_device(getattr(function, method)))
     return call
+
+
+def _at(index, function):
+    """An index that holds an array gathers. Any other only makes a view."""
+    if any(isinstance(i, ndarray | list) for i in (index if type(index) is tuple else [index])):
+        return on_device(function)
+    return lambda *args: _wrap(function(*_unwrap(args)))
 
 
 class ndarray:
@@ -80,10 +94,10 @@ class ndarray:
         return on_device(value) if callable(value) else _wrap(value)
 
     def __getitem__(self, index):
-        return _wrap(self._data[_unwrap(index)])
+        return _at(index, operator.getitem)(self, index)
 
     def __setitem__(self, index, value):
-        self._data[_unwrap(index)] = _unwrap(value)
+        on_device(operator.setitem)(self, index, value)
 
     def __len__(self):
         return len(self._data)
