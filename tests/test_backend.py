@@ -1,15 +1,19 @@
 import re
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+import reprolib
+from benchmarks.gpu import resume
 from reprolib import use_backend
 from reprolib._core import backend, linalg
 from reprolib._core.memory import require_memory
+from reprolib.kernels import Gaussian
 
 
 def test_importing_the_estimators_loads_nothing_heavy():

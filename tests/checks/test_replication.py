@@ -126,3 +126,17 @@ def test_under_cupy_only_work_on_the_device_stays_in_one_process(cupy):
 
     assert processes(lambda rng: cupy.zeros(()) + os.getpid()) == {os.getpid()}
     assert len(processes(lambda rng: os.getpid())) > 1
+
+
+def test_a_device_joins_batches_and_gives_the_same_numbers(cupy):
+    sizes = []
+
+    def simulate(rngs):
+        sizes.append(len(rngs))
+        return to_device([rng.random() for rng in rngs])
+
+    on_host = replicate(simulate, 1000, seed=0, experiment="a", batch=7)
+    sizes.clear()
+    with use_backend("cupy"):
+        assert (replicate(simulate, 1000, seed=0, experiment="a", batch=7) == on_host).all()
+    assert sizes == [7, 896, 97]
