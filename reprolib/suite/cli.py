@@ -1,5 +1,6 @@
 """The ``reprolib`` command. It exits with 1 for a bad verdict, and with 2 for a bad call."""
 
+import gc
 import json
 import os
 import shlex
@@ -255,6 +256,7 @@ def _report(call: Namespace) -> bool:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     call = _parse(sys.argv[1:] if arguments is None else arguments)
+    gc.set_threshold(200_000)  # collecting as often as usual takes a third of Sphinx's time
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as for Ctrl-C
     try:
         if call.project and call.action is not _book:

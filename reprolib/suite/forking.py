@@ -69,7 +69,8 @@ def _serve() -> None:
             return sys.argv.append(f"--IPKernelApp.parent_handle={os.getppid()}")
         print(pid, flush=True)
         _reap()
-    sys.exit(_reap())
+    _reap()
+    sys.exit()
 
 
 def _reap() -> None:

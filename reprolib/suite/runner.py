@@ -48,8 +48,9 @@ def prepare(
         raise UsageError(str(error)) from None
     # The book's own quick runs are many small steps, which all the CPU's cores do sooner.
     is_small = given.keys() == DEFAULTS.keys() and given["profile"] == "quick" and not precision
-    is_small &= given["backend"] == "auto" and not any(task.home for task in tasks)
-    on_host = {"backend": "numpy"} if scheduler is None and (is_small or gpu_problem()) else {}
+    is_small &= not any(task.home for task in tasks)
+    is_open = given["backend"] == "auto" and scheduler is None  # a cluster's workers each choose
+    on_host = {"backend": "numpy"} if is_open and (is_small or gpu_problem()) else {}
     return [Task(task.notebook, task.parameters | on_host, precision) for task in tasks]
 
 

@@ -274,3 +274,26 @@ def test_transfers_do_not_grow_with_the_number_of_steps(standin):
 def test_no_query_falls_into_the_gap_of_a_step():
     X, y, queries, truth = draw(Problem("steps", "wild rows", "normal", 200, (2, 146)))
     assert abs(KernelFlowRegressor(n_draws=0).fit(X, y).predict(queries) - truth).max() < np.ptp(y)
+
+
+def test_a_jump_whose_sign_depends_on_another_input_is_found():
+    errors, held = [], []
+    for rng in map(np.random.default_rng, range(5)):
+        X, place = rng.random((1600, 3)), rng.uniform(0.3, 0.7)
+        truth = (X[:, 0] - 0.5) * (10 * (X[:, 1] - 0.5) + 2 * (X[:, 2] > place))
+        model = KernelFlowRegressor().fit(X[:600], truth[:600] + 0.15 * rng.normal(size=600))
+        band, truth = model.confidence_band(X[600:]), truth[600:]
+        errors.append(np.median(abs(band.estimate - truth)))
+        held.append(np.mean((band.lower <= truth) & (truth <= band.upper)))
+    assert np.mean(errors) < 0.03  # smoothing over the jump leaves 0.044
+    assert np.mean(held) > 0.93
+
+
+def test_a_few_very_noisy_rows_are_averaged_and_not_interpolated():
+    errors = []
+    for rng in map(np.random.default_rng, range(12)):
+        X = np.c_[rng.random((400, 2)), np.arange(400) < 8]
+        y = X[:, 0] + 5 * X[:, 2] + (0.5 + 10 * X[:, 2]) * rng.normal(size=400)
+        model, T = KernelFlowRegressor().fit(X, y), np.c_[rng.random((200, 2)), np.ones(200)]
+        errors.append(np.sqrt(np.mean((model.predict(T) - T[:, 0] - 5) ** 2)))
+    assert np.mean(errors) < 10  # the noise of one such row

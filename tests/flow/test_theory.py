@@ -1,11 +1,18 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy import stats
 from scipy.integrate import dblquad
 from scipy.linalg import expm
 from scipy.special import expit
 
-from reprolib.flow.theory import Population, linearised_path, moment_constants, population_flow
+from reprolib.flow.theory import (
+    FiniteLaw,
+    Population,
+    linearised_path,
+    moment_constants,
+    population_flow,
+)
 
 
 def sine(x):
@@ -79,3 +86,20 @@ def test_linearised_path_matches_the_matrix_exponential():
     )
     expected = expm(1.5 * np.block([[A, 0 * A], [E, A]])) @ [1, 2, 3, 4]
     assert_allclose(np.append(path.x, path.y), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("size", [16, 45, 300])
+def test_the_finite_law_of_a_mean_is_the_gamma_law_and_a_fit_corrects_it(size):
+    """The fits are means with a bias of 0.3 standard deviations, in bands of the true width."""
+    rng, grid = np.random.default_rng(size), np.linspace(-3, 3, 601)
+    law, rows = FiniteLaw(rng, rng.exponential(size=2**16) - 1), rng.exponential(size=(3000, size))
+    exact = stats.gamma(size, loc=-(size**0.5), scale=size**-0.5)
+    assert stats.kstest(law.terms(size)[0], exact.cdf).statistic < 0.01
+
+    L, s = (rows - 1).sum(axis=1) / size**0.5, rows.std(axis=1, ddof=1)
+    fits = np.c_[L, s, L + 0.3, np.full(3000, 1.96), L + 0.3]
+    found, errors = law.simulated(size, {size: fits})
+    distance = abs(exact.cdf(grid - 0.3) - stats.norm.cdf(grid)).max()
+    expected = [[distance], [exact.cdf(1.66) - exact.cdf(-2.26)]]
+    assert (abs(np.subtract(found, expected)) < 4 * np.array(errors)).all()
+    assert np.max(errors) < 0.004

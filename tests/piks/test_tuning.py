@@ -121,6 +121,18 @@ def test_a_skewed_input_takes_a_logarithm_which_the_operators_follow(sign, each_
     assert cdist(model.centers_, X).min(axis=1).max() < 1e-9
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_values_that_jump_are_followed_unless_an_operator_asks_for_a_smooth_fit(seed):
+    rng = np.random.default_rng(seed)
+    X, place = rng.random((200, 2)), rng.uniform(0.3, 0.7)
+    y, T = 2 * (X[:, 0] > place) + X[:, 1] + 0.1 * rng.normal(size=200), rng.random((500, 2))
+    line = np.c_[np.linspace(0.2, 0.8, 6001), np.full(6001, 0.5)]
+    jumpy, smooth = (PIKSRegressor(operator=D).fit(X, y) for D in (None, Gradient()))
+    assert np.diff(jumpy.predict(line)).max() == pytest.approx(2, abs=0.1)
+    assert np.diff(smooth.predict(line)).max() < 0.05
+    assert np.median(jumpy.predict_operator(T), axis=0) == pytest.approx([0, 1], abs=0.15)
+
+
 def test_near_copies_change_neither_the_fit_nor_its_error_bars(wave):
     data = wave(80, 1, noise=0.3)
     X = np.vstack([data.X, data.X + 1e-6 * np.random.default_rng(0).normal(size=(80, 2))])
