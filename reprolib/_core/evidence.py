@@ -106,11 +106,14 @@ class Posterior:
         on_power = -on_noise @ np.log(self.sample.mass)
         return value / n, np.r_[on_level, on_power, on_effect, on_weights] / n
 
-    def best_gaps(self, theta: np.ndarray) -> list[tuple[int, np.ndarray]]:
+    def best_gaps(
+        self, theta: np.ndarray, open_at: Sequence[tuple[int, float]]
+    ) -> list[tuple[int, np.ndarray]]:
         """In each column, the two neighbouring values that the density most wants drawn apart.
 
         A gap adds to the squared distance of every pair of rows that it parts. So the density
         rises with it as Σ W ∘ fall over those pairs, which is a running sum along the column.
+        Gaps are ``open_at`` some places of some columns already.
         """
         X, (_, blocks, fit) = self.sample.X, self._blocks(theta)
         changes, found = np.zeros(X.shape), []
@@ -122,5 +125,6 @@ class Posterior:
             values, places = np.unique(x, return_inverse=True)
             if len(values) > 2:
                 gains = np.bincount(places, changes[:, j]).cumsum()[:-1]
+                gains[values.searchsorted([at for k, at in open_at if k == j]) - 1] = -np.inf
                 found.append((-gains.max(), j, values[gains.argmax() :][:2]))
-        return [(j, pair) for _, j, pair in sorted(found)]
+        return [(j, pair) for loss, j, pair in sorted(found) if loss < np.inf]

@@ -28,8 +28,9 @@ WILDEST_TARGET = 3  # in standard deviations, so that the kernel is not shaped t
 PAIRED_COSINES = 1200  # the most, of all columns together, whose products are screened
 SHORT = 5  # length scales; thinner slabs would absorb their column's effect in their own means
 FAINT = 0.03  # the starting weight of a ramp that seems to have no effect
+TRIAL_STEPS = (0, 0.1), (0, 1.5), (1.5, 0.4)  # how far a column's log weights fall; a step's weight
 SHARP = 0.5001, 0.5002  # where a step rises between two values; just past half, which grids hit
-MOST_STEPS, TRIED = 6, 3  # rounds of the search for steps, and the columns tried in each
+MOST_STEPS, TRIED = 30, 3  # rounds of the search for steps, and the columns tried in each
 SKEWED = 0.95  # a column is skewed if its correlation with its smoothed ranks is below this
 
 
@@ -144,35 +145,37 @@ def _search(sample: Sample, sparsity: float, bend: bool) -> tuple[list[Ramp], np
         return descended(min(starts, key=lambda s: posterior(ramps, s)(s, False)[0]), 10)
 
     # Equal weights suit a target that depends on every column, and the screen's a sparse one.
-    # Few rows can tell which only after a descent from each.
+    # Only a descent from each can tell which.
     even, screened = [0.5 / math.sqrt(p), 1.7 / math.sqrt(p)], [resolving_weights(sample, ramps)]
-    families: list[Sequence[Numbers]]
-    families = [even, screened] if n < LIKELIHOOD_ROWS else [[*even, *screened]]
-    theta = min(map(from_best, families), key=itemgetter(0))[1]
+    theta = min(from_best(even), from_best(screened), key=itemgetter(0))[1]
 
     def moves(ramps: list[Ramp], theta: np.ndarray) -> Iterator[tuple[list[Ramp], np.ndarray]]:
         """A step at each of the best gaps: in place of one in its column, or as a new one.
 
         It is sharp, since a query part of the way up would lie where no row holds the fit.
         """
-        for j, pair in posterior(ramps, theta, sample).best_gaps(theta)[:TRIED]:
+        taken = [(ramp.column, ramp.knots[0]) for ramp in ramps if ramp.is_step]
+        for j, pair in posterior(ramps, theta, sample).best_gaps(theta, taken)[:TRIED]:
             step = Ramp(j, np.quantile(pair, SHARP), np.arange(2.0))
             own = np.r_[0, 0, 0, [ramp.column == j for ramp in ramps]]
             for k in (k for k, ramp in enumerate(ramps) if ramp.is_step and ramp.column == j):
                 yield [*ramps[:k], step, *ramps[k + 1 :]], theta
-            for flatter, weight in (0, 0.1), (1.5, 0.4):  # beside the column's slope, or for it
+            for flatter, weight in TRIAL_STEPS:
                 yield [*ramps, step], np.append(theta - flatter * own, math.log(weight))
 
     def cost(ramps: list[Ramp], theta: np.ndarray) -> float:
         """Each step must gain log n, for the choice of its place."""
         return posterior(ramps, theta)(theta, False)[0] + len(ramps) * math.log(n) / n
 
+    settled = 0  # how many ramps the last descent saw
     for _ in range(MOST_STEPS * bend):
         options = [*moves(ramps, theta), (ramps, theta)]
         costs = [cost(*option) for option in options]
-        ramps, theta = options[np.argmin(costs)]
-        if min(costs) == costs[-1]:  # in a tie a step still moves, as more rows placed it
-            break
+        ramps, theta = options[np.argmin(costs)]  # in a tie a step moves, as more rows placed it
+        if min(costs) == costs[-1]:  # stale weights may hide the next step
+            if settled == len(ramps):
+                return ramps, theta[3:]
+            theta, settled = descended(theta, 25)[1], len(ramps)
     return ramps, descended(theta, 15)[1][3:]
 
 

@@ -3,7 +3,10 @@
 import math
 from typing import NamedTuple, Self
 
-from reprolib._core.backend import Array, namespace, to_host
+import numpy as np
+
+from reprolib._core.backend import Array, like, namespace, to_host
+from reprolib._core.sample import Sample
 from reprolib._core.stored import record
 from reprolib.flow.basis import Design
 from reprolib.flow.uncertainty import Linearisation
@@ -21,15 +24,16 @@ class Bias(NamedTuple):
     - **What the tuning could not see.** Noise of variance σ² hides a simple effect of mean square
       σ² / n, and any of σ² / √n. So ``hidden`` is (a + b u log 2p) σ² / n^¾, larger with many
       inputs p, and where a large share u of the target's variance is unexplained. It also holds
-      any signal that Mallows' Cₚ still finds in the residuals, as after too short a time.
+      any signal left in the residuals: what Mallows' Cₚ finds, as after too short a time, and
+      what neighbours along an input share, as where the kernel is too smooth.
     - **What lies beyond the data.** For each width outside an input's range, the truth may move
-      by the ``swing`` of the fitted values.
+      by the ``swing`` of the fitted values along that input.
     """
 
     prior: float
     remainder: Array
     hidden: float
-    swing: float
+    swing: Array
 
     @classmethod
     def of(cls, flow: Linearisation, design: Design, weights: Array, loss: Loss) -> Self:
@@ -45,10 +49,35 @@ class Bias(NamedTuple):
         gradient = (design.mass * loss.gradient(scores, design.y)) @ design.features / n
         left = gradient**2 / (design.spectrum + 1e-12 * design.spectrum[-1])
         plain = max(float((left[::-1] - 2 * square / sample.effective_units).cumsum().max()), 0)
+        plain += _shared_by_neighbours(sample, to_host(flow.residuals) / sample.mass)
         curvature = max(float((design.mass * loss.curvature(scores)).mean()), 1e-10)
         hidden = (share * square / sample.effective_units**0.75 + plain) / curvature**2
-        return cls(prior, to_host(flow.remainder), hidden, float(scores.max() - scores.min()))
+        return cls(prior, to_host(flow.remainder), hidden, _swings(sample.X, to_host(scores)))
 
     def mean_square(self, unfitted: Array, overshoot: Array) -> Array:
-        """At queries where the ``unfitted`` part of k(x, ·) has this squared norm."""
-        return self.prior * unfitted + self.hidden + (self.swing**2 + self.hidden) * overshoot**2
+        """At queries where the ``unfitted`` part of k(x, ·) has this squared norm.
+
+        ``overshoot`` (queries, inputs) is on the host.
+        """
+        beyond = ((self.swing**2 + self.hidden) * overshoot**2).max(axis=1)
+        return self.prior * unfitted + self.hidden + like(beyond, unfitted)
+
+
+def _shared_by_neighbours(sample: Sample, residuals: np.ndarray) -> float:
+    """The covariance of residuals that are next to each other along an input, beyond chance.
+
+    Ties are in the rows' own order. The inputs' parts add up, to at most the whole variance.
+    """
+    order = sample.X.argsort(axis=0, kind="stable")
+    products = residuals[order[1:]] * residuals[order[:-1]]
+    products *= sample.unit[order[1:]] != sample.unit[order[:-1]]
+    sums, chance = products.sum(axis=0), 3 * np.linalg.norm(products, axis=0)
+    return min(sums[sums > chance].sum(), residuals @ residuals) / len(residuals)
+
+
+def _swings(X: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """How far the scores move along each input, from their means in its tenths, less chance."""
+    tenths = np.array_split(scores[X.argsort(axis=0, kind="stable")], min(10, len(X)))
+    chance = 3 * np.mean([each.std(axis=0) / len(each) ** 0.5 for each in tenths], axis=0)
+    moves = 1.5 * (np.ptp([each.mean(axis=0) for each in tenths], axis=0) - chance)
+    return moves.clip(0.1 * np.ptp(scores), np.ptp(scores))

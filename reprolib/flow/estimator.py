@@ -150,10 +150,10 @@ class KernelFlow(Stored, BaseEstimator):
         return like(self._inputs(query_data(self, X)), X)
 
     def _overshoot(self, X: np.ndarray) -> np.ndarray:
-        """How far each query lies outside the range of an input, in widths of that range."""
+        """How far each query lies outside the range of each input, in widths of that range."""
         (low, high), Z = self._range, self._inputs.z_scores(X).clip(-1e100, 1e100)
         outside = np.maximum(low - Z, Z - high) / np.where(high > low, high - low, np.inf)
-        return outside.max(axis=1).clip(0, 1e100)
+        return outside.clip(0, 1e100)
 
     def _similarities(self, X: np.ndarray, row_size: int = 0) -> Iterator[Array]:
         """Blocks of k(query, centre) on the device, and a warning for far queries."""
@@ -163,7 +163,7 @@ class KernelFlow(Stored, BaseEstimator):
         U = self._inputs(X).clip(centers.min(axis=0) - reach, centers.max(axis=0) + reach)
         report_far(
             far_from(centers, U, lambda points, queries: self.kernel_(points, queries) >= least)
-            | (self._overshoot(X) > FAR_WIDTHS),
+            | (self._overshoot(X) > FAR_WIDTHS).any(axis=1),
             "query rows lie far from the training data, where the flow says little",
         )
         queries, centers = to_device(U), to_device(centers)
@@ -232,7 +232,7 @@ class KernelFlow(Stored, BaseEstimator):
             width = xp.maximum(width, uncertainty.half_width(variance, parts, normal, dof))
         if bias:
             squared_norms = xp.maximum(self.kernel_.variance + xp.concatenate(unfitted), 0)
-            square = bias.mean_square(squared_norms, to_device(self._overshoot(queries)))
+            square = bias.mean_square(squared_norms, self._overshoot(queries))
             variance, width = variance + square, xp.sqrt(width**2 + quantile**2 * square)
         estimate = self._origin + self._unit * xp.concatenate(scores)
         error, multiple = xp.sqrt(variance) * (variance > 1e-300), width / xp.sqrt(variance)

@@ -277,11 +277,12 @@ class PIKSRegressor(Stored, HostScoreMixin, RegressorMixin, BaseEstimator):
                 {i: each.group(g) for i, g in probes.items()},
                 spread,
                 guess,
+                len(each.steps),
             )
             for each, spread, guess in units
         ]
         chosen, tuned = tuning.search(kernels, views, rng)
-        self._scaling, (scaled, probes, spread, _) = units[chosen][0], views[chosen]
+        self._scaling, (scaled, probes, spread, *_) = units[chosen][0], views[chosen]
         if names[:2] == ["y", "derivatives"] and (self.standardize or tuned.repeats):
             require_agreement(scaled.groups[0], scaled.groups[1], spread, rng)
         self.solver_, self.n_centers_, self.centers_ = "exact", None, None

@@ -32,8 +32,9 @@ from reprolib.piks.units import Scaling
 
 EXACT_LIMIT = 8000  # unknowns; beyond it, solver="auto" is Nyström's
 SEARCH_SIZE = 300  # unknowns in the first stage of the search
-Units = tuple[Scaling, np.ndarray, np.ndarray | None]  # with the last two fields of a View
+Units = tuple[Scaling, np.ndarray, np.ndarray | None]  # with a View's spread and guess
 Option = tuple[float, int, Criterion, np.ndarray]  # a value, a view, its criterion and θ
+LEAST_SLOPE = 0.03  # of an input beside its steps, so that a derivative along it stays in doubt
 NOISES = 1e-8, 1e-4, 1e-2, 2.0  # at the starts, over a group's prior variance
 
 
@@ -78,23 +79,25 @@ def count_centers(solver: object, n_centers: object, kernel: object, problem: Pr
 
 
 def bent_units(scaling: Scaling, values: Group, with_steps: bool) -> Iterator[Units]:
-    """For values alone: the units with and without logarithms.
+    """For values alone: the units with and without logarithms, and with and without any steps.
 
-    Kernel flow's search guesses their length scales and, ``with_steps``, opens a gap where u jumps.
+    Kernel flow's search guesses their length scales and, ``with_steps``, where u jumps.
     """
     values = values.select(_distinct(values))
     sample = Sample.of(values.points, scaling.group(values).values[:, 0])
     columns, logged = InputMap.standardising(sample.X), scaling.with_logs(sample.X)
     ramps, weights = choose_ramps(sample[spread_order(sample)], columns, 2, bend=True)
-    owners = np.array([ramp.column for ramp in ramps])
-    jumps = weights * [with_steps and ramp.is_step for ramp in ramps]
-    slopes, (steps,) = np.bincount(owners, weights - jumps), jumps.nonzero()
+    owners, jumps = np.array([r.column for r in ramps]), weights * [r.is_step for r in ramps]
+    totals, (steps,) = np.bincount(owners, weights), jumps.nonzero()
+    slopes = np.maximum(totals - np.bincount(owners, jumps), LEAST_SLOPE * totals)
     places = [(columns.centre + columns.scale * ramps[k].knots[0])[owners[k]] for k in steps]
     for each in [scaling, logged][: 1 + bool(np.any(logged.logs))]:
         spread = np.where(each.logs, each.group(values).points.std(axis=0), 1)
-        gaps = jumps * (spread / slopes)[owners]
-        each = each._replace(steps=tuple(zip(owners[steps], places, gaps[steps], strict=True)))
-        yield each, spread + np.bincount(owners, gaps) / 2, spread / slopes
+        yield each, spread, spread / totals
+        if with_steps and len(steps):
+            gaps = jumps * (spread / slopes)[owners]
+            each = each._replace(steps=tuple(zip(owners[steps], places, gaps[steps], strict=True)))
+            yield each, spread + np.bincount(owners, gaps) / 2, spread / slopes
 
 
 def search(
@@ -112,17 +115,25 @@ def search(
         distinct = [each._replace(problem=each.problem.select(kept)) for each in views]
         few, many = (subsample(distinct[0].problem, n, rng) for n in (SEARCH_SIZE, FINAL_SIZE))
 
+        size = sum(map(len, many))
+
         def descents(view: int, kernel: AnyKernel, *found: np.ndarray) -> Iterator[Option]:
             small, large = (Criterion(kernel, distinct[view], rows) for rows in (few, many))
             families = _starts(large)
             for family in [[*found, *families[0]]] if found else families:
                 theta = _descend(small, min(family, key=small.value), 60)
-                yield large.value(theta), view, large, theta
+                # A step pays log n for its place. On exact values it would gain far more than that
+                # just by parting a steep region from a flat one, so those get none.
+                is_noisy = theta[large.lengths :].min(initial=0) > math.log(1e-6)
+                price = 2 * math.log(size) / size if is_noisy else 1e6
+                yield large.value(theta) + views[view].steps * price, view, large, theta
 
         with one_thread():  # on matrices this small, threads only wait for each other
             options = [each for i in range(len(views)) for each in descents(i, kernels[0])]
-            _, view, _, theta = min(options, key=itemgetter(0))
-            options += [each for other in kernels[1:] for each in descents(view, other, theta)]
+            for steps in {each.steps for each in views}:  # a step may only mimic a steep slope
+                alike = (each for each in options if views[each[1]].steps == steps)
+                _, view, _, theta = min(alike, key=itemgetter(0))
+                options += [each for other in kernels[1:] for each in descents(view, other, theta)]
             _, view, final, theta = min(options, key=itemgetter(0))
             if final.problem.unknowns > SEARCH_SIZE:
                 # A faint signal shows only in the larger sample, so the noisy starts try again.

@@ -82,7 +82,8 @@ class Limits:
     def _beyond(self, X: np.ndarray) -> np.ndarray:
         """How far each row lies outside the table, as a share of its range; ∞ if too far."""
         table, time = self._table, self._table.dependence[1]
-        counts = np.array([c is not time for c in table.inputs for _ in c.encode(c.values[:1])[0]])
+        columns = [c for c in table.inputs for _ in c.encode(c.values[:1])[0]]
+        counts = np.array([c is not time and not c.periods for c in columns])
         scale = MinMaxScaler().fit(table.X).transform
         spans = abs(scale(X) - 0.5).max(axis=1) - 0.5  # a time may lie one whole range away
         known, X = np.unique(counts * scale(table.X), axis=0), counts * scale(X)

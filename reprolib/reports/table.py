@@ -246,7 +246,9 @@ def load_table(
     inputs, response = [kept[name] for name in chosen], _as_target(kept[outcome], task)
     for j, column in enumerate(inputs):
         if encode_text and column.name in clocks:
-            inputs[j] = replace(column, periods=find_periods(column.values, response.values))
+            X = [c.encode(c.values) for c in inputs if c.name not in clocks]
+            given = column.values, response.values, np.column_stack([column.values * 0, *X])
+            inputs[j] = replace(column, periods=find_periods(*given, bool(column.dates)))
     require(any(np.ptp(c.values) for c in inputs), "No input varies. Name others in features.")
     assumed += ["numbers have a decimal comma"] * (mark == "," and not decimal)
     assumed += [f"row {row} holds totals, and is left out" for row in sheet.index.drop(cells.index)]

@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 from scipy.special import expit
 from scipy.stats import norm
 from sklearn import config_context
+from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import GridSearchCV, GroupKFold
 
@@ -297,3 +298,39 @@ def test_a_few_very_noisy_rows_are_averaged_and_not_interpolated():
         model, T = KernelFlowRegressor().fit(X, y), np.c_[rng.random((200, 2)), np.ones(200)]
         errors.append(np.sqrt(np.mean((model.predict(T) - T[:, 0] - 5) ** 2)))
     assert np.mean(errors) < 10  # the noise of one such row
+
+
+JUMPY = {
+    "a staircase": lambda X: np.floor(12 * X[:, 0]),
+    "many steps": lambda X: (X[:, :, None] > [0.2, 0.5, 0.8]).sum(axis=(1, 2)),
+    "one odd level": lambda X: (X[:, 0] > 0.5) + (X[:, 1] // 0.1 == 3) + X[:, 2] // 0.1 % 2,
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", JUMPY)
+def test_jumpy_targets_are_fitted_nearly_as_trees_fit_them_and_the_band_holds(name):
+    rng = np.random.default_rng(0)
+    X = rng.integers(10, size=(2500, 3)) / 10 + 0.05 if "level" in name else rng.random((2500, 3))
+    y, truth = JUMPY[name](X[:1500]) + 0.1 * rng.normal(size=1500), JUMPY[name](X[1500:])
+    band = KernelFlowRegressor().fit(X[:1500], y).confidence_band(X[1500:])
+    trees = HistGradientBoostingRegressor().fit(X[:1500], y).predict(X[1500:])
+    assert np.std(band.estimate - truth) < 2 * np.std(trees - truth)
+    assert np.mean((band.lower <= truth) & (truth <= band.upper)) > 0.9
+
+
+def test_the_band_holds_detail_that_a_given_kernel_is_too_smooth_for():
+    rng = np.random.default_rng(0)
+    X = rng.random((3000, 2))
+    truth = X[:, 0] + np.sin(300 * X[:, 1])
+    model = KernelFlowRegressor(Gaussian(2.0)).fit(X, truth + 0.1 * rng.normal(size=3000))
+    band = model.confidence_band(X)
+    assert np.mean((band.lower <= truth) & (truth <= band.upper)) > 0.93
+
+
+def test_the_band_grows_faster_beyond_an_input_that_matters_than_beyond_an_idle_one():
+    rng = np.random.default_rng(0)
+    X = rng.random((400, 2))
+    model = KernelFlowRegressor().fit(X, 10 * X[:, 0] + 0.1 * rng.normal(size=400))
+    along, across = model.confidence_band([[1.5, 0.5], [0.5, 1.5]]).std_error
+    assert along > 4 * across > 20 * model.confidence_band([[0.5, 0.5]]).std_error[0]

@@ -133,6 +133,19 @@ def test_values_that_jump_are_followed_unless_an_operator_asks_for_a_smooth_fit(
     assert np.median(jumpy.predict_operator(T), axis=0) == pytest.approx([0, 1], abs=0.15)
 
 
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("shape", ["peak", "growth", "layer"])
+def test_a_steep_smooth_function_without_noise_gets_no_jump(shape, seed):
+    X, T = np.split(np.random.default_rng(seed).random((400, 2)), 2)
+    u = {
+        "peak": lambda P: np.exp(-30 * ((P - 0.5) ** 2).sum(axis=1)),
+        "growth": lambda P: np.exp(P @ [5, 3]),
+        "layer": lambda P: np.exp(-30 * P[:, 0]) * (1 + P[:, 1]),
+    }[shape]
+    free, smooth = (PIKSRegressor(operator=D).fit(X, u(X)).predict(T) for D in (None, Gradient()))
+    np.testing.assert_array_equal(free, smooth)
+
+
 def test_near_copies_change_neither_the_fit_nor_its_error_bars(wave):
     data = wave(80, 1, noise=0.3)
     X = np.vstack([data.X, data.X + 1e-6 * np.random.default_rng(0).normal(size=(80, 2))])

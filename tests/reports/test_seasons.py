@@ -7,13 +7,17 @@ from scipy.signal import lfilter
 
 from benchmarks import tables
 from reprolib import KernelFlowRegressor
-from reprolib.reports.seasons import find_periods
+from reprolib.reports import seasons
+
+
+def find_periods(times, y, others=None, days=False):
+    return seasons.find_periods(times, y, (0 * y if others is None else others)[:, None], days)
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_a_period_is_found_at_uneven_times_beside_a_trend_and_wild_values(seed):
     rng = np.random.default_rng(seed)
-    times, period = 1e9 + rng.uniform(0, 1e4, 400), 1e4 / rng.uniform(4, 60)
+    times, period = 1e9 + rng.uniform(0, 1e4, 400), 1e4 / rng.uniform(5, 60)
     y = np.sin(2 * np.pi * times / period) + times / 1e4 + 0.3 * rng.standard_t(2, 400)
     assert find_periods(times, y)[0] == pytest.approx(period, rel=0.02)
 
@@ -21,13 +25,32 @@ def test_a_period_is_found_at_uneven_times_beside_a_trend_and_wild_values(seed):
 def test_two_seasons_are_both_found():
     days, rng = np.arange(1500.0), np.random.default_rng(0)
     y = np.sin(2 * np.pi * days / 365.25) + (days % 7 > 4) + 0.3 * rng.normal(size=1500)
-    assert find_periods(days, y)[:2] == pytest.approx((365.25, 7), rel=0.01)
+    assert find_periods(days, y, days=True)[:2] == pytest.approx((7, 365.25))
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("kind", ["gap", "mistyped year", "slow wave", "strong input"])
+def test_a_week_is_found_despite(kind, seed):
+    rng, days = np.random.default_rng(seed), np.arange(400.0)
+    days += {"gap": 950 * (days > 200), "mistyped year": 3653 * (days == 9)}.get(kind, 0)
+    x = rng.random(400)
+    more = {"slow wave": 5 * np.sin(days / 49), "strong input": 30 * x}.get(kind, 0)
+    y = 1.5 * (days % 7 > 4) + more + 0.3 * rng.normal(size=400)
+    assert pytest.approx(7) in find_periods(days, y, x, days=True)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_two_or_three_bumps_are_no_season(seed):
+    rng, days = np.random.default_rng(seed), np.arange(200.0)
+    places = np.linspace(0, 200, 2 * (2 + seed % 2) + 1)[1::2, None]
+    y = 5 * np.exp(-(((days - places) / 15) ** 2)).sum(axis=0) + 0.3 * rng.normal(size=200)
+    assert find_periods(days, y, days=True) == ()
 
 
 @pytest.mark.parametrize("memory", [0, 0.7, 0.95, 1])
 def test_correlated_noise_is_seldom_taken_for_a_season(memory):
     noises = lfilter([1], [1, -memory], np.random.default_rng(0).normal(size=(40, 200)))
-    assert sum(bool(find_periods(np.arange(200.0), y)) for y in noises) <= 6
+    assert sum(bool(find_periods(np.arange(200.0), y, days=True)) for y in noises) <= 2
 
 
 def test_a_numbered_week_has_seasons_too_and_the_summary_gives_them(load):

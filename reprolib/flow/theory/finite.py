@@ -11,11 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
-from scipy.special import ndtr, stdtrit
+from scipy.special import expit, ndtr, stdtrit
 
 GRID = np.linspace(-3.2, 3.2, 129)  # where distribution functions are compared
 DECAY = np.r_[np.full(len(GRID), 0.5), 1]  # a remainder's effect on a profile falls like n^−this
-RESAMPLES = 40  # of the fits, for a standard error
+REDRAWS = 12  # of each fit from the regression, for what that expects of it
+BLUR = 0.2  # of an edge, in standard deviations or as a share of a band, to steady a mean of fits
 WILD = 6  # standard deviations; errors are clipped there, so that no one fit steers a regression
 FLOOR = 0.05  # keeps a ratio of half-widths finite when no row is near the query
 
@@ -59,15 +60,27 @@ class FiniteLaw:
             profiles.append(_profile(L + rest, stdtrit(size - 1, 0.975) * s, L))
         return Curves(abs(np.array(profiles)[:, :-1]).max(axis=1), np.array(profiles)[:, -1])
 
-    def _correction(self, size: int, fits: np.ndarray, share: int = 1) -> np.ndarray:
-        """What fits of one size change in the profile of that size."""
-        (L, s), (own_L, own_s, error, half_width, band_error) = self.terms(size), fits.T
-        L, s = L[: len(L) // share], s[: len(L) // share]
-        widening = np.log((half_width + FLOOR) / (1.96 * own_s + FLOOR))
-        values = np.array([error - own_L, widening, band_error - own_L]).clip(-WILD, WILD)
-        rest, widening, band_rest = _like(self.rng, (L, s), (own_L, own_s), values)
-        half_widths = np.exp(widening) * (1.96 * s + FLOOR) - FLOOR
-        return _profile(L + rest, half_widths, L + band_rest) - _profile(L, 1.96 * s, L)
+    def _correction(self, size: int, fits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """What fits of one size change in the profile of that size, and its standard error.
+
+        A regression on L and s gives every sample an error and a band like those of the fits. It is
+        poor where few rows decide the fit, so what it misses in the fits themselves is added.
+        """
+        (L, s), (own_L, own_s, *found) = self.terms(size), fits.T
+        widening = np.log((found[1] + FLOOR) / (1.96 * own_s + FLOOR))
+        values = np.array([found[0] - own_L, widening, found[2] - own_L]).clip(-WILD, WILD)
+
+        def like_fits(L: np.ndarray, s: np.ndarray) -> tuple[np.ndarray, ...]:
+            rest, widening, band_rest = _like(self.rng, (L, s), (own_L, own_s), values)
+            return L + rest, np.exp(widening) * (1.96 * s + FLOOR) - FLOOR, L + band_rest
+
+        expected = sum(_blurred(*like_fits(own_L, own_s)) for _ in range(REDRAWS)) / REDRAWS
+        missed = _blurred(*found) - expected
+        # A few fits may hold none of the rare samples that decide the variance.
+        one, other = (_blurred(*like_fits(L[:4096], s[:4096])) for _ in range(2))
+        variance = np.maximum(missed.var(axis=0, ddof=1), (one - other).var(axis=0) / 2)
+        change = _profile(*like_fits(L, s)) - _profile(L, 1.96 * s, L)
+        return change + missed.mean(axis=0), np.sqrt(variance / len(fits))
 
     def simulated(self, sizes: ArrayLike, fits: Mapping[int, np.ndarray]) -> tuple[Curves, Curves]:
         """The curves and their standard errors, from ``fits`` of some sizes.
@@ -77,17 +90,15 @@ class FiniteLaw:
         """
         sizes, known, count = np.ravel(sizes), sorted(fits, reverse=True), len(self.scores)
 
-        def spread(rows: list[np.ndarray]) -> np.ndarray:
+        def spread(rows: tuple[np.ndarray, ...]) -> np.ndarray:
             at, columns = np.r_[np.inf, known], zip(DECAY, np.transpose(rows), strict=True)
             return np.transpose([np.interp(sizes**-p, at**-p, np.r_[0, v]) for p, v in columns])
 
-        def std_error(size: int) -> np.ndarray:
-            again = self.rng.choice(fits[size], (RESAMPLES, len(fits[size])))
-            return np.std([self._correction(size, each, 4) for each in again], axis=0, ddof=1)
-
         plain = [_profile(L, 1.96 * s, L) for L, s in map(self.terms, sizes.tolist())]
-        found = plain + spread([self._correction(size, fits[size]) for size in known])
-        errors = spread([std_error(size) for size in known])
+        changes, errors = map(
+            spread, zip(*(self._correction(n, fits[n]) for n in known), strict=True)
+        )
+        found = plain + changes
         widest = np.arange(len(sizes)), abs(found[:, :-1]).argmax(axis=1)
         return Curves(abs(found[widest]), found[:, -1].clip(0, 1)), Curves(
             np.sqrt(errors[widest] ** 2 + 0.25 / count),
@@ -116,6 +127,12 @@ def _profile(errors: np.ndarray, half_widths: np.ndarray, band_errors: np.ndarra
     cell = np.ceil((errors - GRID[0]) / (GRID[1] - GRID[0])).clip(0, len(GRID)).astype(int)
     gaps = np.bincount(cell, minlength=len(GRID) + 1).cumsum()[:-1] / len(errors) - ndtr(GRID)
     return np.r_[gaps, np.mean(abs(band_errors) <= half_widths)]
+
+
+def _blurred(errors: np.ndarray, half_widths: np.ndarray, band_errors: np.ndarray) -> np.ndarray:
+    """Each sample's part in a profile, with soft edges."""
+    room = np.log(half_widths.clip(1e-9) / (abs(band_errors) + 1e-9))
+    return expit(np.c_[GRID - errors[:, None], room] / (BLUR / 1.7))
 
 
 def first_size(sizes: np.ndarray, excess: np.ndarray) -> float:
