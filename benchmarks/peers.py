@@ -17,11 +17,10 @@ from benchmarks.common import (
     friedman,
     publish,
     rmse,
-    sine,
     timed,
     waves,
 )
-from reprolib import KernelFlowRegressor, PIKSRegressor
+from reprolib import EmbeddingStream, KernelFlowRegressor, PIKSRegressor
 from reprolib.kernels import Gaussian
 from reprolib.piks import validation_grid
 
@@ -50,8 +49,7 @@ def boosting() -> Rows:
     theirs = bootstrap(lambda: LGBMRegressor(n_jobs=1, verbose=-1), 5000)
     cases: dict[str, dict[str, Any]] = {
         "": {},
-        ", stopped at the peer's error": {"time": 60.0},
-        ", the same with 2,000 trees": {"time": 60.0, "n_trees": 2000},
+        ", time 20 and 2,000 trees": {"time": 20.0, "n_trees": 2000},
     }
     for label, settings in cases.items():
         work = workloads.banded("InfinitesimalBoostingRegressor", 5000, **settings)
@@ -114,14 +112,20 @@ def tuned() -> Rows:
 def stream() -> Rows:
     from statsmodels.nonparametric.kernel_regression import KernelReg
 
-    n = 10**6
-    (X, y, _), (T, _, truth) = sine(n), sine(workloads.QUERIES, seed=1)
-    # The peer's own bandwidth search is quadratic in n. It is given this one for free: the
-    # minimiser of the asymptotic error, (R(K) σ² / (n ∫ m″²))^(1/5), halved for the boundary.
-    width = (0.09 / (2 * np.sqrt(np.pi)) / (n * (2 * np.pi) ** 4 / 2)) ** 0.2 / 2
-    theirs = timed(lambda: KernelReg(y, X, "c", reg_type="lc", bw=[width]).fit(T)[0], 1)
-    ours = timed(workloads.stream(n))
-    yield row("A stream of 10⁶ points", "statsmodels `KernelReg`", ours, theirs, truth)
+    rng = np.random.default_rng(0)
+    for n, frequency, length in (300_000, 2, 4), (10**6, 2 * np.pi, 1):
+        X, T = (length * rng.random((size, 1)) for size in (n, workloads.QUERIES))
+        y, truth = (
+            np.sin(frequency * X[:, 0]) + 0.3 * rng.normal(size=n),
+            np.sin(frequency * T[:, 0]),
+        )
+        # The peer's own bandwidth search is quadratic in n. It is given this one for free: the
+        # minimiser of the asymptotic error, (R(K) σ² L / (n m″²))^(1/5), halved for the boundary.
+        width = (0.09 * length / (2 * np.sqrt(np.pi)) / (n * frequency**4 / 2)) ** 0.2 / 2
+        theirs = timed(partial(KernelReg(y, X, "c", reg_type="lc", bw=[width]).fit, T), 1)
+        ours = timed(lambda X=X, y=y, T=T: EmbeddingStream(T).update(X, y).estimate)
+        name = f"A stream of {n:,} points of sin {'2x' if frequency == 2 else '2πx'}"
+        yield row(name, "statsmodels `KernelReg`", ours, (theirs[0], theirs[1][0]), truth)
 
 
 def main() -> None:

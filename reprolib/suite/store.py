@@ -128,6 +128,7 @@ class Store:
         stamp |= dict(parameters=task.parameters, precision=task.precision)
         stamp["inputs"] = executed.metadata.reprolib.pop("inputs", None) or inputs.collect()
         (file := self.out / STAMPS / f"{name}.json").unlink(missing_ok=True)
-        write_atomically(self.out / executed_name(name), nbformat.writes(executed))
+        # nbformat would sort the keys, and so reword the verdicts of a run that is reused.
+        write_atomically(self.out / executed_name(name), json.dumps(executed, indent=1))
         write_atomically(file, json.dumps(stamp))
         self._stamps[name] = stamp
