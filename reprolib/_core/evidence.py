@@ -84,11 +84,8 @@ class Posterior:
 
         The likelihood's part, at the best signal variance, is (n/2) log Σ yᵀa + ½ Σ log det A.
         """
-        weights, (n, p), (U, blocks, fit) = (
-            np.exp(theta[3:]),
-            self.sample.X.shape,
-            self._blocks(theta),
-        )
+        weights, (n, p) = np.exp(theta[3:]), self.sample.X.shape
+        U, blocks, fit = self._blocks(theta)
         deviation = (theta[0] - NOISE) / NOISE_SD
         value = n * math.log(fit) / 2 + sum(np.log(b.factor.diagonal()).sum() for b in blocks)
         value += deviation**2 / 2 + self.sparsity * np.log1p(weights / WEAK).sum()

@@ -66,9 +66,10 @@ class Bias(NamedTuple):
 def _shared_by_neighbours(sample: Sample, residuals: np.ndarray) -> float:
     """The covariance of residuals that are next to each other along an input, beyond chance.
 
-    Ties are in the rows' own order. The inputs' parts add up, to at most the whole variance.
+    The inputs' parts add up, to at most the whole variance.
     """
-    order = sample.X.argsort(axis=0, kind="stable")
+    mixed = np.random.default_rng(0).permutation(len(residuals))  # the rows' order depends on y
+    order = mixed[sample.X[mixed].argsort(axis=0, kind="stable")]
     products = residuals[order[1:]] * residuals[order[:-1]]
     products *= sample.unit[order[1:]] != sample.unit[order[:-1]]
     sums, chance = products.sum(axis=0), 3 * np.linalg.norm(products, axis=0)

@@ -39,6 +39,7 @@ class KernelFlow(Stored, BaseEstimator):
 
     _loss: ClassVar[Loss]
     _default_centers: ClassVar[int]
+    _held = -np.inf, np.inf  # queries are clipped to this box
     __metadata_request__fit: ClassVar = {"groups": True}  # so that a search passes them on
 
     kernel: Kernel | str = "auto"
@@ -98,6 +99,11 @@ class KernelFlow(Stored, BaseEstimator):
 
         self.kernel_, columns = clone(self.kernel, safe=False), InputMap.standardising(sample.X)
         self._inputs = columns if standardize else columns.in_own_units(hold=False)
+        self._held = -np.inf, np.inf
+        if is_auto(self.kernel) and standardize:  # its long scales extrapolate as polynomials do
+            low, high = sample.X.min(axis=0), sample.X.max(axis=0)
+            with np.errstate(over="ignore"):
+                self._held = low - (high - low), high + (high - low)
         if is_auto(self.kernel):
             sparsity = 1 if logistic else 2  # a firmer prior would drown what little labels say
             self.kernel_, self._inputs = tuning.choose_kernel(
@@ -147,7 +153,7 @@ class KernelFlow(Stored, BaseEstimator):
 
     def coordinates(self, X: ArrayLike) -> Array:
         """The points (q, p) at which ``kernel_`` sees the rows of ``X`` (q, p)."""
-        return like(self._inputs(query_data(self, X)), X)
+        return like(self._inputs(query_data(self, X).clip(*self._held)), X)
 
     def _overshoot(self, X: np.ndarray) -> np.ndarray:
         """How far each query lies outside the range of each input, in widths of that range."""
@@ -160,7 +166,8 @@ class KernelFlow(Stored, BaseEstimator):
         self._inputs.warn_if_moved(X)
         centers, least = self._feature_map.centers, UNRELATED * self.kernel_.variance
         reach = 1e6 * self.kernel_.scales(X.shape[1])  # the kernel is zero long before
-        U = self._inputs(X).clip(centers.min(axis=0) - reach, centers.max(axis=0) + reach)
+        U = self._inputs(X.clip(*self._held))
+        U = U.clip(centers.min(axis=0) - reach, centers.max(axis=0) + reach)
         report_far(
             far_from(centers, U, lambda points, queries: self.kernel_(points, queries) >= least)
             | (self._overshoot(X) > FAR_WIDTHS).any(axis=1),

@@ -288,11 +288,8 @@ class PIKSRegressor(Stored, HostScoreMixin, RegressorMixin, BaseEstimator):
         self.solver_, self.n_centers_, self.centers_ = "exact", None, None
         if count:
             rows = tuning.choose_centers(tuned, count, rng)
-            self.solver_, self.n_centers_, self.centers_ = (
-                "nystrom",
-                len(rows),
-                problem.points()[rows],
-            )
+            self.solver_, self.n_centers_ = "nystrom", len(rows)
+            self.centers_ = problem.points()[rows]
             tuned = tuning.with_centers(tuned, scaled, scaled.points()[rows], rng)
         self._posterior, self._solution = tuned, tuned.mean()
         if not np.isfinite(self._solution.coefficients).all():

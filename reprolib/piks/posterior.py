@@ -221,13 +221,8 @@ class Posterior:
         first = self.problem.groups[0]
         lost = amplitude * len(first.points) * self.problem.ridge / first.weight
         lost = min(lost / (first.values.var() + 1e-300), 1)  # the share that is taken for noise
-        faint = (
-            FAINT
-            * (1 + 2 * lost**6)
-            * noise
-            / self.repeats
-            / min(count, math.sqrt(count * FINAL_SIZE))
-        )
+        faint = FAINT * (1 + 2 * lost**6) * noise / self.repeats
+        faint /= min(count, math.sqrt(count * FINAL_SIZE))
         return self.repeats * amplitude * (2 * covariance + faint * prior)
 
     def std(self, query: Functionals) -> Array:

@@ -114,7 +114,6 @@ def search(
         kept = [_distinct(group) for group in given.groups]
         distinct = [each._replace(problem=each.problem.select(kept)) for each in views]
         few, many = (subsample(distinct[0].problem, n, rng) for n in (SEARCH_SIZE, FINAL_SIZE))
-
         size = sum(map(len, many))
 
         def descents(view: int, kernel: AnyKernel, *found: np.ndarray) -> Iterator[Option]:

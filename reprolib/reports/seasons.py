@@ -30,32 +30,30 @@ def find_periods(times: np.ndarray, y: np.ndarray, X: np.ndarray, days: bool) ->
     """
     span, count = np.ptp(times), min(len(np.unique(times)), MOST_TIMES)
     t, y, found = (times - times.min()) / (span or 1), rankdata(y), list[float]()
-    known = np.c_[t**0, t, rankdata(X, axis=0) / len(t)]
+    others = np.c_[t**0, t, rankdata(X, axis=0) / len(t)]
+    y = y - others @ np.linalg.lstsq(others, y, rcond=1e-6)[0]
 
     def residuals(*cycles: float) -> np.ndarray:
-        terms = np.c_[known, waves(t, tuple(1 / c for c in (*found, *cycles)))]
+        terms = np.c_[t**0, t, waves(t, tuple(1 / c for c in (*found, *cycles)))]
         return y - terms @ np.linalg.lstsq(terms, y, rcond=1e-6)[0]
 
     def shows(cycles: float, fewest: float, sharp: float) -> bool:
         before, after, reach = residuals(), residuals(cycles), min(AROUND, cycles)
         beside = cycles + np.linspace(-reach, reach, 2 * AROUND + 1)  # or a slope would pass
         noise = np.median([abs(after @ np.exp(2j * np.pi * c * t)) ** 2 for c in beside])
-        return cycles >= fewest and (before @ before - after @ after) * len(t) / 2 > sharp * (
-            noise + 1
-        )
+        power = (before @ before - after @ after) * len(t) / 2
+        return cycles >= fewest and power > sharp * (noise + 1)
 
     if count < 2 * AROUND:
         return ()
-    for period in CALENDAR * days:
+    for period in CALENDAR * days:  # weekly rows, say, all lie at one phase of the week
         if np.ptp(np.cos(2 * np.pi * times / period)) > 1 and shows(span / period, *FOR_CALENDAR):
             found.append(span / period)
     for _ in range(MOST_SEASONS):
         grid = np.bincount(np.rint(t * FINE * count).astype(int), residuals())
         power = abs(np.fft.rfft(grid, FINE**2 * count)[: FINE * count // 2 + 1]) ** 2
-        first = int(FINE * FOR_OTHERS[0])
-        peak = (
-            first + (power / (median_filter(power, 2 * FINE * AROUND) + 1))[first:].argmax()
-        ) / FINE
+        power /= median_filter(power, 2 * FINE * AROUND) + 1
+        peak = FOR_OTHERS[0] + power[round(FINE * FOR_OTHERS[0]) :].argmax() / FINE
         best = minimize_scalar(lambda c: np.sum(residuals(c) ** 2), bounds=(peak - 0.5, peak + 0.5))
         if not shows(best.x, *FOR_OTHERS):
             break

@@ -15,15 +15,8 @@ from reprolib._core.paths import DATA
 from reprolib._core.validation import check_choice
 from reprolib.checks.display import literal
 from reprolib.checks.parameters import TextFromNumber
-from reprolib.reports import reading
-from reprolib.reports.dependence import (
-    ID,
-    codes,
-    find_dependence,
-    input_groups,
-    is_identifier,
-    is_time,
-)
+from reprolib.reports import dependence, reading
+from reprolib.reports.dependence import ID, codes, find_dependence, input_groups, is_identifier
 from reprolib.reports.reading import Column, TableError, loose, require, shortened, tidy
 from reprolib.reports.seasons import find_periods
 
@@ -221,7 +214,8 @@ def load_table(
         except TableError:  # a column that nobody asked for may hold anything
             if name in asked:
                 raise
-    clocks = [name for name, c in columns.items() if is_time(c) or name == keys.get("time")]
+    clocks = [name for name, c in columns.items() if dependence.is_time(c)] + [keys.get("time")]
+    clocks = clocks if encode_text else []
     labels = {k: " (an identifier)" for k in columns.keys() - clocks if is_identifier(columns[k])}
     chosen = [name for name in chosen if features or name not in labels]
     if gradients == "":
@@ -245,7 +239,7 @@ def load_table(
     kept = {name: column.take(complete) for name, column in columns.items()}
     inputs, response = [kept[name] for name in chosen], _as_target(kept[outcome], task)
     for j, column in enumerate(inputs):
-        if encode_text and column.name in clocks:
+        if column.name in clocks:
             X = [c.encode(c.values) for c in inputs if c.name not in clocks]
             given = column.values, response.values, np.column_stack([column.values * 0, *X])
             inputs[j] = replace(column, periods=find_periods(*given, bool(column.dates)))

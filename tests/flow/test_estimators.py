@@ -1,6 +1,7 @@
 """What only the kernel flow does. tests/test_contract.py has what all estimators share."""
 
 import pickle
+import warnings
 
 import numpy as np
 import pytest
@@ -219,13 +220,17 @@ def test_a_flow_lost_to_rounding_is_refused(n_draws):
 
 @both
 @pytest.mark.parametrize("distance", [1e3, 1e308])
-def test_a_far_query_gets_the_starting_value_and_a_warning(estimator, distance):
+@pytest.mark.parametrize("kernel", ["auto", Gaussian(1.0)], ids=str)
+def test_a_far_query_gets_a_warning_and_a_bounded_value(estimator, distance, kernel):
     X, y = sample(estimator)
-    model = estimator().fit(X / 10, y)
+    model, width = estimator(kernel).fit(X / 10, y), np.ptp(X / 10, axis=0)
     with pytest.warns(ExtrapolationWarning, match="1 of 2 query rows"):
         values = limits(model, [[0, 0, 0], [distance, 0, -distance]])
     start = y.mean() if estimator is KernelFlowRegressor else np.log(y.mean() / (1 - y.mean()))
-    assert values[0, 1] < start < values[2, 1] and values[1, 1] == pytest.approx(start)
+    edge = [[X[:, 0].max() / 10 + width[0], 0, X[:, 2].min() / 10 - width[2]]]
+    with warnings.catch_warnings(action="ignore"):
+        expected = limits(model, edge)[1, 0] if kernel == "auto" else start
+    assert values[0, 1] < start < values[2, 1] and values[1, 1] == pytest.approx(expected)
 
 
 @both
@@ -334,3 +339,12 @@ def test_the_band_grows_faster_beyond_an_input_that_matters_than_beyond_an_idle_
     model = KernelFlowRegressor().fit(X, 10 * X[:, 0] + 0.1 * rng.normal(size=400))
     along, across = model.confidence_band([[1.5, 0.5], [0.5, 1.5]]).std_error
     assert along > 4 * across > 20 * model.confidence_band([[0.5, 0.5]]).std_error[0]
+
+
+@pytest.mark.filterwarnings("ignore::reprolib.ExtrapolationWarning")
+def test_a_trend_goes_on_for_one_width_and_the_band_holds_it_further():
+    X = np.linspace(0, 1, 200)[:, None]
+    y = X[:, 0] ** 2 + 0.001 * np.random.default_rng(0).normal(size=200)
+    band = KernelFlowRegressor().fit(X, y).confidence_band([[1.3], [2], [3]])
+    assert band.lower[0] < 1.69 < band.upper[0] and 1.5 < band.estimate[0] < band.estimate[1]
+    assert band.estimate[2] == pytest.approx(band.estimate[1]) and band.upper[2] > 9

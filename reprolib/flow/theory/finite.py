@@ -95,10 +95,8 @@ class FiniteLaw:
             return np.transpose([np.interp(sizes**-p, at**-p, np.r_[0, v]) for p, v in columns])
 
         plain = [_profile(L, 1.96 * s, L) for L, s in map(self.terms, sizes.tolist())]
-        changes, errors = map(
-            spread, zip(*(self._correction(n, fits[n]) for n in known), strict=True)
-        )
-        found = plain + changes
+        shifts, doubts = zip(*(self._correction(size, fits[size]) for size in known), strict=True)
+        found, errors = plain + spread(shifts), spread(doubts)
         widest = np.arange(len(sizes)), abs(found[:, :-1]).argmax(axis=1)
         return Curves(abs(found[widest]), found[:, -1].clip(0, 1)), Curves(
             np.sqrt(errors[widest] ** 2 + 0.25 / count),
