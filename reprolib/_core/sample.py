@@ -91,6 +91,18 @@ class Sample:
             members = order[starts[sizes == size, None] + np.arange(size)]
             yield from (members[block] for block in chunks(len(members), size * row_size))
 
+    def shared_by_neighbours(self, residuals: np.ndarray) -> float:
+        """The covariance of residuals that are next to each other along an input, beyond chance.
+
+        It is signal that a fit has missed. The inputs' parts add up, to at most the whole variance.
+        """
+        mixed = np.random.default_rng(0).permutation(len(residuals))  # the rows' order may follow y
+        order = mixed[self.X[mixed].argsort(axis=0, kind="stable")]
+        products = residuals[order[1:]] * residuals[order[:-1]]
+        products *= self.unit[order[1:]] != self.unit[order[:-1]]
+        sums, chance = products.sum(axis=0), 3 * np.linalg.norm(products, axis=0)
+        return min(sums[sums > chance].sum(), residuals @ residuals) / len(residuals)
+
     @property
     def originals(self) -> np.ndarray:
         """For each row, the first of the rows that it nearly copies, or its own index.

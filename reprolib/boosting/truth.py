@@ -5,7 +5,7 @@ The square of that distance is a sum of four terms.
 - What a greedy chain still adds at the point, if it goes on for twice the time again.
 - The fit's median variance, since a time that predicts best leaves about as much bias.
 - ``HIDDEN`` / n of the residual variance, for a signal too faint for n rows to show, and up to
-  three times that where the fit has found nothing.
+  three times that where the fit has found nothing. What neighbours' residuals share is added.
 - What the fit's slopes would add between the point and the nearest row, beyond the usual gap.
 """
 
@@ -55,7 +55,8 @@ def doubt(X: Array, sample: Sample, settings: Settings, chain: FittedChain, seed
     order = rng.permutation(len(X))
     variance = np.median(root_mean_square(chain.effects(sample.X[order[:128]])) ** 2)
     hidden = min(HIDDEN / n * (1 + 2 * (noise / (sample.variance or 1)) ** 6), 1)
-    floor = variance + hidden * noise / loss.curvature(np.array(chain.start)) ** 2
+    hidden = hidden * noise + sample.shared_by_neighbours(sample.y - fitted)
+    floor = variance + hidden / loss.curvature(np.array(chain.start)) ** 2
 
     inputs = InputMap.standardising(X)
     scale = np.where(inputs.varies, inputs.scale, 1e-6 * np.abs(inputs.centre) + 1e-30)

@@ -6,7 +6,6 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from reprolib._core.backend import Array, like, namespace, to_host
-from reprolib._core.sample import Sample
 from reprolib._core.stored import record
 from reprolib.flow.basis import Design
 from reprolib.flow.uncertainty import Linearisation
@@ -27,7 +26,7 @@ class Bias(NamedTuple):
       any signal left in the residuals: what Mallows' Cₚ finds, as after too short a time, and
       what neighbours along an input share, as where the kernel is too smooth.
     - **What lies beyond the data.** For each width outside an input's range, the truth may move
-      by the ``swing`` of the fitted values along that input.
+      by the ``swing`` of the fitted values along that input. Past one width it may also curve.
     """
 
     prior: float
@@ -49,7 +48,7 @@ class Bias(NamedTuple):
         gradient = (design.mass * loss.gradient(scores, design.y)) @ design.features / n
         left = gradient**2 / (design.spectrum + 1e-12 * design.spectrum[-1])
         plain = max(float((left[::-1] - 2 * square / sample.effective_units).cumsum().max()), 0)
-        plain += _shared_by_neighbours(sample, to_host(flow.residuals) / sample.mass)
+        plain += sample.shared_by_neighbours(to_host(flow.residuals) / sample.mass)
         curvature = max(float((design.mass * loss.curvature(scores)).mean()), 1e-10)
         hidden = (share * square / sample.effective_units**0.75 + plain) / curvature**2
         return cls(prior, to_host(flow.remainder), hidden, _swings(sample.X, to_host(scores)))
@@ -59,21 +58,8 @@ class Bias(NamedTuple):
 
         ``overshoot`` (queries, inputs) is on the host.
         """
-        beyond = ((self.swing**2 + self.hidden) * overshoot**2).max(axis=1)
+        beyond = ((self.swing**2 + self.hidden) * overshoot**2 * overshoot.clip(1) ** 2).max(axis=1)
         return self.prior * unfitted + self.hidden + like(beyond, unfitted)
-
-
-def _shared_by_neighbours(sample: Sample, residuals: np.ndarray) -> float:
-    """The covariance of residuals that are next to each other along an input, beyond chance.
-
-    The inputs' parts add up, to at most the whole variance.
-    """
-    mixed = np.random.default_rng(0).permutation(len(residuals))  # the rows' order depends on y
-    order = mixed[sample.X[mixed].argsort(axis=0, kind="stable")]
-    products = residuals[order[1:]] * residuals[order[:-1]]
-    products *= sample.unit[order[1:]] != sample.unit[order[:-1]]
-    sums, chance = products.sum(axis=0), 3 * np.linalg.norm(products, axis=0)
-    return min(sums[sums > chance].sum(), residuals @ residuals) / len(residuals)
 
 
 def _swings(X: np.ndarray, scores: np.ndarray) -> np.ndarray:

@@ -159,7 +159,7 @@ class KernelFlow(Stored, BaseEstimator):
         """How far each query lies outside the range of each input, in widths of that range."""
         (low, high), Z = self._range, self._inputs.z_scores(X).clip(-1e100, 1e100)
         outside = np.maximum(low - Z, Z - high) / np.where(high > low, high - low, np.inf)
-        return outside.clip(0, 1e100)
+        return outside.clip(0, 1e50)
 
     def _similarities(self, X: np.ndarray, row_size: int = 0) -> Iterator[Array]:
         """Blocks of k(query, centre) on the device, and a warning for far queries."""

@@ -61,3 +61,13 @@ def test_a_column_that_never_varied_gives_a_useless_band_once_it_does():
     model = Regressor(time=3).fit(np.c_[x, [2020] * 100], x)
     same, moved = model.confidence_band([[0.5, 2020], [0.5, 2021]]).std_error
     assert 4 * same < x.std() < moved
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_the_band_holds_a_season_that_the_trees_miss_among_idle_columns(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.random((1500, 20))
+    truth = np.sin(60 * X[:, 0]) + X[:, 1]
+    y = truth[:1000] + 0.5 * rng.normal(size=1000)
+    band = Regressor(time=2.0).fit(X[:1000], y).confidence_band(X[1000:])
+    assert np.mean((band.lower <= truth[1000:]) & (truth[1000:] <= band.upper)) > 0.93

@@ -129,7 +129,7 @@ def _profile(errors: np.ndarray, half_widths: np.ndarray, band_errors: np.ndarra
 
 def _blurred(errors: np.ndarray, half_widths: np.ndarray, band_errors: np.ndarray) -> np.ndarray:
     """Each sample's part in a profile, with soft edges."""
-    room = np.log(half_widths.clip(1e-9) / (abs(band_errors) + 1e-9))
+    room = np.log(half_widths.clip(1e-9) / abs(band_errors).clip(1e-9, 1e9))
     return expit(np.c_[GRID - errors[:, None], room] / (BLUR / 1.7))
 
 
