@@ -31,6 +31,7 @@ FAINT = 0.03  # the starting weight of a ramp that seems to have no effect
 TRIAL_STEPS = (0, 0.1), (0, 1.5), (1.5, 0.4)  # how far a column's log weights fall; a step's weight
 SHARP = 0.5001, 0.5002  # where a step rises between two values; just past half, which grids hit
 MOST_STEPS, TRIED = 30, 3  # rounds of the search for steps, and the columns tried in each
+EXACT = math.log(1e-5)  # targets with a smaller log noise have none, and so no outliers
 SKEWED = 0.95  # a column is skewed if its correlation with its smoothed ranks is below this
 
 
@@ -118,8 +119,10 @@ def resolving_weights(sample: Sample, ramps: list[Ramp]) -> np.ndarray:
     return weights
 
 
-def _search(sample: Sample, sparsity: float, bend: bool) -> tuple[list[Ramp], np.ndarray]:
-    """The likeliest ramps and their log weights, for standardised inputs and a centred target."""
+def _search(
+    sample: Sample, sparsity: float, bend: bool, rounds: int
+) -> tuple[list[Ramp], np.ndarray]:
+    """The likeliest ramps and parameters, for standardised inputs and a centred target."""
     few = sample[: max(LIKELIHOOD_ROWS, len(sample.y) // 3)]
     n, p = few.X.shape
     ramps = [*map(Ramp, range(p)), *(smoothed_ranks(sample.X) if bend else [])]
@@ -168,15 +171,15 @@ def _search(sample: Sample, sparsity: float, bend: bool) -> tuple[list[Ramp], np
         return posterior(ramps, theta)(theta, False)[0] + len(ramps) * math.log(n) / n
 
     settled = 0  # how many ramps the last descent saw
-    for _ in range(MOST_STEPS * bend):
+    for _ in range(rounds):
         options = [*moves(ramps, theta), (ramps, theta)]
         costs = [cost(*option) for option in options]
         ramps, theta = options[np.argmin(costs)]  # in a tie a step moves, as more rows placed it
         if min(costs) == costs[-1]:  # stale weights may hide the next step
             if settled == len(ramps):
-                return ramps, theta[3:]
+                return ramps, theta
             theta, settled = descended(theta, 25)[1], len(ramps)
-    return ramps, descended(theta, 15)[1][3:]
+    return ramps, descended(theta, 15)[1]
 
 
 def choose_ramps(
@@ -190,8 +193,15 @@ def choose_ramps(
     ramps, logs = [*map(Ramp, range(p))], np.full(p, math.log(0.5))
     if np.ptp(sample.y) > 0:
         X, y = columns(sample.X), (sample.y - sample.mean) / math.sqrt(sample.variance)
-        X, y = X.clip(-WILDEST_INPUT, WILDEST_INPUT), y.clip(-WILDEST_TARGET, WILDEST_TARGET)
+        sample = replace(sample, X=X.clip(-WILDEST_INPUT, WILDEST_INPUT), y=y)
+        tamed = replace(sample, y=y.clip(-WILDEST_TARGET, WILDEST_TARGET))
         with one_thread():  # on matrices this small, threads only wait for each other
-            ramps, logs = _search(replace(sample, X=X, y=y), sparsity, bend)
+            # A tall peak that a smooth kernel fits exactly needs neither clipping nor steps.
+            smooth = _search(sample, sparsity, bend, 0) if (tamed.y != y).any() else None
+            is_exact = smooth is not None and smooth[1][0] < EXACT
+            ramps, theta = (is_exact and smooth) or _search(
+                tamed, sparsity, bend, MOST_STEPS * bend
+            )
+        logs = theta[3:]
     # Quarter octaves are fine enough, and hide the search's rounding errors from the result.
     return ramps, 2 ** (np.round(4 * logs / math.log(2)) / 4)

@@ -22,6 +22,7 @@ from reprolib._core.backend import (
 )
 from reprolib._core.linalg import cholesky, cholesky_solve, solve_lower
 from reprolib._core.memory import require_memory
+from reprolib._core.sample import Sample
 from reprolib._core.stored import record
 from reprolib.kernels import AnyKernel, PeriodicMatern
 from reprolib.piks import iterative
@@ -211,7 +212,7 @@ class Posterior:
         Many exact zeros would shrink the first. After tuning, the posterior is doubled, as the
         kernel was chosen to suit the data. A signal too faint to have been seen is added to it.
         That is larger if the fit explains little, and shrinks more slowly once the data outnumber
-        the tuning's sample.
+        the tuning's sample. So is any signal that is plain in the residuals.
         """
         amplitude = max(self._evidence[0] / self.problem.unknowns, self._measurements[0])
         if not self.repeats:
@@ -223,7 +224,18 @@ class Posterior:
         lost = min(lost / (first.values.var() + 1e-300), 1)  # the share that is taken for noise
         faint = FAINT * (1 + 2 * lost**6) * noise / self.repeats
         faint /= min(count, math.sqrt(count * FINAL_SIZE))
-        return self.repeats * amplitude * (2 * covariance + faint * prior)
+        return self.repeats * amplitude * (2 * covariance + faint * prior) + self._missed * prior
+
+    @cached_property
+    def _missed(self) -> float:
+        """What the first group's residuals share with their neighbours, over its prior variance."""
+        group = self.problem.groups[0]
+        group = group.select(slice(None, None, 1 + len(group.points) // 5000))
+        residuals = (
+            group.values[:, 0] - to_host(self.mean().evaluate(group.functionals.on_device()))[0]
+        )
+        shared = Sample.of(group.points, residuals).shared_by_neighbours(residuals)
+        return 0.0 if group.known else shared / prior_variance(self.kernel, group.functionals)
 
     def std(self, query: Functionals) -> Array:
         """The standard deviation of the functionals of a query on the device, as (width, q)."""

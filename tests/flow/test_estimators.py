@@ -348,3 +348,10 @@ def test_a_trend_goes_on_for_one_width_and_the_band_holds_it_further():
     band = KernelFlowRegressor().fit(X, y).confidence_band([[1.3], [2], [3]])
     assert band.lower[0] < 1.69 < band.upper[0] and 1.5 < band.estimate[0] < band.estimate[1]
     assert band.estimate[2] == pytest.approx(band.estimate[1]) and band.upper[2] > 9
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_steep_function_without_noise_is_neither_clipped_nor_cut_by_steps(seed):
+    X, T = np.split(np.random.default_rng(seed).random((800, 2)), [300])
+    model = KernelFlowRegressor().fit(X, np.exp(X @ [5, 3]))
+    assert model.score(T, np.exp(T @ [5, 3])) > 1 - 0.01**2

@@ -146,6 +146,15 @@ def test_a_steep_smooth_function_without_noise_gets_no_jump(shape, seed):
     np.testing.assert_array_equal(free, smooth)
 
 
+def test_the_error_bars_hold_detail_that_a_given_length_scale_is_too_long_for():
+    rng = np.random.default_rng(0)
+    X = rng.random((1500, 2))
+    truth = X[:, 0] + np.sin(200 * X[:, 1])
+    model = PIKSRegressor(Gaussian(3.0)).fit(X, truth + 0.3 * rng.normal(size=1500))
+    mean, std = model.predict(X, return_std=True)
+    assert np.mean(np.abs(mean - truth) <= 1.96 * std) > 0.93
+
+
 def test_near_copies_change_neither_the_fit_nor_its_error_bars(wave):
     data = wave(80, 1, noise=0.3)
     X = np.vstack([data.X, data.X + 1e-6 * np.random.default_rng(0).normal(size=(80, 2))])
