@@ -110,6 +110,7 @@ def _flow(state: Fields) -> None:
     units, rarer = state.pop("_n_samples"), state.pop("_rarer", np.inf)
     state["_size"] = _record("SampleSize", units=units, rarer=rarer)
     state |= {"_pooled": state.get("_pooled", np.empty((0, 0))), "_bias": None}
+    state["_held"] = -np.inf, np.inf
 
 
 def _boosting(state: Fields) -> None:

@@ -231,6 +231,8 @@ class Posterior:
         """What the first group's residuals share with their neighbours, over its prior variance."""
         group = self.problem.groups[0]
         group = group.select(slice(None, None, 1 + len(group.points) // 5000))
+        first = Sample.of(group.points, group.values).originals  # a copy shares its row's noise
+        group = group.select(first == np.arange(len(first)))
         residuals = (
             group.values[:, 0] - to_host(self.mean().evaluate(group.functionals.on_device()))[0]
         )

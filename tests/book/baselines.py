@@ -63,7 +63,8 @@ STANDARD_ERRORS = {
     },
     # A row on its limit falls inside or outside by rounding, so a coverage is given one row or so.
     # The embedding's quantiles are rows' targets, and one can give way to the next.
-    "apply/flow_regression": {"observation_coverage": 0.001},
+    # The limits' width comes from a forest, whose splits can tie: 0.15 apart on two processors.
+    "apply/flow_regression": {"observation_coverage": 0.001, "observation_width": 0.15},
     "apply/piks_gradients": {"observation_coverage": 0.001},
     "apply/ckme_curves": {"observation_coverage": 0.005, "observation_width": 0.01},
     "apply/ckme_globe": {"observation_coverage": 0.0005, "observation_width": 0.5},
