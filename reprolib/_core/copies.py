@@ -24,8 +24,10 @@ def originals(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     own, table = np.arange(len(X)), np.column_stack([X, y])
     table = InputMap.standardising(table)(table)
     table /= table.std(axis=0).clip(1, 1e4)  # the scale of a jittered flag is not its jitter
-    distinct, places = np.unique(table, axis=0, return_inverse=True)
-    cluster, inputs = _clusters(distinct)[places.ravel()], table[:, : X.shape[1]]
+    order = np.lexsort(table.T[::-1])  # np.unique takes ten times as long on rows
+    is_new = np.r_[True, np.diff(table[order], axis=0).any(axis=1)]
+    cluster = _clusters(table[order[is_new]])[is_new.cumsum() - 1][order.argsort()]
+    inputs = table[:, : X.shape[1]]
     _, firsts, sizes = np.unique(cluster, return_index=True, return_counts=True)
     if len(firsts) == len(X):
         return own

@@ -174,14 +174,11 @@ def _stream(state: Fields) -> None:
     steps |= {"means": state["_state"], "far": state.pop("_far")}
     state["_layout"] = _record("Layout", shape=shape, names=names) if n else None
     state["_state"] = steps if n else None
-    if sums:  # its terms were divided by r, and all its queries had one bandwidth
-        rows, rule = {name: sums["sample"][name] for name in ("X", "values")}, sums["rule"]
-        sample = _record("Reservoir", options=options, n=n, **rows)
-        r, h = rule["schedule"](n)[1], rule["schedule"](2048)[2]
-        totals, far = r * (sums["base"] + sums["later"]), sums["later"][-1] == 0
-        kept = dict(rule=rule, since=n, widths=np.full(len(far), h**2), sums=totals, far=far)
-        state["_state"] = _record(
-            "Sums", queries=sums["queries"], sample=sample, pilot=sample, **kept
-        )
-        held = list(rows.values()) if n < 2048 else None  # the sample has every row
+    if sums:  # all its queries had one bandwidth, and no sample is like an empty pilot
+        rule, sample = sums["rule"], np.hstack([sums["sample"][name] for name in ("X", "values")])
+        (_, r, h), far = rule["schedule"](2048), sums["later"][-1] == 0
+        kept = dict(options=options, queries=sums["queries"], n=n, sample=sample, pilot=sample[:0])
+        kept |= dict(rule=rule, since=n, widths=np.full(len(far), h**2), far=far)
+        state["_state"] = _record("Sums", sums=r * (sums["base"] + sums["later"]), **kept)
+        held = [sample] if n < 2048 else None  # the sample has every row
     state["_held"] = held and np.hstack(held)

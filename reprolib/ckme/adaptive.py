@@ -32,7 +32,6 @@ class AdaptiveRule(Rule):
     core: float  # of a column's z-scores, which is not pulled in
     stretch: float  # h² for this smoother, over h² for Epanechnikov's
     widest: float  # h² that most of the sample's own rows stay under
-    noise: float  # the leave-one-out error, as a share of the variance
 
     def coordinates(self, X: np.ndarray) -> np.ndarray:
         points = super().coordinates(X)

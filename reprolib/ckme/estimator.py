@@ -18,7 +18,7 @@ from reprolib._core.stored import Stored
 from reprolib._core.validation import check_flag, finite_array, is_auto, make_rng, only_numbers
 from reprolib.ckme.batches import Layout, column_names, in_turn
 from reprolib.ckme.metrics import MetricLike, make_metric
-from reprolib.ckme.reservoir import milestone, pilot_size, sampled
+from reprolib.ckme.reservoir import milestone, pilot_size, with_rare_rows
 from reprolib.ckme.schedules import ScheduleLike
 from reprolib.ckme.smoothers import SmootherLike
 from reprolib.ckme.tuning import Options, fix_rule, tune
@@ -135,7 +135,7 @@ class RecursiveEmbedding(Stored, HostScoreMixin, MultiOutputMixin, RegressorMixi
         options = Options.of(make_metric(self.metric, X[0]), *choices)
         options.metric.check(X, "X")
         if options.schedule is None:
-            rows = sampled(milestone(n))
+            rows = with_rare_rows(X[: milestone(n)])
             self.rule_: Rule = tune(options, X[rows], _table(self.y_fit_[rows]), stream=False)
         else:
             self.rule_ = fix_rule(options, options.schedule, X)

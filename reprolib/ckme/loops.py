@@ -56,18 +56,20 @@ def sweep(
 
 @_compiled
 def window_sums(points: Array, queries: Array, h2: Array, values: Array) -> Array:
-    """Σ (1 − d² / h²)₊ · ``values`` (k, m), with each query's own h². The result is (k, q)."""
-    sums, room = np.empty((len(values), len(queries))), np.empty(points.shape[1])
+    """Σ (1 − d² / h²)₊ · (``values`` (k, m), 1), with each query's own h². It is (k + 1, q)."""
+    sums, room = np.empty((len(values) + 1, len(queries))), np.zeros(points.shape[1])
     for j, x in enumerate(queries):
         low, high = _run(points[0], x[0], h2[j])
-        d2, slope = room[: high - low], 1 / h2[j]
-        d2[:] = 0.0
-        _add_squares(d2, points, low, x)
+        d2, last, slope = room[: high - low], points[-1, low:high], 1 / h2[j]
+        if len(points) > 1:
+            d2[:] = 0.0
+            _add_squares(d2, points[:-1], low, x)
         for t in range(len(values)):
-            g, total = values[t, low:high], 0.0
+            g, total, weight = values[t, low:high], 0.0, 0.0
             for i in range(len(d2)):
-                total += (1 - slope * d2[i]) * g[i] if slope * d2[i] < 1 else 0.0
-            sums[t, j] = total
+                k = max(1 - slope * (d2[i] + (last[i] - x[-1]) ** 2), 0.0)
+                total, weight = total + k * g[i], weight + k
+            sums[t, j], sums[-1, j] = total, weight
     return sums
 
 

@@ -17,7 +17,7 @@ from reprolib.ckme.metrics import MetricLike, make_metric
 from reprolib.ckme.reservoir import PILOT, pilot_size
 from reprolib.ckme.schedules import ScheduleLike
 from reprolib.ckme.smoothers import SmootherLike
-from reprolib.ckme.sums import Reservoir, Sums
+from reprolib.ckme.sums import Sums
 from reprolib.ckme.tuning import Options, fix_rule
 from reprolib.ckme.update import Rule
 
@@ -38,7 +38,8 @@ class Steps:
         far[far] = self.rule.unreached(self.queries[far], X)
         return replace(self, n=self.n + len(X), means=means, far=far)
 
-    def read(self) -> tuple[Rule, np.ndarray, np.ndarray]:
+    @property
+    def reading(self) -> tuple[Rule, np.ndarray, np.ndarray]:
         return self.rule, self.means, self.far
 
 
@@ -47,9 +48,9 @@ class EmbeddingStream(Stored):
     """Running estimates of E[values | x] at queries that are known in advance.
 
     With the automatic schedule the rows may come in any order: each query counts its own steps,
-    and the rule is tuned again as they grow in number. With any other, the
-    result is that of :class:`RecursiveEmbedding` with ``shuffle=False``, which assumes random
-    order. Neither depends on how the stream is cut into batches. Threads may share a stream.
+    and the rule is tuned again if they drift. With any other, the result is that of
+    :class:`RecursiveEmbedding` with ``shuffle=False``, which assumes random order.
+    Neither depends on how the stream is cut into batches. Threads may share a stream.
 
     Parameters
     ----------
@@ -124,8 +125,7 @@ class EmbeddingStream(Stored):
         """The state after a pilot."""
         queries, options, n = self.queries, self._options, len(X)
         if options.schedule is None:
-            sample = Reservoir(options, n, X.copy(), values.copy())
-            return Sums.of(queries, sample, sample)
+            return Sums.of(options, queries, n, np.hstack([X, values]))
         rule = fix_rule(options, options.schedule, X)
         return Steps(queries, n, rule, rule.means(queries, X, values), rule.unreached(queries, X))
 
@@ -155,14 +155,14 @@ class EmbeddingStream(Stored):
     @property
     def rule(self) -> Rule | None:
         """The scaling, smoother and schedule in use."""
-        return self._state.read()[0] if self._state else None
+        return self._state.reading[0] if self._state else None
 
     @property
     def estimate(self) -> Array:
         """The current estimates, (q,) or (q, k). They are on the GPU if the queries were."""
         if self._state is None or self._layout is None:
             raise NotFittedError("the stream has no estimate until update has been given data")
-        rule, means, far = self._state.read()
+        rule, means, far = self._state.reading
         rule.warn(self.queries, far)
         estimate = means.T.reshape(len(self.queries), *self._layout.shape).copy()
         return import_module("cupy").asarray(estimate) if self._on_gpu else estimate

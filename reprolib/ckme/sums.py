@@ -1,7 +1,8 @@
 """What a stream holds under the automatic rule: a sample of its rows, and sums at each query.
 
-Whenever n has grown fourfold, the sample tunes a new rule, which takes over the sums. Reading the
-estimates does the same on a copy, so they never rest on a stale rule.
+Whenever n has doubled, the sample tunes a new rule, which takes over the sums. Reading the
+estimates does the same on a copy, so they never rest on a stale rule. A sample that is like the
+last one would only tune the same rule again, so that work is skipped.
 """
 
 from dataclasses import dataclass, replace
@@ -10,95 +11,91 @@ from typing import Self
 
 import numpy as np
 
+from reprolib._core.backend import chunks
 from reprolib._core.stored import record
-from reprolib._core.validation import location_and_scale
 from reprolib.ckme.adaptive import AdaptiveRule, narrowing, topped_up
-from reprolib.ckme.reservoir import PILOT, milestone, refilled
+from reprolib.ckme.reservoir import PILOT, alike, refilled
 from reprolib.ckme.schedules import evaluate
 from reprolib.ckme.tuning import Options, tune
-from reprolib.ckme.update import Rule
 
-_AHEAD = 2  # the rows up to n take the bandwidth for 2n, which offsets the earlier terms' bias
-
-
-@record
-@dataclass(frozen=True, eq=False)
-class Reservoir:
-    """A uniform sample of the first n rows. It tunes its rule only if that is asked for."""
-
-    options: Options
-    n: int
-    X: np.ndarray
-    values: np.ndarray
-
-    def after(self, X: np.ndarray, values: np.ndarray) -> Self:
-        X, values, count = *refilled((self.X, self.values), (X, values), self.n), len(X)
-        return type(self)(self.options, self.n + count, X, values)
-
-    @cached_property
-    def rule(self) -> AdaptiveRule:
-        return tune(self.options, self.X, self.values, stream=True)
+_AHEAD = 1.5  # the rows up to n take the bandwidth for 1.5 n, which offsets the earlier terms' bias
+_POINT = 0.05  # of h²; a window with a smaller mean square radius is as good as a point
 
 
 @record
 @dataclass(frozen=True, eq=False)
 class Sums:
+    """As in (57), a term is divided by the share r of the rows that its window covers."""
+
+    options: Options
     queries: np.ndarray
-    sample: Reservoir
-    pilot: Reservoir  # the sample as it was at the last milestone
-    rule: Rule
-    since: int  # the n at which the rule took over
+    n: int
+    sample: np.ndarray  # uniform among the n rows: inputs beside values
+    pilot: np.ndarray  # the sample as it was when it tuned the rule
+    rule: AdaptiveRule
+    since: int  # the n at which it did
     widths: np.ndarray  # (q,): the rule's h² for a sample
     sums: np.ndarray  # (k + 1, q): for k columns of values, and last the denominators
     far: np.ndarray  # whether no later row has come near each query
 
     @classmethod
-    def of(cls, queries: np.ndarray, sample: Reservoir, pilot: Reservoir) -> Self:
+    def of(cls, options: Options, queries: np.ndarray, n: int, sample: np.ndarray) -> Self:
         """Over the sample alone. Later rows may fill a gap in it, so no window stays that wide."""
-        widths, sums = pilot.rule.base(queries, sample.X, sample.values)
-        widths, far = np.minimum(widths, pilot.rule.widest), np.ones(len(queries), bool)
-        return cls(queries, sample, pilot, pilot.rule, sample.n, widths, sums, far)
+        X, values = np.hsplit(sample, [queries.shape[1]])
+        rule, far = tune(options, X, values, stream=True), np.ones(len(queries), bool)
+        widths, sums = rule.base(queries, X, values)
+        widths = np.minimum(widths, rule.widest)
+        return cls(options, queries, n, sample, sample, rule, n, widths, sums, far)
 
     def after(self, X: np.ndarray, values: np.ndarray) -> Self:
-        """Take in more rows. They are cut where a rule ends, and at their last milestone."""
+        """Take in more rows. They are cut where n doubles."""
         while len(X):
-            n = self.sample.n
-            end = PILOT * 4 ** max(0, n.bit_length() // 2 - 5)  # 2,048, 8,192, 32,768, …
-            stop = min(n + len(X), end)
-            count = milestone(stop) - n if milestone(stop) > n else stop - n
-            rows, X, values = (X[:count], values[:count]), X[count:], values[count:]
+            end, far = max(PILOT, 2 ** self.n.bit_length()), self.far.copy()
+            (rows, X), (targets, values) = (np.split(A, [end - self.n]) for A in (X, values))
             h2 = self.widths * narrowing(self.rule.schedule, _AHEAD * end)
-            added, sample = self.rule.sums(self.queries, *rows, h2), self.sample.after(*rows)
-            pilot = sample if sample.n == milestone(sample.n) else self.pilot
-            far = self.far.copy()
-            far[far] = self.rule.unreached(self.queries[far], rows[0])
-            self = replace(self, sample=sample, pilot=pilot, sums=self.sums + added, far=far)
-            self = self.retuned if sample.n == end else self
+            added = self.rule.sums(self.queries, rows, targets, h2) / self._share(_AHEAD * end)
+            far[far] = self.rule.unreached(self.queries[far], rows)
+            n, sample = self.n + len(rows), refilled(self.sample, np.c_[rows, targets], self.n)
+            self = replace(self, n=n, sample=sample, sums=self.sums + added, far=far)
+            self = self.retuned if n == end else self
         return self
+
+    def _share(self, n: float) -> float:
+        """r for n rows, over r for their sample."""
+        r = evaluate(self.rule.schedule, np.array([n, min(n, PILOT)], dtype=float))[1]
+        return float(r[0] / r[1])
 
     @cached_property
     def retuned(self) -> Self:
-        new = self.of(self.queries, self.sample, self.pilot)
-        kept = self.sums * self._trust(self.pilot.rule, new.sums)
-        return replace(new, sums=topped_up(kept, new.sums), far=self.far)
+        if self.n == self.since or alike(self.pilot, self.sample):
+            return self
+        new = self.of(self.options, self.queries, self.n, self.sample)
+        trust = [self._trust(new, rows) for rows in chunks(len(self.queries), PILOT)]
+        return replace(new, sums=new.sums + self.sums * np.concatenate(trust), far=self.far)
 
-    def _trust(self, rule: AdaptiveRule, new: np.ndarray) -> np.ndarray:
-        """The share of its sums that each query keeps, from both windows' sums over the sample.
+    def _trust(self, new: Self, rows: slice) -> np.ndarray:
+        """The share of their sums that these queries keep, from both windows on the sample.
 
-        Terms are weighted by 1 / r, as in (57), where r is the share of the rows that their window
-        covers. They count for less if the old window's mean misses the new one's by more than
-        noise would, since that shows a bias.
+        An old window that is s times as wide, by the new rule's distance, has s⁴ times the squared
+        bias. Its terms are divided by that, and by how many times more rows it covers.
         """
-        n, X, values = self.sample.n, self.sample.X, self.sample.values
-        old = self.rule.sums(self.queries, X, values, self.widths) + 1e-9 * new
-        gaps = (old[:-1] / old[-1] - new[:-1] / new[-1]).T / location_and_scale(values)[1]
-        variance = rule.noise * rule.smoother(np.zeros(1)) * (1 / old[-1] + 1 / new[-1])
-        r = evaluate(rule.schedule, np.array([n / 4, n]))[1]
-        covered = r[1] / r[0] * np.minimum(new[-1] / old[-1], 1)
-        return covered * np.exp(-0.5 * (gaps**2).mean(axis=1) / variance)
+        X, queries = self.sample[:, : self.queries.shape[1]], self.queries[rows]
+        t2 = [
+            each.rule.metric.squared(*map(each.rule.coordinates, (queries, X)))
+            / each.widths[rows, None]
+            for each in (self, new)
+        ]
+        k = np.array([new.rule.smoother.weigh(each, 1.0, 1.0) + 1e-30 for each in t2])
+        covered = k.sum(axis=2)
+        radii = (k * t2[1]).sum(axis=2) / covered + _POINT
+        return np.minimum(covered[1] / covered[0], 1) * np.minimum(radii[1] / radii[0], 1) ** 2
 
-    def read(self) -> tuple[Rule, np.ndarray, np.ndarray]:
+    @cached_property
+    def reading(self) -> tuple[AdaptiveRule, np.ndarray, np.ndarray]:
         """The rule, the estimates (k, q), and whether no row has come near each query."""
-        now, far = self if self.since == self.sample.n else self.retuned, self.far.copy()
-        far[far] = now.rule.unreached(self.queries[far], self.sample.X)
-        return now.rule, now.sums[:-1] / now.sums[-1], far
+        now, far = self.retuned, self.far.copy()
+        (X, values), sums = np.hsplit(self.sample, [self.queries.shape[1]]), now.sums
+        far[far] = now.rule.unreached(self.queries[far], X)
+        if now.n > now.since:
+            sums = topped_up(sums * now._share(now.n), now.rule.base(self.queries, X, values)[1])
+        return now.rule, sums[:-1] / sums[-1], far

@@ -150,9 +150,8 @@ def tune(options: Options, X: np.ndarray, values: np.ndarray, stream: bool) -> A
     if options.check_conditions and options.smoother.name is None:
         require_conditions(options.smoother, schedule)
     scales = np.sqrt(np.exp(theta) / m) if by_column else None
-    noise = error / targets[held].size / (targets.var(axis=0).mean() or 1) + 1e-12
     shared = metric, options.smoother, schedule, inputs, float(unit), reach
-    return AdaptiveRule(*shared, scales, core, stretch, float(stretch * unit**2 * widest), noise)
+    return AdaptiveRule(*shared, scales, core, stretch, float(stretch * unit**2 * widest))
 
 
 def _first_guess(column: np.ndarray, targets: np.ndarray, price: float) -> float:

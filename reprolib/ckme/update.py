@@ -109,7 +109,7 @@ class Rule:
         if is_sparse:
             for rows in chunks(len(X), 8 * (len(terms) + X.shape[1])):
                 order, _, both = along_widest(points[rows], queries)
-                sums = sums + 0.75 * window_sums(*both, h2, terms[:, rows].take(order, axis=1))
+                sums = sums + 0.75 * window_sums(*both, h2, terms[:-1, rows].take(order, axis=1))
             return sums
         for rows in chunks(len(X), len(queries)):
             d2 = self.metric.squared(points[rows], queries)

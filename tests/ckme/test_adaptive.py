@@ -10,7 +10,7 @@ from scipy.stats import kstest
 from reprolib import RecursiveEmbedding
 from reprolib.ckme import SMOOTHERS, plain
 from reprolib.ckme.loops import survey
-from reprolib.ckme.reservoir import PILOT, refilled, sampled
+from reprolib.ckme.reservoir import PILOT, alike, refilled, sampled
 
 pytestmark = pytest.mark.filterwarnings("ignore::reprolib.ExtrapolationWarning")
 
@@ -58,9 +58,19 @@ def test_the_held_out_error_and_its_gradient(seed, known):
 def test_the_sample_is_uniform_and_ignores_batches():
     n, sample = 50_000, np.arange(0)
     for rows in np.split(np.arange(n), [5, PILOT - 1, PILOT + 1, 9000]):
-        (sample,) = refilled((sample,), (rows,), int(rows[0]))
+        sample = refilled(sample, rows, int(rows[0]))
     assert_array_equal(sample, sampled(n))
     assert len(set(sample)) == PILOT and kstest(sample / n, "uniform").pvalue > 0.001
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_samples_are_alike_unless_their_law_has_changed(seed):
+    rng = np.random.default_rng(seed)
+    old, new = (np.c_[rng.lognormal(size=(PILOT, 3)), np.zeros(PILOT)] for _ in range(2))
+    assert alike(old, new) and alike(old[:300], new[:340])
+    tail, flag, tied = new.copy(), new.copy(), new.copy()
+    tail[:20, 0], flag[0, 3], tied[:, 1] = 1e3, 1, new[:, 0]
+    assert not any(alike(old, changed) for changed in (tail, flag, tied, new * [1, 1.5, 1, 1]))
 
 
 @pytest.mark.parametrize("smoother", SMOOTHERS)

@@ -64,6 +64,14 @@ def test_a_flag_that_is_set_in_25_of_5000_rows(seed):
         assert_allclose(found, [0.5, 5.5], atol=0.25)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_flag_too_rare_for_a_uniform_sample_is_learnt(seed):
+    rng = np.random.default_rng(seed)
+    X = np.c_[rng.random(100_000), np.arange(100_000) < 20]
+    model = RecursiveEmbedding().fit(X, X @ [1, 5] + 0.1 * rng.normal(size=len(X)))
+    assert_allclose(model.predict([[0.5, 0], [0.5, 1]]), [0.5, 5.5], atol=0.25)
+
+
 @pytest.mark.parametrize("metric", ["euclidean", cdist])
 @pytest.mark.parametrize("jitter", [0, 1e-9, 1e-6])
 def test_near_copies_do_no_harm(metric, jitter):

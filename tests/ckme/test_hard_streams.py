@@ -53,7 +53,7 @@ def test_an_unrepresentative_start_costs_little(kind, seed):
     y = observe(X, rng)
     shuffled = error(RecursiveEmbedding().fit(X, y).predict(Q))
     assert shuffled < 0.025
-    assert error(EmbeddingStream(Q).update(X, y).estimate) < 0.05  # half the noise of one row
+    assert error(EmbeddingStream(Q).update(X, y).estimate) < 2 * shuffled
     assert error(RecursiveEmbedding().partial_fit(X, y).predict(Q)) < 1.3 * shuffled
 
 
@@ -65,8 +65,18 @@ def test_a_sorted_stream_learns_from_more_rows_than_its_sample_holds():
     whole, part = EmbeddingStream(Q).update(X, y), EmbeddingStream(Q).update(X[few], y[few])
     mixed = rng.permutation(len(X))
     shuffled = EmbeddingStream(Q).update(X[mixed], y[mixed])
-    assert error(whole.estimate) < min(error(part.estimate), 2 * error(shuffled.estimate))
+    assert error(whole.estimate) < min(error(part.estimate) / 2, 2 * error(shuffled.estimate))
     assert len(pickle.dumps(whole)) < 2 * len(pickle.dumps(part))  # two samples, against one
+
+
+@pytest.mark.filterwarnings("ignore::reprolib.ExtrapolationWarning")
+def test_a_stream_tunes_again_only_if_its_rows_drift():
+    rng = np.random.default_rng(0)
+    X = rng.random((40_000, 2))
+    stream = EmbeddingStream(Q).update(X[:3000], observe(X[:3000], rng))
+    first = stream.rule
+    assert stream.update(X, observe(X, rng)).rule is first
+    assert stream.update(X[:1000] + 1, observe(X[:1000] + 1, rng)).rule is not first
 
 
 def test_a_change_since_the_last_tuning_shows_at_once():
