@@ -198,10 +198,10 @@ def choose_ramps(
         with one_thread():  # on matrices this small, threads only wait for each other
             # A tall peak that a smooth kernel fits exactly needs neither clipping nor steps.
             smooth = _search(sample, sparsity, bend, 0) if (tamed.y != y).any() else None
-            is_exact = smooth is not None and smooth[1][0] < EXACT
-            ramps, theta = (is_exact and smooth) or _search(
-                tamed, sparsity, bend, MOST_STEPS * bend
-            )
+            if smooth and smooth[1][0] < EXACT:
+                ramps, theta = smooth
+            else:
+                ramps, theta = _search(tamed, sparsity, bend, MOST_STEPS * bend)
         logs = theta[3:]
     # Quarter octaves are fine enough, and hide the search's rounding errors from the result.
     return ramps, 2 ** (np.round(4 * logs / math.log(2)) / 4)

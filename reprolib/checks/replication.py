@@ -92,7 +92,8 @@ def _locally(task: Simulation, blocks: list[range], jobs: int) -> Iterator[Resul
         yield first
     if sizes:
         step, jobs = int(np.clip(DEVICE_BYTES // (max(sizes) + 1), 1, MOST_JOINED)), 1
-        blocks = [range(b.start, blocks[i:][:step][-1].stop) for i, b in enumerate(blocks)][::step]
+        joined = (blocks[i : i + step] for i in range(0, len(blocks), step))
+        blocks = [range(each[0].start, each[-1].stop) for each in joined]
     task, jobs = functools.partial(task, backend if sizes else "numpy"), min(jobs, len(blocks) or 1)
     watchful = {"initializer": _exit_with, "initargs": (os.getpid(),)}
     parallel = joblib.Parallel(jobs, backend="loky", return_as="generator", **watchful)

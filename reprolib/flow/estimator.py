@@ -39,7 +39,6 @@ class KernelFlow(Stored, BaseEstimator):
 
     _loss: ClassVar[Loss]
     _default_centers: ClassVar[int]
-    _held = -np.inf, np.inf  # queries are clipped to this box
     __metadata_request__fit: ClassVar = {"groups": True}  # so that a search passes them on
 
     kernel: Kernel | str = "auto"
@@ -99,7 +98,7 @@ class KernelFlow(Stored, BaseEstimator):
 
         self.kernel_, columns = clone(self.kernel, safe=False), InputMap.standardising(sample.X)
         self._inputs = columns if standardize else columns.in_own_units(hold=False)
-        self._held = -np.inf, np.inf
+        self._held = -np.inf, np.inf  # queries are clipped to this box
         if is_auto(self.kernel) and standardize:  # its long scales extrapolate as polynomials do
             low, high = sample.X.min(axis=0), sample.X.max(axis=0)
             with np.errstate(over="ignore"):

@@ -229,15 +229,14 @@ class Posterior:
     @cached_property
     def _missed(self) -> float:
         """What the first group's residuals share with their neighbours, over its prior variance."""
-        group = self.problem.groups[0]
+        if (group := self.problem.groups[0]).known:
+            return 0.0
         group = group.select(slice(None, None, 1 + len(group.points) // 5000))
-        first = Sample.of(group.points, group.values).originals  # a copy shares its row's noise
-        group = group.select(first == np.arange(len(first)))
-        residuals = (
-            group.values[:, 0] - to_host(self.mean().evaluate(group.functionals.on_device()))[0]
-        )
+        group = group.select(group.distinct())
+        fitted = to_host(self.mean().evaluate(group.functionals.on_device()))[0]
+        residuals = group.values[:, 0] - fitted
         shared = Sample.of(group.points, residuals).shared_by_neighbours(residuals)
-        return 0.0 if group.known else shared / prior_variance(self.kernel, group.functionals)
+        return shared / prior_variance(self.kernel, group.functionals)
 
     def std(self, query: Functionals) -> Array:
         """The standard deviation of the functionals of a query on the device, as (width, q)."""

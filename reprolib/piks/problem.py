@@ -7,6 +7,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from reprolib._core.backend import Array, namespace, to_device
+from reprolib._core.copies import originals
 from reprolib._core.stored import record
 from reprolib.operators import Components, ConstantComponents, coefficient_at, identity
 
@@ -99,6 +100,11 @@ class Group(NamedTuple):
         mixing = self.functionals.mixing
         coefficients = [] if mixing is None else [mixing.reshape(-1, len(self.values)).T]
         return np.column_stack([self.points, self.values, *coefficients])
+
+    def distinct(self) -> np.ndarray:
+        """The rows that are no near copy of an earlier one. A copy would share its noise."""
+        first = originals(self.points, self.table()[:, self.points.shape[1] :])
+        return np.flatnonzero(first == np.arange(len(first)))
 
 
 @record

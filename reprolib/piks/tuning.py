@@ -83,7 +83,7 @@ def bent_units(scaling: Scaling, values: Group, with_steps: bool) -> Iterator[Un
 
     Kernel flow's search guesses their length scales and, ``with_steps``, where u jumps.
     """
-    values = values.select(_distinct(values))
+    values = values.select(values.distinct())
     sample = Sample.of(values.points, scaling.group(values).values[:, 0])
     columns, logged = InputMap.standardising(sample.X), scaling.with_logs(sample.X)
     ramps, weights = choose_ramps(sample[spread_order(sample)], columns, 2, bend=True)
@@ -111,7 +111,7 @@ def search(
     given, view, theta = views[0].problem, 0, np.empty(0)
     final = Criterion(kernels[0], views[0], [slice(None)] * len(given.groups))
     if final.bounds:
-        kept = [_distinct(group) for group in given.groups]
+        kept = [group.distinct() for group in given.groups]
         distinct = [each._replace(problem=each.problem.select(kept)) for each in views]
         few, many = (subsample(distinct[0].problem, n, rng) for n in (SEARCH_SIZE, FINAL_SIZE))
         size = sum(map(len, many))
@@ -212,11 +212,6 @@ def with_centers(
     lowered = raised / (ridge / weights + missed / np.minimum(problem.counts, len(centers)))
     problem = problem.regularised(raised, np.where(free, lowered, weights))
     return replace(tuned, problem=problem, centers=centers)
-
-
-def _distinct(group: Group) -> np.ndarray:
-    first = Sample.of(group.points, group.table()[:, group.points.shape[1] :]).originals
-    return np.flatnonzero(first == np.arange(len(first)))
 
 
 def subsample(problem: Problem, unknowns: int, rng: np.random.Generator) -> list[np.ndarray]:

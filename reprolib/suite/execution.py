@@ -32,7 +32,7 @@ from reprolib.suite.notebook import Notebook, load, syntax
 from reprolib.suite.watch import sitecustomize
 
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
-# glibc then reuses a freed array's pages. Returning them costs a tenth of a simulation's time.
+# glibc then reuses a freed array's pages, which the system would otherwise clear again.
 _KEEP_PAGES = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
 Provisioner = type[LocalProvisioner] | None
 
