@@ -120,7 +120,7 @@ def _boosting(state: Fields) -> None:
         state.pop("_rarer", np.inf),
     )
     state["_inputs"] = _record("InputMap", scale=cube["size"], bends=cube["knots"])
-    state["_doubt"] = None
+    state["_doubt"], state["chances_"] = None, np.ones(state["n_features_in_"], int)
     state["_near"], state["_size"] = cube["near"], _record("SampleSize", units=units, rarer=rarer)
 
 

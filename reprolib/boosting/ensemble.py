@@ -18,19 +18,21 @@ LARGEST_LOAD = 0.4  # see ``Trace``; more makes the band too wide, and less too 
 
 @dataclass(frozen=True)
 class Settings:
-    """The loss, and the paper's d, K, α and β."""
+    """The loss, the paper's d, K, α and β, and the inputs' relative ``chances`` of a cut."""
 
     loss: Loss
     depth: int
     n_candidates: int
     alpha: float
     beta: float
+    chances: tuple[int, ...] = (1,)  # the paper's are equal
 
 
 def start_chain(sample: Sample, fitted: float | np.ndarray, settings: Settings) -> Chain:
     """The chain on a sample in the unit cube, from these ``fitted`` means of y."""
     columns, y = np.array(sample.X.T, np.float32, order="C"), np.array(sample.y, float)
-    trees = int(settings.n_candidates), float(settings.alpha), float(settings.beta)
+    axes = np.arange(len(columns)).repeat(settings.chances)
+    trees = axes, int(settings.n_candidates), float(settings.alpha), float(settings.beta)
     load = LARGEST_LOAD / settings.loss.max_curvature
     return Chain(columns, y, sample.mass, 0 * y + fitted, settings.loss == Logistic(), *trees, load)
 

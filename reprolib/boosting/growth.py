@@ -78,6 +78,7 @@ class Chain(NamedTuple):
     mass: Array
     fitted: Array  # the mean of y that F implies, so the residual is y − fitted for both losses
     logistic: bool
+    axes: Array  # a candidate cuts one of these, and an input may be listed many times
     n_candidates: int
     alpha: float
     beta: float
@@ -90,7 +91,7 @@ def grow(chain: Chain, steps: Array, rng: Generator, trees: TreeTable, trace: Tr
 
     ``trace`` is filled too, unless it has no room.
     """
-    columns, y, mass, fitted, logistic, K, alpha, beta, largest_load = chain
+    columns, y, mass, fitted, logistic, axes, K, alpha, beta, largest_load = chain
     (p, n), splits = columns.shape, trees.feature.shape[1]
     # Node v is a box, and holds the rows order[first[v]:last[v]].
     order, spare = np.empty(n, uint32), np.empty(n, uint32)
@@ -115,7 +116,7 @@ def grow(chain: Chain, steps: Array, rng: Generator, trees: TreeTable, trace: Tr
         for v in range(splits):
             level += (v & (v + 1)) == 0
             rows, left, right = order[first[v] : last[v]], 2 * v + 1, 2 * v + 2
-            _propose(rng, alpha, box, v, feature, cut)
+            _propose(rng, alpha, axes, box[v], feature, cut)
             _gather(columns, pairs, rows, feature, (x, r, slot, column))
             _left_sums(x, r, len(rows), column, cut, sums)
             _score(sums, n, means, score)
@@ -156,16 +157,18 @@ def grow(chain: Chain, steps: Array, rng: Generator, trees: TreeTable, trace: Tr
 
 
 @vectorised
-def _propose(rng: Generator, alpha: float, box: Array, v: int, feature: Array, cut: Array) -> None:
+def _propose(
+    rng: Generator, alpha: float, axes: Array, box: Array, feature: Array, cut: Array
+) -> None:
     """Equation (23). A Beta(2, 2) draw is the median of three uniforms, which is quicker."""
     for k in range(len(cut)):
-        j = feature[k] = int(rng.random() * box.shape[1])
+        j = feature[k] = axes[int(rng.random() * len(axes))]
         if alpha == 2:
             a, b, c = rng.random(), rng.random(), rng.random()
             u = max(min(a, b), min(max(a, b), c))
         else:
             u = rng.beta(alpha, alpha)
-        cut[k] = box[v, j, 0] + u * (box[v, j, 1] - box[v, j, 0])
+        cut[k] = box[j, 0] + u * (box[j, 1] - box[j, 0])
 
 
 @vectorised

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from reprolib._core.metric import SCREENED_ROWS, WILDEST_TARGET, cosines_needed
 from reprolib._core.sample import Sample
 from reprolib.boosting.ensemble import Settings, add_trees, start_chain
 from reprolib.boosting.growth import Trace, TreeTable, grow
@@ -18,6 +19,7 @@ HELD_OUT_ROWS = 2000  # once this many rows are held out, further folds are skip
 TOLERANCE = 0.005  # a share of the held-out loss that is not worth more time
 PRICE = 1e-7  # the share of the loss that a unit of time must save, for each of up to 5,000 rows
 SHORTEST_SEARCH, LONGEST_TIME = 32, 1000  # an interaction can take a while to show at all
+FAVOUR, HARMLESS = 10, 3  # see ``auto_chances``
 SHARPEST = 4096  # the largest β Var(y)
 SHALLOW = 2  # trees this shallow are cheap and make few choices, so they can afford to be greedy
 
@@ -32,8 +34,22 @@ def auto_depths(n: float) -> list[int]:
     return [deepest, SHALLOW] if deepest > SHALLOW else [deepest]
 
 
-def auto_candidates(p: int, depth: int) -> int:
-    return min(max(5 * p, 50), 200) if depth <= SHALLOW else min(max(2 * p, 20), 100)
+def auto_chances(sample: Sample, seed: int) -> tuple[int, ...]:
+    """Each input's relative chance of a cut: 1 if it shows no effect, alone or in a pair.
+
+    A few such idle inputs are harmless. For each further one, the others share ``FAVOUR``.
+    """
+    few = sample[np.random.default_rng(seed).permutation(len(sample.y))[:SCREENED_ROWS]]
+    if len(few.y) < 2 or few.variance == 0:
+        return (1,) * few.X.shape[1]
+    y = ((few.y - few.mean) / few.variance**0.5).clip(-WILDEST_TARGET, WILDEST_TARGET)
+    shows = cosines_needed(replace(few, y=y)) > 0
+    favour = math.ceil(FAVOUR * ((~shows).sum() - HARMLESS) / max(shows.sum(), 1))
+    return tuple(np.where(shows, max(favour, 1), 1).tolist())
+
+
+def auto_candidates(n: int, p: int, depth: int) -> int:
+    return min(max(10 * p, n // 50, 50), 200) if depth <= SHALLOW else min(max(2 * p, 20), 100)
 
 
 def auto_trees(n: int, units: float, steps: str) -> int:

@@ -72,3 +72,19 @@ def test_the_search_outlasts_a_slow_start():
     y = 7 * (X[:, 1] - X[:, 0]) + 0.2 * rng.normal(size=900)
     model = InfinitesimalBoostingRegressor(n_draws=0).fit(X[:400], y[:400])
     assert model.score(X[400:], y[400:]) > 0.5
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_irrelevant_inputs_cost_little_beside_a_season(seed):
+    """The reference is told which inputs matter."""
+    rng = np.random.default_rng(seed)
+    X = rng.random((1100, 22))
+    truth = np.sin(20 * np.pi * X[:, 0]) + X[:, 1]
+    y = (truth + 0.3 * rng.normal(size=1100))[:600]
+    everything, told = (InfinitesimalBoostingRegressor(n_draws=0) for _ in range(2))
+    errors = [
+        np.std(model.fit(X[:600, :p], y).predict(X[600:, :p]) - truth[600:])
+        for model, p in ((everything, 22), (told, 2))
+    ]
+    assert everything.chances_[:2].min() > 10 and (told.chances_ == 1).all()
+    assert errors[0] < 1.6 * errors[1]

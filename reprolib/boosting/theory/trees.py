@@ -183,14 +183,15 @@ def _one_tree(
 class Trees:
     """Definition 4.1: trees of ``depth`` d, with ``n_candidates`` K splits proposed at each node.
 
-    A candidate cuts a uniformly chosen axis at a Beta(α, α) position. With score Δ, it is chosen
-    with probability proportional to exp(βΔ).
+    A candidate cuts a random axis at a Beta(α, α) position. With score Δ, it is chosen with
+    probability proportional to exp(βΔ). The axes' whole ``chances`` are equal in the paper.
     """
 
     depth: int = 1
     n_candidates: int = 2
     beta: float = 10.0
     alpha: float = 2.0
+    chances: tuple[int, ...] = (1,)
 
     def __post_init__(self) -> None:
         for name in ("depth", "n_candidates"):
@@ -203,7 +204,9 @@ class Trees:
         shape = size, 2**self.depth - 1, self.n_candidates
         numbers = 10 * dim * shape[0] * shape[1] * shape[2]  # with their cells
         require_memory(numbers, "drawing these trees", "draw fewer at a time", host=True)
-        return Schemes(rng.integers(dim, size=shape), rng.beta(self.alpha, self.alpha, shape), dim)
+        axes = np.arange(dim).repeat(self.chances)
+        axis = axes[rng.integers(len(axes), size=shape)]
+        return Schemes(axis, rng.beta(self.alpha, self.alpha, shape), dim)
 
     def grow(self, rng: np.random.Generator, size: int, x: Points, residual: np.ndarray) -> Schemes:
         """Draw schemes from the softmax law, with each node's chosen candidate first.
