@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.fft import dct, idct
+from scipy.spatial import KDTree
 from scipy.stats import rankdata
 
 from reprolib._core.backend import Numbers
@@ -32,6 +33,8 @@ TRIAL_STEPS = (0, 0.1), (0, 1.5), (1.5, 0.4)  # how far a column's log weights f
 SHARP = 0.5001, 0.5002  # where a step rises between two values; just past half, which grids hit
 MOST_STEPS, TRIED = 30, 3  # rounds of the search for steps, and the columns tried in each
 EXACT = math.log(1e-5)  # targets with a smaller log noise have none, and so no outliers
+NEIGHBOURS = 8  # of a row, against which its target may be an outlier
+REMOTE = 6  # standard deviations; a row with no neighbour this near may well differ from them all
 SKEWED = 0.95  # a column is skewed if its correlation with its smoothed ranks is below this
 
 
@@ -182,26 +185,50 @@ def _search(
     return ramps, descended(theta, 15)[1]
 
 
+def outliers(sample: Sample) -> np.ndarray:
+    """Which standardised targets a kernel would bend itself to, for the sake of one row.
+
+    Such a target lies outside its neighbours' range by more than that range's width. Or it is wild,
+    and its nearest neighbour's is not half as wild. Every input counts a little towards who is a
+    neighbour, and a rare flag counts for much. A value that recurs, as a class does, is no outlier.
+    Nor is any among mostly equal targets, where it is all the signal that there is.
+    """
+    X, y = sample.X, sample.y
+    if len(y) <= 4 * NEIGHBOURS:
+        return np.zeros(len(y), bool)
+    clipped, spread = replace(sample, y=y.clip(-2, 2)), X.std(axis=0) + 0.01
+    U = X * np.maximum(resolving_weights(clipped, [*map(Ramp, range(X.shape[1]))]), 0.3 / spread)
+    rows = KDTree(U).query(U, range(2, 2 + NEIGHBOURS))[1]
+    near, judged = y[rows], (abs(X - X[rows[:, 0]]) < REMOTE * spread).all(axis=1)
+    low, high = near.min(axis=1), near.max(axis=1)
+    _, level, counts = np.unique(y, return_inverse=True, return_counts=True)
+    judged &= (counts[level] == 1) & (np.median(high - low) > 0)
+    apart = np.maximum(y - high, low - y) > np.maximum(high - low, (high - low).mean())
+    return judged & (apart | (abs(y) > WILDEST_TARGET) & (y * near[:, 0] < y**2 / 2))
+
+
 def choose_ramps(
     sample: Sample, columns: InputMap, sparsity: float, bend: bool
-) -> tuple[list[Ramp], np.ndarray]:
-    """Ramps of the inputs as ``columns`` standardises them, and their weights.
+) -> tuple[list[Ramp], np.ndarray, np.ndarray]:
+    """Ramps of the inputs as ``columns`` standardises them, their weights, and the outlying rows.
 
     The rows are in a spread order. The first ramps are the columns, and only ``bend`` adds others.
     """
     sample, p = sample[:SCREENED_ROWS], sample.X.shape[1]
     ramps, logs = [*map(Ramp, range(p))], np.full(p, math.log(0.5))
+    wild = np.zeros(len(sample.y), bool)
     if np.ptp(sample.y) > 0:
         X, y = columns(sample.X), (sample.y - sample.mean) / math.sqrt(sample.variance)
         sample = replace(sample, X=X.clip(-WILDEST_INPUT, WILDEST_INPUT), y=y)
-        tamed = replace(sample, y=y.clip(-WILDEST_TARGET, WILDEST_TARGET))
         with one_thread():  # on matrices this small, threads only wait for each other
-            # A tall peak that a smooth kernel fits exactly needs neither clipping nor steps.
-            smooth = _search(sample, sparsity, bend, 0) if (tamed.y != y).any() else None
+            wild, clipped = outliers(sample), y.clip(-WILDEST_TARGET, WILDEST_TARGET)
+            # A tall peak that a smooth kernel fits exactly has no outliers, and needs no steps.
+            smooth = _search(sample, sparsity, bend, 0) if (wild | (clipped != y)).any() else None
             if smooth and smooth[1][0] < EXACT:
-                ramps, theta = smooth
+                (ramps, theta), wild[:] = smooth, False
             else:
+                tamed = replace(sample, y=clipped)[~wild]
                 ramps, theta = _search(tamed, sparsity, bend, MOST_STEPS * bend)
         logs = theta[3:]
     # Quarter octaves are fine enough, and hide the search's rounding errors from the result.
-    return ramps, 2 ** (np.round(4 * logs / math.log(2)) / 4)
+    return ramps, 2 ** (np.round(4 * logs / math.log(2)) / 4), np.flatnonzero(wild)

@@ -84,7 +84,7 @@ def pulled_in(z: np.ndarray, core: float) -> np.ndarray:
     return inside + np.arcsinh(z - inside)
 
 
-def narrowing(schedule: Schedule, n: int) -> float:
+def narrowing(schedule: Schedule, n: float) -> float:
     """h² for n rows, over h² for their sample."""
     h = evaluate(schedule, np.array([n, min(n, PILOT)], dtype=float))[2]
     return float(h[0] / h[1]) ** 2

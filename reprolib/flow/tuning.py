@@ -29,7 +29,7 @@ def choose_kernel(
 
     With ``bend``, the kernel acts on the map that is returned, and otherwise on the raw inputs.
     """
-    (ramps, weights), p = choose_ramps(sample, columns, sparsity, bend), sample.X.shape[1]
+    (ramps, weights, _), p = choose_ramps(sample, columns, sparsity, bend), sample.X.shape[1]
     totals = np.bincount([ramp.column for ramp in ramps], weights)
     if not bend:
         return Matern(2.5, columns.scale / totals), columns.in_own_units()

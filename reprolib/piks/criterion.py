@@ -41,6 +41,7 @@ class View(NamedTuple):
     probes: dict[int, Group]  # known equations between their points, by the numbers of their groups
     spread: np.ndarray  # of each input
     guess: np.ndarray | None = None  # of the length scales
+    outliers: Sequence[int] = ()  # rows of the first group, which the tuning leaves out
     steps: int = 0  # that were placed to suit the values
 
 
@@ -54,7 +55,7 @@ class Criterion:
     """
 
     def __init__(self, kernel: AnyKernel, view: View, rows: Sequence[np.ndarray | slice]) -> None:
-        self.kernel, (self.problem, between, self.spread, self.guess, _) = kernel, view
+        self.kernel, (self.problem, between, self.spread, self.guess, *_) = kernel, view
         problem, groups = view.problem, view.problem.select(rows).groups
         self.lengths = len(self.spread) if is_auto(getattr(kernel, "length_scale", None)) else 0
         self.lengths = 1 if self.lengths > MOST_LENGTHS else self.lengths

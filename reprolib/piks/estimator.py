@@ -258,12 +258,12 @@ class PIKSRegressor(Stored, HostScoreMixin, RegressorMixin, BaseEstimator):
         if not check_flag("standardize", self.standardize):
             held = replace(UNCHANGED, constants=standard.constants)
             scaling = Scaling(held if is_auto(self.kernel) else UNCHANGED)
-            return [(scaling, np.asarray(standard.scale), None)]
+            return [(scaling, np.asarray(standard.scale), None, [])]
         scaling = Scaling.standardising(problem, UNCHANGED if periodic else standard)
         (first, *others), p = problem.groups, problem.points().shape[1]
         if is_auto(self.kernel) and not others and first.functionals.components == identity(p):
             return list(tuning.bent_units(scaling, first, with_steps=self.operator is None))
-        return [(scaling, np.divide(standard.scale, scaling.inputs.scale), None)]
+        return [(scaling, np.divide(standard.scale, scaling.inputs.scale), None, [])]
 
     def _solve(self, names: list[str], problem: Problem) -> None:
         """Standardise, tune and solve, and check that the groups agree."""
@@ -277,9 +277,10 @@ class PIKSRegressor(Stored, HostScoreMixin, RegressorMixin, BaseEstimator):
                 {i: each.group(g) for i, g in probes.items()},
                 spread,
                 guess,
+                outliers,
                 len(each.steps),
             )
-            for each, spread, guess in units
+            for each, spread, guess, outliers in units
         ]
         chosen, tuned = tuning.search(kernels, views, rng)
         self._scaling, (scaled, probes, spread, *_) = units[chosen][0], views[chosen]

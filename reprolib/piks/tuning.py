@@ -32,7 +32,7 @@ from reprolib.piks.units import Scaling
 
 EXACT_LIMIT = 8000  # unknowns; beyond it, solver="auto" is Nyström's
 SEARCH_SIZE = 300  # unknowns in the first stage of the search
-Units = tuple[Scaling, np.ndarray, np.ndarray | None]  # with a View's spread and guess
+Units = tuple[Scaling, np.ndarray, np.ndarray | None, list[int]]  # and then as in a View
 Option = tuple[float, int, Criterion, np.ndarray]  # a value, a view, its criterion and θ
 LEAST_SLOPE = 0.03  # of an input beside its steps, so that a derivative along it stays in doubt
 NOISES = 1e-8, 1e-4, 1e-2, 2.0  # at the starts, over a group's prior variance
@@ -81,23 +81,24 @@ def count_centers(solver: object, n_centers: object, kernel: object, problem: Pr
 def bent_units(scaling: Scaling, values: Group, with_steps: bool) -> Iterator[Units]:
     """For values alone: the units with and without logarithms, and with and without any steps.
 
-    Kernel flow's search guesses their length scales and, ``with_steps``, where u jumps.
+    Kernel flow's search guesses their length scales, their outliers and, ``with_steps``, jumps.
     """
-    values = values.select(values.distinct())
+    values = values.select(rows := values.distinct())
     sample = Sample.of(values.points, scaling.group(values).values[:, 0])
     columns, logged = InputMap.standardising(sample.X), scaling.with_logs(sample.X)
-    ramps, weights = choose_ramps(sample[spread_order(sample)], columns, 2, bend=True)
+    ramps, weights, wild = choose_ramps(sample[mixed := spread_order(sample)], columns, 2, True)
+    outliers = rows[mixed[wild]].tolist()
     owners, jumps = np.array([r.column for r in ramps]), weights * [r.is_step for r in ramps]
     totals, (steps,) = np.bincount(owners, weights), jumps.nonzero()
     slopes = np.maximum(totals - np.bincount(owners, jumps), LEAST_SLOPE * totals)
     places = [(columns.centre + columns.scale * ramps[k].knots[0])[owners[k]] for k in steps]
     for each in [scaling, logged][: 1 + bool(np.any(logged.logs))]:
         spread = np.where(each.logs, each.group(values).points.std(axis=0), 1)
-        yield each, spread, spread / totals
+        yield each, spread, spread / totals, outliers
         if with_steps and len(steps):
             gaps = jumps * (spread / slopes)[owners]
             each = each._replace(steps=tuple(zip(owners[steps], places, gaps[steps], strict=True)))
-            yield each, spread + np.bincount(owners, gaps) / 2, spread / slopes
+            yield each, spread + np.bincount(owners, gaps) / 2, spread / slopes, outliers
 
 
 def search(
@@ -112,6 +113,7 @@ def search(
     final = Criterion(kernels[0], views[0], [slice(None)] * len(given.groups))
     if final.bounds:
         kept = [group.distinct() for group in given.groups]
+        kept[0] = kept[0][~np.isin(kept[0], views[0].outliers)]
         distinct = [each._replace(problem=each.problem.select(kept)) for each in views]
         few, many = (subsample(distinct[0].problem, n, rng) for n in (SEARCH_SIZE, FINAL_SIZE))
         size = sum(map(len, many))

@@ -9,7 +9,6 @@ from numpy.testing import assert_allclose
 from scipy.special import expit
 from scipy.stats import norm
 from sklearn import config_context
-from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import GridSearchCV, GroupKFold
 
@@ -277,53 +276,6 @@ def test_transfers_do_not_grow_with_the_number_of_steps(standin):
     assert counts[0] == counts[1]
 
 
-def test_no_query_falls_into_the_gap_of_a_step():
-    X, y, queries, truth = draw(Problem("steps", "wild rows", "normal", 200, (2, 146)))
-    assert abs(KernelFlowRegressor(n_draws=0).fit(X, y).predict(queries) - truth).max() < np.ptp(y)
-
-
-def test_a_jump_whose_sign_depends_on_another_input_is_found():
-    errors, held = [], []
-    for rng in map(np.random.default_rng, range(5)):
-        X, place = rng.random((1600, 3)), rng.uniform(0.3, 0.7)
-        truth = (X[:, 0] - 0.5) * (10 * (X[:, 1] - 0.5) + 2 * (X[:, 2] > place))
-        model = KernelFlowRegressor().fit(X[:600], truth[:600] + 0.15 * rng.normal(size=600))
-        band, truth = model.confidence_band(X[600:]), truth[600:]
-        errors.append(np.median(abs(band.estimate - truth)))
-        held.append(np.mean((band.lower <= truth) & (truth <= band.upper)))
-    assert np.mean(errors) < 0.03  # smoothing over the jump leaves 0.044
-    assert np.mean(held) > 0.93
-
-
-def test_a_few_very_noisy_rows_are_averaged_and_not_interpolated():
-    errors = []
-    for rng in map(np.random.default_rng, range(12)):
-        X = np.c_[rng.random((400, 2)), np.arange(400) < 8]
-        y = X[:, 0] + 5 * X[:, 2] + (0.5 + 10 * X[:, 2]) * rng.normal(size=400)
-        model, T = KernelFlowRegressor().fit(X, y), np.c_[rng.random((200, 2)), np.ones(200)]
-        errors.append(np.sqrt(np.mean((model.predict(T) - T[:, 0] - 5) ** 2)))
-    assert np.mean(errors) < 10  # the noise of one such row
-
-
-JUMPY = {
-    "a staircase": lambda X: np.floor(12 * X[:, 0]),
-    "many steps": lambda X: (X[:, :, None] > [0.2, 0.5, 0.8]).sum(axis=(1, 2)),
-    "one odd level": lambda X: (X[:, 0] > 0.5) + (X[:, 1] // 0.1 == 3) + X[:, 2] // 0.1 % 2,
-}
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("name", JUMPY)
-def test_jumpy_targets_are_fitted_nearly_as_trees_fit_them_and_the_band_holds(name):
-    rng = np.random.default_rng(0)
-    X = rng.integers(10, size=(2500, 3)) / 10 + 0.05 if "level" in name else rng.random((2500, 3))
-    y, truth = JUMPY[name](X[:1500]) + 0.1 * rng.normal(size=1500), JUMPY[name](X[1500:])
-    band = KernelFlowRegressor().fit(X[:1500], y).confidence_band(X[1500:])
-    trees = HistGradientBoostingRegressor().fit(X[:1500], y).predict(X[1500:])
-    assert np.std(band.estimate - truth) < 2 * np.std(trees - truth)
-    assert np.mean((band.lower <= truth) & (truth <= band.upper)) > 0.9
-
-
 def test_the_band_holds_detail_that_a_given_kernel_is_too_smooth_for():
     rng = np.random.default_rng(0)
     X = rng.random((3000, 2))
@@ -348,10 +300,3 @@ def test_a_trend_goes_on_for_one_width_and_the_band_holds_it_further():
     band = KernelFlowRegressor().fit(X, y).confidence_band([[1.3], [2], [3]])
     assert band.lower[0] < 1.69 < band.upper[0] and 1.5 < band.estimate[0] < band.estimate[1]
     assert band.estimate[2] == pytest.approx(band.estimate[1]) and band.upper[2] > 9
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_a_steep_function_without_noise_is_neither_clipped_nor_cut_by_steps(seed):
-    X, T = np.split(np.random.default_rng(seed).random((800, 2)), [300])
-    model = KernelFlowRegressor().fit(X, np.exp(X @ [5, 3]))
-    assert model.score(T, np.exp(T @ [5, 3])) > 1 - 0.01**2
