@@ -8,11 +8,11 @@ book: .venv/.book
 	$(BIN)/reprolib book $(OPTIONS)
 
 test: lint
-	$(BIN)/pytest -q -m "not notebooks and not device" -n auto
+	$(BIN)/pytest -q -m "not notebooks and not device" -n auto --dist worksteal
 	$(BIN)/pytest -q -m notebooks
 
 test-fast: lint
-	$(BIN)/pytest -q -m "not notebooks and not device and not slow" -n auto
+	$(BIN)/pytest -q -m "not notebooks and not device and not slow" -n auto --dist worksteal
 
 test-device: .venv/.test
 	$(BIN)/pytest -q -m device -n auto

@@ -1,7 +1,15 @@
-"""Writing files so that an interruption leaves the old one whole."""
+"""Writing files safely: an interruption leaves the old one whole, and text stays text."""
 
 import os
+import re
+import unicodedata
 from pathlib import Path
+
+
+def inert(cell: object) -> object:
+    """A spreadsheet runs text that starts like a formula, but not after an apostrophe."""
+    text = unicodedata.normalize("NFKC", cell).lstrip() if isinstance(cell, str) else ""
+    return f"'{cell}" if re.match(r"[=@]|[-+](?![\d.,]+(e-?\d+)?$)", text) else cell
 
 
 def write_atomically(path: Path, text: str | bytes) -> None:

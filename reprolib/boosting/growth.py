@@ -49,8 +49,6 @@ class Trace(NamedTuple):
     times λ. Past the largest load the tangent would overshoot and explode, so cₖ shrinks to suit.
     """
 
-    order: Array  # (trees, n): the rows, leaf by leaf
-    edges: Array  # (trees, leaves + 1): where each leaf starts in that order
     leaf: Array  # (trees, n): each row's
     sizes: Array  # (trees, leaves): their masses
     pulls: Array  # (trees, n, 2): each row's mass times its residual, and times its curvature
@@ -60,8 +58,6 @@ class Trace(NamedTuple):
     @classmethod
     def empty(cls, count: int, depth: int, n: int) -> "Trace":
         return cls(
-            np.zeros((count, n), uint32),
-            np.zeros((count, 2**depth + 1), uint64),
             np.zeros((count, n), np.uint16),
             np.zeros((count, 2**depth)),
             np.zeros((count, n, 2), float32),
@@ -123,7 +119,7 @@ def grow(chain: Chain, steps: Array, rng: Generator, trees: TreeTable, trace: Tr
             k = _choose(rng, beta, score, chance)
             trees.feature[tree, v], trees.threshold[tree, v] = feature[k], cut[k]
             trees.mean[tree, v] = np.float64(sums[K, 1]) / sums[K, 0] if len(rows) else 0.0
-            if len(trace.order):
+            if len(trace.leaf):
                 gain = score[k] - trees.mean[tree, v] * sums[K, 1] / n
                 damping = max(steps[tree] * beta * gain / largest_load, 1)
                 for other in range(K):
@@ -146,10 +142,9 @@ def grow(chain: Chain, steps: Array, rng: Generator, trees: TreeTable, trace: Tr
             for row in rows:  # afresh, since a light leaf's mean is lost in its parent's sums
                 size, total = size + pairs[row, 0], total + pairs[row, 1]
             trees.mean[tree, v] = total / size if len(rows) else 0.0
-            if len(trace.order):
-                trace.edges[tree, leaf + 1], trace.sizes[tree, leaf] = last[v], size
-                for at in range(uint64(first[v]), uint64(last[v])):
-                    i = trace.order[tree, at] = order[at]
+            if len(trace.leaf):
+                trace.sizes[tree, leaf] = size
+                for i in rows:
                     h = fitted[i] * (1 - fitted[i]) if logistic else 1.0
                     trace.leaf[tree, i] = leaf
                     trace.pulls[tree, i, 0], trace.pulls[tree, i, 1] = pairs[i, 1], mass[i] * h

@@ -96,16 +96,6 @@ def store(builder: ir.IRBuilder, vector: ir.Value, address: ir.Value) -> None:
     builder.store(vector, address, align=4)
 
 
-@_primitive(types.void)
-def prefetch(builder: ir.IRBuilder, address: ir.Value) -> None:
-    """``prefetch(array, *index)`` starts to bring into cache what :func:`load` would read."""
-    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _WORD, _WORD, _WORD])
-    hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    start = builder.bitcast(address, cgutils.voidptr_t)
-    for line in range(0, 4 * LANES, 64):  # for reading, into the nearest cache, as data
-        builder.call(hint, [builder.gep(start, [_WORD(line)]), _WORD(0), _WORD(3), _WORD(1)])
-
-
 @_primitive(types.float32)
 def add_up(builder: ir.IRBuilder, vector: ir.Value) -> ir.Value:
     """``add_up(vector)`` is the sum of its lanes, by halving."""

@@ -27,13 +27,11 @@ import numpy as np
 from numpy import float32, uint32, uint64
 
 from reprolib._core.sample import Sample
-from reprolib.boosting import lanes
 from reprolib.boosting.growth import LEVELS, ROUNDING, Trace
-from reprolib.boosting.lanes import LANES, Array, aligned_zeros, load, prefetch, store, vectorised
+from reprolib.boosting.lanes import LANES, Array, aligned_zeros, load, store, vectorised
 from reprolib.losses import Loss
 
 BATCH = 8  # trees that a block of tangents follows while it is in cache
-AHEAD = 16  # rows to prefetch by, since a leaf's rows are scattered
 
 
 class Tangents(NamedTuple):
@@ -83,8 +81,8 @@ def advance(
     A tree's move is added to D as the next tree reads it, so that D is visited once a tree.
     """
     n, leaves, depth = len(tangents.mass), out.shape[1], int(math.log2(out.shape[1]) + 0.5)
-    sums = np.empty((leaves, 2 + LEVELS, LANES), float32)
-    moves, s = np.empty((leaves, LANES), float32), np.empty((leaves, LANES), float32)
+    sums = _aligned(leaves * (2 + LEVELS)).reshape(leaves, 2 + LEVELS, LANES)
+    moves, s = _aligned(leaves), _aligned(leaves)
     for block in range(len(tangents.D)):
         D, first = tangents.D[block], block * LANES
         moves[:] = 0
@@ -115,6 +113,14 @@ def advance(
 
 
 @vectorised
+def _aligned(count: int) -> Array:
+    """:func:`aligned_zeros` (count, LANES), for compiled code."""
+    room = np.zeros((count + 1) * LANES, float32)
+    start = (64 - np.int64(room.ctypes.data) % 64) // 4
+    return room[start : start + count * LANES].reshape(count, LANES)
+
+
+@vectorised
 def _ancestor(leaf: int, level: int, depth: int) -> int:
     return (((1 << depth) + leaf) >> (depth - level)) - 1
 
@@ -125,20 +131,16 @@ def _sum_rows(D: Array, moves: Array, trace: Trace, tree: int, top: uint64, sums
 
     The sums are the group's mass, Σ U, and Σ aU for four levels, from column ``top`` of the slopes.
     """
-    order, edges, before = trace.order[tree], trace.edges[tree], trace.leaf[tree - 1]
-    pulls, a, last = trace.pulls[tree], trace.slopes[tree].ravel()[top:], uint64(len(D) - 1)
-    for leaf in range(len(sums)):
-        none = total = s0 = s1 = s2 = s3 = lanes.fill(0)
-        for at in range(edges[leaf], edges[leaf + 1]):
-            prefetch(D, order[min(at + uint64(AHEAD), last)], 0)
-            i = order[at]
-            d, j = load(D, i, 0) + load(moves, before[i], 0), i * uint64(trace.slopes.shape[2])
-            store(d, D, i, 0)
-            hD = d * pulls[i, 1]
-            total, s0, s1 = total - hD, s0 - hD * a[j], s1 - hD * a[j + uint64(2)]
-            s2, s3 = s2 - hD * a[j + uint64(4)], s3 - hD * a[j + uint64(6)]
-        for c, each in enumerate((none, total, s0, s1, s2, s3)):
-            store(each, sums, leaf, c, 0)
+    leaves, before, pulls = trace.leaf[tree], trace.leaf[tree - 1], trace.pulls[tree]
+    a, stride = trace.slopes[tree].ravel()[top:], uint64(trace.slopes.shape[2])
+    sums[:] = 0
+    for i in range(uint64(len(D))):  # in their order in memory, which large tables need
+        d, leaf = load(D, i, 0) + load(moves, before[i], 0), leaves[i]
+        store(d, D, i, 0)
+        hD, j = d * pulls[i, 1], i * stride
+        weights = float32(1), a[j], a[j + uint64(2)], a[j + uint64(4)], a[j + uint64(6)]
+        for c in range(1 + LEVELS):
+            store(load(sums, leaf, 1 + c, 0) - hD * weights[c], sums, leaf, 1 + c, 0)
 
 
 @vectorised

@@ -80,8 +80,8 @@ class AdaptiveRule(Rule):
 
 def pulled_in(z: np.ndarray, core: float) -> np.ndarray:
     """z-scores as they are up to ±``core``, and like their logarithm far beyond."""
-    inside = z.clip(-core, core)
-    return inside + np.arcsinh(z - inside)
+    beyond = z - (inside := z.clip(-core, core))
+    return inside + np.arcsinh(beyond) if beyond.any() else z
 
 
 def narrowing(schedule: Schedule, n: float) -> float:

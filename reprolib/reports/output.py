@@ -1,9 +1,7 @@
 """What a report shows and writes: the shared figures, and the predictions."""
 
 import csv
-import re
 import textwrap
-import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +9,7 @@ import pandas as pd
 from matplotlib.font_manager import FontProperties, findfont, get_font
 from sklearn import calibration, metrics
 
-from reprolib._core.files import write_atomically
+from reprolib._core.files import inert, write_atomically
 from reprolib.checks import plots
 from reprolib.checks.display import literal, markdown_table, say
 from reprolib.reports.reading import TableError, require
@@ -52,12 +50,6 @@ def show_agreement(table: Table, predictions: dict[str, np.ndarray]) -> None:
     axes[0, 0].set(ylabel=label(name, "observed"))
     caption = f"Held-out predictions of {literal(name)}. Good ones lie near the line."
     plots.show(fig, caption=caption, alt="Observed against predicted values, for each method.")
-
-
-def _inert(cell: object) -> object:
-    """A spreadsheet runs text that starts like a formula, but not after an apostrophe."""
-    text = unicodedata.normalize("NFKC", cell) if isinstance(cell, str) else ""
-    return f"'{cell}" if re.match(r"[=@]|[-+](?![\d.,]+(e-?\d+)?$)", text) else cell
 
 
 def _show_new_rows(table: Table, new: NewRows, results: pd.DataFrame) -> None:
@@ -101,7 +93,7 @@ def write_predictions(
     if not path:
         return
     cells = (new or table).cells.rename(columns=lambda c: c + " (input)" * (c in ["row", *added]))
-    frame = pd.concat([cells, added], axis=1).map(_inert).rename(columns=_inert)
+    frame = pd.concat([cells, added], axis=1).map(inert).rename(columns=inert)
     text = frame.to_csv(index_label="row", quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
     file, sources = Path(path).expanduser().resolve(), [table.path, new and new.path or table.path]
     try:

@@ -19,7 +19,7 @@ from typing import Any
 import psutil
 from jupyter_client.provisioning import LocalProvisioner
 
-SHARED = "ipykernel.kernelapp", "matplotlib.backends.backend_pdf", "numba", "sklearn.base"
+SHARED = "ipykernel.kernelapp", "matplotlib.backends.backend_pdf", "numba", "sklearn.base", "sympy"
 
 
 class _Fork(psutil.Process):

@@ -4,7 +4,6 @@ import base64
 import io
 import json
 import math
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import product
@@ -13,7 +12,7 @@ from pathlib import Path
 import pandas as pd
 from nbformat import NotebookNode
 
-from reprolib._core.files import write_atomically
+from reprolib._core.files import inert, write_atomically
 from reprolib.checks import plots
 from reprolib.checks.records import BAD_VERDICTS
 from reprolib.suite import inputs, results, runner
@@ -57,11 +56,6 @@ def _row(task: Task, grid: Mapping[str, str], executed: NotebookNode) -> dict[st
     return row | {"problem": "; ".join(problems)}
 
 
-def _inert(cell: object) -> object:
-    """A spreadsheet runs text that starts like a formula, but not after an apostrophe."""
-    return re.sub(r"^(?=\s*[=+@-])(?!-[\d.]+$)", "'", cell) if isinstance(cell, str) else cell
-
-
 def _plot(table: pd.DataFrame, x: str, y: str, others: list[str]) -> str:
     """``y`` against ``x`` as a PNG in base 64, with a line for each value of the ``others``."""
     fig, ax = plots.figure()
@@ -92,7 +86,7 @@ def write(
     table["problem"] = table.pop("problem")
     if errors.count("ParameterError") == len(chosen):
         raise UsageError(f"{name} refuses every setting: {table.problem[0]}")
-    write_atomically(out / TABLE, table.map(_inert).rename(columns=_inert).to_csv(index=False))
+    write_atomically(out / TABLE, table.map(inert).rename(columns=inert).to_csv(index=False))
     # Across goes the parameter with the most values, and a number sooner than a word.
     varied = [name for name in grid if table[name].nunique() > 1]
     varied.sort(key=lambda name: (table[name].dtype.kind not in "if", -table[name].nunique()))
