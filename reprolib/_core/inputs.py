@@ -95,7 +95,10 @@ def ordinary_values(column: np.ndarray) -> np.ndarray:
     """A column's distinct values in rising order, less those far outside their densest stretch."""
     values = np.unique(column)
     with np.errstate(over="ignore"):
-        values = values[np.append(True, np.diff(values) > ROUNDING * np.abs(values[1:]))]
+        is_new = np.append(True, np.diff(values) > ROUNDING * np.abs(values[1:]))
+        # A long chain of tiny gaps, as among dense timestamps, is no rounding error.
+        chained = values - values[is_new][is_new.cumsum() - 1]
+        values = values[is_new | (chained > 4 * ROUNDING * np.abs(values))]
         if len(values) < 3:
             return values
         span = int(CORE * len(values)) - 1

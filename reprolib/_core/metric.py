@@ -34,7 +34,7 @@ SHARP = 0.5001, 0.5002  # where a step rises between two values; just past half,
 MOST_STEPS, TRIED = 30, 3  # rounds of the search for steps, and the columns tried in each
 EXACT = math.log(1e-5)  # targets with a smaller log noise have none, and so no outliers
 NEIGHBOURS = 8  # of a row, against which its target may be an outlier
-REMOTE = 6  # standard deviations; a row with no neighbour this near may well differ from them all
+REMOTE = 1.9  # standard deviations, just less than between the two values of any flag
 SKEWED = 0.95  # a column is skewed if its correlation with its smoothed ranks is below this
 
 
@@ -189,9 +189,9 @@ def outliers(sample: Sample) -> np.ndarray:
     """Which standardised targets a kernel would bend itself to, for the sake of one row.
 
     Such a target lies outside its neighbours' range by more than that range's width. Or it is wild,
-    and its nearest neighbour's is not half as wild. Every input counts a little towards who is a
-    neighbour, and a rare flag counts for much. A value that recurs, as a class does, is no outlier.
-    Nor is any among mostly equal targets, where it is all the signal that there is.
+    and its nearest neighbour's is not half as wild. It is taken for signal if its value recurs, as
+    a class does; if its row is ``REMOTE`` from its nearest in some input; or if its neighbours vary
+    far more than is usual, as they do beside a narrow peak.
     """
     X, y = sample.X, sample.y
     if len(y) <= 4 * NEIGHBOURS:
@@ -202,7 +202,7 @@ def outliers(sample: Sample) -> np.ndarray:
     near, judged = y[rows], (abs(X - X[rows[:, 0]]) < REMOTE * spread).all(axis=1)
     low, high = near.min(axis=1), near.max(axis=1)
     _, level, counts = np.unique(y, return_inverse=True, return_counts=True)
-    judged &= (counts[level] == 1) & (np.median(high - low) > 0)
+    judged &= (counts[level] == 1) & (high - low < 3 * np.median(high - low))
     apart = np.maximum(y - high, low - y) > np.maximum(high - low, (high - low).mean())
     return judged & (apart | (abs(y) > WILDEST_TARGET) & (y * near[:, 0] < y**2 / 2))
 

@@ -178,7 +178,7 @@ def _stream(state: Fields) -> None:
         rule, sample = sums["rule"], np.hstack([sums["sample"][name] for name in ("X", "values")])
         (_, r, h), far = rule["schedule"](2048), sums["later"][-1] == 0
         kept = dict(options=options, queries=sums["queries"], n=n, sample=sample, pilot=sample[:0])
-        kept |= dict(rule=rule, since=n, widths=np.full(len(far), h**2), far=far)
-        state["_state"] = _record("Sums", sums=r * (sums["base"] + sums["later"]), **kept)
+        kept |= dict(rule=rule, since=n, widths=np.full(len(far), (rule["unit"] * h) ** 2))
+        state["_state"] = _record("Sums", sums=r * (sums["base"] + sums["later"]), far=far, **kept)
         held = [sample] if n < 2048 else None  # the sample has every row
     state["_held"] = held and np.hstack(held)

@@ -114,13 +114,12 @@ class _Boosting(Stored, BaseEstimator):
         # Noise of variance σ² gives a split a score near σ² / n, which then cannot sway βΔ.
         gentle = min(max(sample.effective_units / 16, 10), 500)
         first_beta = (gentle if beta is None else min(beta * beta_unit, 1e30)) / variance
-        chances = tuning.auto_chances(sample, seed) if self.standardize and not K else (1,) * p
         shapes = [
-            Settings(
-                self._loss, d, K or tuning.auto_candidates(n, p, d), alpha, first_beta, chances
-            )
+            Settings(self._loss, d, K or tuning.auto_candidates(n, p, d), alpha, first_beta)
             for d in ([depth] if depth else tuning.auto_depths(effective_count(sample.mass)))
         ]
+        if self.standardize and not K and shapes[-1].depth <= tuning.SHALLOW:
+            shapes[-1] = replace(shapes[-1], chances=tuning.auto_chances(sample, seed))
         settings = shapes[0]
         require_room(sample, settings.depth, n_trees or 1, n_groups)  # and again after the search
         if time is None:
@@ -130,7 +129,7 @@ class _Boosting(Stored, BaseEstimator):
 
         self.time_, self.n_trees_, self.steps_, self.alpha_ = time, n_trees, steps, alpha
         self.max_depth_, self.n_candidates_ = settings.depth, settings.n_candidates
-        self.chances_ = np.array(chances)
+        self.chances_ = np.resize(settings.chances, p)
         self.beta_ = settings.beta * variance / beta_unit if beta is None else beta
         require_room(sample, settings.depth, n_trees, n_groups)
         # Growing steps are short while the residuals are large: tₖ = t (k / N)².
@@ -199,7 +198,7 @@ class InfinitesimalBoostingRegressor(HostScoreMixin, RegressorMixin, _Boosting):
         The depth d of every tree, at most 16. "auto" is 4 (less below 64 rows), or else 2.
     n_candidates : int or "auto"
         The number K of random splits proposed at a node. "auto" grows with the inputs and, with
-        ``standardize``, proposes most of them in the inputs that show an effect.
+        ``standardize``, shallow trees propose most of them in the inputs that show an effect.
     beta : float or "auto"
         The softmax's sharpness; 0 gives totally random trees. With ``standardize`` it is in units
         of 1 / Var(y). "auto" grows with the rows, and with the share of y that the fit explains.

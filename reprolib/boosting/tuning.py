@@ -38,10 +38,11 @@ def auto_chances(sample: Sample, seed: int) -> tuple[int, ...]:
     """Each input's relative chance of a cut: 1 if it shows no effect, alone or in a pair.
 
     A few such idle inputs are harmless. For each further one, the others share ``FAVOUR``.
+    Deep trees do without this, since an input may matter only in a larger interaction.
     """
     few = sample[np.random.default_rng(seed).permutation(len(sample.y))[:SCREENED_ROWS]]
     if len(few.y) < 2 or few.variance == 0:
-        return (1,) * few.X.shape[1]
+        return (1,)
     y = ((few.y - few.mean) / few.variance**0.5).clip(-WILDEST_TARGET, WILDEST_TARGET)
     shows = cosines_needed(replace(few, y=y)) > 0
     favour = math.ceil(FAVOUR * ((~shows).sum() - HARMLESS) / max(shows.sum(), 1))

@@ -2,7 +2,7 @@
 
 Whenever n has doubled, the sample tunes a new rule, which takes over the sums. Reading the
 estimates does the same on a copy, so they never rest on a stale rule. A sample that is like the
-last one would only tune the same rule again, so that work is skipped.
+last one would mostly tune the same rule again, so then that work is done ever more rarely.
 """
 
 from dataclasses import dataclass, replace
@@ -11,7 +11,6 @@ from typing import Self
 
 import numpy as np
 
-from reprolib._core.backend import chunks
 from reprolib._core.stored import record
 from reprolib.ckme.adaptive import AdaptiveRule, narrowing, topped_up
 from reprolib.ckme.reservoir import PILOT, alike, refilled
@@ -67,27 +66,26 @@ class Sums:
 
     @cached_property
     def retuned(self) -> Self:
-        if self.n == self.since or alike(self.pilot, self.sample):
+        is_due = self.n * PILOT >= 4 * max(self.since, PILOT) ** 2  # at 8,192, at 131,072, …
+        if self.n == self.since or not is_due and alike(self.pilot, self.sample):
             return self
         new = self.of(self.options, self.queries, self.n, self.sample)
-        trust = [self._trust(new, rows) for rows in chunks(len(self.queries), PILOT)]
-        return replace(new, sums=new.sums + self.sums * np.concatenate(trust), far=self.far)
+        return replace(new, sums=new.sums + self.sums * self._trust(new), far=self.far)
 
-    def _trust(self, new: Self, rows: slice) -> np.ndarray:
-        """The share of their sums that these queries keep, from both windows on the sample.
+    def _trust(self, new: Self) -> np.ndarray:
+        """The share of its sums that each query keeps, from both windows on the sample.
 
         An old window that is s times as wide, by the new rule's distance, has s⁴ times the squared
         bias. Its terms are divided by that, and by how many times more rows it covers.
         """
-        X, queries = self.sample[:, : self.queries.shape[1]], self.queries[rows]
-        t2 = [
-            each.rule.metric.squared(*map(each.rule.coordinates, (queries, X)))
-            / each.widths[rows, None]
-            for each in (self, new)
-        ]
-        k = np.array([new.rule.smoother.weigh(each, 1.0, 1.0) + 1e-30 for each in t2])
-        covered = k.sum(axis=2)
-        radii = (k * t2[1]).sum(axis=2) / covered + _POINT
+        X = self.sample[:, : self.queries.shape[1]]
+        U, u = new.rule.coordinates(X), new.rule.coordinates(self.queries).T
+        terms = np.c_[U, (U * U).sum(axis=1)]
+        sums = np.array([s.rule.sums(self.queries, X, terms, s.widths) for s in (self, new)])
+        covered, radii = sums[:, -1] + 1e-30, np.array([self.widths, new.widths])
+        if new.rule.scales is not None:  # the windows differ in shape, and end with the data
+            squares = sums[:, -2] - 2 * (sums[:, :-2] * u).sum(axis=1) + (u * u).sum(0) * covered
+            radii = (squares / covered).clip(0) + _POINT * new.widths
         return np.minimum(covered[1] / covered[0], 1) * np.minimum(radii[1] / radii[0], 1) ** 2
 
     @cached_property

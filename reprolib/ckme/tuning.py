@@ -23,7 +23,7 @@ from reprolib.ckme.update import Rule, along_widest
 _CENTRES = 128  # of the sample's points, from which distances are surveyed
 _HOLDOUTS = 1024, 256  # the second for a metric that costs a Python call for each pair
 _COMPONENTS = 4  # of a vector output, that take part in the tuning
-_WILDEST = 2.5  # standard deviations of an output, so that no scale is shaped to an outlier
+_TRIMMED = 2  # outputs at either end take the next one's value, so that no scale is shaped to them
 _STEPS, _FINEST = 16, 0.3  # the search ends after so many steps, or once they are all this short
 _COUNTS, _LEAST = 1.0, -1.0  # θ where a column starts to count, and where it is all but ignored
 _CORES = 2.0, 16.0  # for a model, and for a stream, where sorted rows run far past the sample
@@ -188,8 +188,10 @@ def _targets(values: np.ndarray, law: bool) -> np.ndarray:
 
     That feature responds to a change of spread, which leaves the conditional mean alone.
     """
+    ends = min(_TRIMMED, len(values) // 50)
+    values = values.clip(*np.sort(values, axis=0)[[ends, -1 - ends]])
     centre, scale = location_and_scale(values)
-    z = ((values - centre) / scale).clip(-_WILDEST, _WILDEST)
+    z = (values - centre) / scale
     spread = 3 * np.exp(-0.5 * (z * z).mean(axis=1))
     if z.shape[1] > _COMPONENTS:
         left, sizes, _ = np.linalg.svd(z, full_matrices=False)

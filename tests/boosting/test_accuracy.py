@@ -88,3 +88,12 @@ def test_irrelevant_inputs_cost_little_beside_a_season(seed):
     ]
     assert everything.chances_[:2].min() > 10 and (told.chances_ == 1).all()
     assert errors[0] < 1.6 * errors[1]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_inputs_that_matter_only_three_at_a_time_are_not_starved_of_splits(seed):
+    flags = np.random.default_rng(seed).integers(2, size=(1100, 10))
+    truth = 2 * flags[:, 0] + flags[:, 1:4].sum(axis=1) % 2
+    y = truth[:600] + 0.3 * np.random.default_rng(seed + 10).normal(size=600)
+    model = InfinitesimalBoostingRegressor(n_draws=0).fit(flags[:600], y)
+    assert np.std(model.predict(flags[600:]) - truth[600:]) < 0.3  # 0.5 without the interaction

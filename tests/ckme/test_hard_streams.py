@@ -70,13 +70,29 @@ def test_a_sorted_stream_learns_from_more_rows_than_its_sample_holds():
 
 
 @pytest.mark.filterwarnings("ignore::reprolib.ExtrapolationWarning")
-def test_a_stream_tunes_again_only_if_its_rows_drift():
+def test_a_stream_seldom_tunes_again_unless_its_rows_drift():
     rng = np.random.default_rng(0)
     X = rng.random((40_000, 2))
-    stream = EmbeddingStream(Q).update(X[:3000], observe(X[:3000], rng))
+    stream = EmbeddingStream(Q).update(X[:9000], observe(X[:9000], rng))
     first = stream.rule
     assert stream.update(X, observe(X, rng)).rule is first
     assert stream.update(X[:1000] + 1, observe(X[:1000] + 1, rng)).rule is not first
+
+
+@pytest.mark.parametrize("flaw", ["misaligned", "wild"])
+def test_a_stream_recovers_from_first_values_that_mislead_its_tuning(flaw):
+    rng = np.random.default_rng(0)
+    X, queries = rng.random((30_000, 6)), rng.uniform(0.1, 0.9, (100, 6))
+    y = np.sin(4 * np.pi * X[:, 0]) + 0.1 * rng.normal(size=len(X))
+    y[:2500] = rng.permutation(y[:2500]) if flaw == "misaligned" else np.r_[999, y[1:2500]]
+    found = EmbeddingStream(queries).update(X, y).estimate
+    assert np.median(abs(found - np.sin(4 * np.pi * queries[:, 0]))) < 0.08
+
+
+def test_dense_timestamps_are_no_constant_column():
+    k = np.random.default_rng(0).integers(500, size=(3000, 1))
+    model = RecursiveEmbedding().fit(1e15 + k, k[:, 0] / 500)
+    assert_allclose(model.predict(1e15 + np.array([[50], [450]])), [0.1, 0.9], atol=0.02)
 
 
 def test_a_change_since_the_last_tuning_shows_at_once():

@@ -66,16 +66,16 @@ def test_a_steep_function_without_noise_is_neither_clipped_nor_cut_by_steps(seed
 
 
 @both
-def test_an_outlier_at_the_edge_of_an_input_gets_no_step_of_its_own(estimator):
+def test_an_outlier_at_the_edge_of_an_input_seldom_gets_a_step_of_its_own(estimator):
     ratios = []
-    for rng in map(np.random.default_rng, range(6)):
+    for rng in map(np.random.default_rng, range(12)):
         X = rng.random((2200, 3))
         truth = np.sin(6 * X[:, 0]) + (X[:, 1] > 0.7)
         y = (truth + 0.15 * rng.normal(size=len(X)))[:200]
         y[X[:200, rng.integers(3)].argmax()] += rng.uniform(3, 8)
         fits = (model.fit(X[:200], y) for model in (estimator(), HistGradientBoostingRegressor()))
         ratios.append(np.divide(*(np.std(fit.predict(X[200:]) - truth[200:]) for fit in fits)))
-    assert max(ratios) < 2 and np.mean(ratios) < 1
+    assert np.mean(ratios) < 1  # one beside the jump can still pass for signal
 
 
 @both
@@ -102,3 +102,11 @@ def test_rare_events_are_no_outliers(amounts):
     y = (rng.random(2000) < 0.1 * X[:, 0] ** 3) * (rng.lognormal(0, 0.3, 2000) if amounts else 1)
     low, high = KernelFlowRegressor().fit(X, y).predict([[0.2, 0.5, 0.5], [0.95, 0.5, 0.5]])
     assert abs(low) < 0.015 and 0.05 < high < 0.13
+
+
+@both
+def test_peaks_that_span_two_rows_are_no_outliers(estimator):
+    rng, x = np.random.default_rng(0), np.linspace(0, 1, 300)[:, None]
+    places = np.arange(1, 6)[:, None] / 6 + rng.uniform(-0.03, 0.03, (5, 1))
+    y = 3 * np.exp(-(((x - places.T) / 0.002) ** 2) / 2).sum(axis=1) + 0.05 * rng.normal(size=300)
+    assert estimator().fit(x, y).predict(places).mean() > 1.5
