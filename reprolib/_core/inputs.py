@@ -35,13 +35,13 @@ class InputMap:
     farthest: float = 1e100  # z is clipped to this, so that squared distances stay finite
 
     @classmethod
-    def standardising(cls, X: np.ndarray) -> Self:
+    def standardising(cls, X: np.ndarray, jitter: np.ndarray | float = 0.0) -> Self:
         """By the mean and the standard deviation of each column's :func:`ordinary_values`.
 
         Each value counts once, so a rare flag has the scale of a common one, and a code such as
         −9999 is one wild value however many rows hold it. A constant column has a scale of 1.
         """
-        columns = [ordinary_values(column) for column in X.T]
+        columns = list(map(ordinary_values, X.T, np.broadcast_to(jitter, X.shape[1])))
         centre, scale = np.array([location_and_scale(values) for values in columns]).T
         return cls(centre, scale, np.where([len(v) > 1 for v in columns], np.nan, centre))
 
@@ -91,14 +91,18 @@ class InputMap:
             warn_at_caller(message, ExtrapolationWarning)
 
 
-def ordinary_values(column: np.ndarray) -> np.ndarray:
-    """A column's distinct values in rising order, less those far outside their densest stretch."""
+def ordinary_values(column: np.ndarray, jitter: float = 0.0) -> np.ndarray:
+    """A column's distinct values in rising order, less those far outside their densest stretch.
+
+    Values that differ only by rounding, or by the ``jitter`` between copies, are one value.
+    """
     values = np.unique(column)
     with np.errstate(over="ignore"):
-        is_new = np.append(True, np.diff(values) > ROUNDING * np.abs(values[1:]))
+        blur = ROUNDING * np.abs(values) + jitter
+        is_new = np.append(True, np.diff(values) > blur[1:])
         # A long chain of tiny gaps, as among dense timestamps, is no rounding error.
         chained = values - values[is_new][is_new.cumsum() - 1]
-        values = values[is_new | (chained > 4 * ROUNDING * np.abs(values))]
+        values = values[is_new | (chained > 4 * blur)]
         if len(values) < 3:
             return values
         span = int(CORE * len(values)) - 1

@@ -100,9 +100,10 @@ def tune(options: Options, X: np.ndarray, values: np.ndarray, stream: bool) -> A
     m, metric, by_column = len(X), options.metric, options.by_column
     rows = np.random.default_rng(0).permutation(m)  # so that the first are a sample too
     X, values = X[rows], values[rows]
-    inputs = InputMap.standardising(X) if by_column else InputMap()
-    spread, reach = _spread_and_reach(metric, inputs(X[:_CENTRES]))
     groups, targets = originals(X, values), _targets(values, law=not stream)
+    jitter = abs(X - X[groups]).max(axis=0)
+    inputs = InputMap.standardising(X, jitter) if by_column else InputMap()
+    spread, reach = _spread_and_reach(metric, inputs(X[:_CENTRES]))
     distinct = np.flatnonzero(groups == np.arange(m))
     held = distinct[: _HOLDOUTS[isinstance(metric, FunctionMetric) and not metric.pairwise]]
     own = groups[held] if len(distinct) > 1 else -np.ones(1, int)
@@ -112,7 +113,8 @@ def tune(options: Options, X: np.ndarray, values: np.ndarray, stream: bool) -> A
         points, known, spread = pulled_in(inputs(X), core), np.empty((0, 0)), 1.0
         theta = np.array([_first_guess(z, targets[distinct], price) for z in points[distinct].T])
         # Once a column's few levels are told apart, a larger scale is no more flexible.
-        free = _COUNTS + 1 + 3 * np.log([len(np.unique(column)) for column in X.T])
+        levels = 1 + (np.diff(np.sort(X, axis=0), axis=0) > jitter).sum(axis=0)
+        free = _COUNTS + 1 + 3 * np.log(levels)
     else:
         points, spread, free = metric.coordinates(inputs(X)), spread or 1.0, np.full(1, np.inf)
         known, points = metric.squared(points[held], points) / spread**2, np.zeros((m, 1))

@@ -84,6 +84,16 @@ def test_near_copies_do_no_harm(metric, jitter):
     assert np.mean((copied - truth) ** 2) < 1.2 * np.mean((clean - truth) ** 2)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_the_jitter_of_near_copies_is_not_the_scale_of_a_flag(seed):
+    rng = np.random.default_rng(seed)
+    X = np.c_[rng.random(200), np.arange(200) < 4]
+    y = X @ [2, 5] + 0.2 * rng.normal(size=200)
+    model = RecursiveEmbedding().fit(np.r_[X, X + 1e-6 * rng.normal(size=X.shape)], np.r_[y, y])
+    assert_allclose(model.rule_.inputs.scale[1], 0.5, rtol=1e-3)
+    assert model.predict(np.c_[np.linspace(0, 1, 9), np.ones(9)]).min() > 4
+
+
 def test_the_hyperbolic_plane_against_knn():
     rng = np.random.default_rng(0)
     Z = rng.normal(size=(2000, 2))
