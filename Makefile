@@ -2,13 +2,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: book test test-fast test-device lint baselines bench pins
+.PHONY: book test test-units test-notebooks test-fast test-device lint baselines bench pins
 
 book: .venv/.book
 	$(BIN)/reprolib book $(OPTIONS)
 
+# Side by side, since each half has long stretches on one core.
 test: lint
+	$(MAKE) --jobs 2 test-units test-notebooks
+
+test-units: .venv/.test
 	$(BIN)/pytest -q -m "not notebooks and not device" -n auto --dist worksteal
+
+test-notebooks: .venv/.test
 	$(BIN)/pytest -q -m notebooks
 
 test-fast: lint

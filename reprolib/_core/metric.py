@@ -34,6 +34,7 @@ SHARP = 0.5001, 0.5002  # where a step rises between two values; just past half,
 MOST_STEPS, TRIED = 30, 3  # rounds of the search for steps, and the columns tried in each
 EXACT = math.log(1e-5)  # targets with a smaller log noise have none, and so no outliers
 NEIGHBOURS = 8  # of a row, against which its target may be an outlier
+MOST_OUTLIERS = 4  # the wildest; any more are the tail of the noise, and move the mean
 REMOTE = 1.9  # standard deviations, just less than between the two values of any flag
 SKEWED = 0.95  # a column is skewed if its correlation with its smoothed ranks is below this
 
@@ -204,7 +205,8 @@ def outliers(sample: Sample) -> np.ndarray:
     _, level, counts = np.unique(y, return_inverse=True, return_counts=True)
     judged &= (counts[level] == 1) & (high - low < 3 * np.median(high - low))
     apart = np.maximum(y - high, low - y) > np.maximum(high - low, (high - low).mean())
-    return judged & (apart | (abs(y) > WILDEST_TARGET) & (y * near[:, 0] < y**2 / 2))
+    judged &= apart | (abs(y) > WILDEST_TARGET) & (y * near[:, 0] < y**2 / 2)
+    return judged & (rankdata(-abs(y) * judged, "ordinal") <= MOST_OUTLIERS)
 
 
 def choose_ramps(
