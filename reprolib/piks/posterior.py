@@ -205,16 +205,20 @@ class Posterior:
         (E, F), (G, H) = map(self._system().halves, (rows, columns))
         return gram(self.kernel, [rows], [columns]) - E.T @ G + F.T @ H
 
+    @property
+    def amplitude(self) -> float:
+        """The likeliest σ² for all targets or, if exact zeros shrink that, for the measurements."""
+        return max(self._evidence[0] / self.problem.unknowns, self._measurements[0])
+
     def widened(self, covariance: Array, prior: Numbers) -> Array:
         """The covariance of the error, from the posterior's and the prior's at σ = 1.
 
-        σ² is the larger of its likeliest values for all the targets, and for the measurements.
-        Many exact zeros would shrink the first. After tuning, the posterior is doubled, as the
-        kernel was chosen to suit the data. A signal too faint to have been seen is added to it.
-        That is larger if the fit explains little, and shrinks more slowly once the data outnumber
-        the tuning's sample. So is any signal that is plain in the residuals.
+        After tuning, the posterior is doubled, as the kernel was chosen to suit the data. A signal
+        too faint to have been seen is added to it. That is larger if the fit explains little, and
+        shrinks more slowly once the data outnumber the tuning's sample. So is any signal that is
+        plain in the residuals.
         """
-        amplitude = max(self._evidence[0] / self.problem.unknowns, self._measurements[0])
+        amplitude = self.amplitude
         if not self.repeats:
             return amplitude * covariance
         noise = min(self._noise_shares, key=lambda share: share or math.inf)

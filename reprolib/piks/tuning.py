@@ -142,8 +142,20 @@ def search(
                 theta = min([theta, *starts], key=final.value)
                 theta = _descend(final, theta, 25 if final.lengths <= 36 else 8)
     kernel, ridge, weights = final.settings(theta)
+    if views[0].outliers and final.tunes_ridge:
+        ridge += _their_noise(views[view], final, kernel, ridge)
     repeats = given.unknowns / final.problem.unknowns if final.bounds else None
     return view, Posterior(kernel, views[view].problem.regularised(ridge, weights), None, repeats)
+
+
+def _their_noise(view: View, tuned: Criterion, kernel: AnyKernel, ridge: float) -> float:
+    """What the outliers add to λ. The fit includes them, and must not interpolate them."""
+    n, left_out = tuned.problem.unknowns, view.problem.groups[0].select(np.array(view.outliers))
+    weights = tuned.sample.weights * tuned.sample.unknowns / n  # for the same noise in each row
+    with use_backend("numpy"):
+        fit = Posterior(kernel, tuned.sample.regularised(ridge, weights))
+        residuals = left_out.values[:, 0] - fit.mean().evaluate(left_out.functionals)[0]
+        return float(residuals @ residuals / n**2 / fit.amplitude)
 
 
 def _descend(criterion: Criterion, theta: np.ndarray, steps: int) -> np.ndarray:

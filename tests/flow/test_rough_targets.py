@@ -95,6 +95,13 @@ def test_a_rare_flag_with_mostly_zero_targets_is_not_extrapolated(estimator):
         assert abs(estimator().fit(X, y).predict(queries)).max() < y.max()
 
 
+def test_outliers_that_tuning_left_out_are_not_interpolated():
+    X, y, queries, truth = draw(Problem("season", "skewed", "zero-inflated", 100, (107, 124)))
+    fits = (model.fit(X, y) for model in (PIKSRegressor(), HistGradientBoostingRegressor()))
+    ours, trees = (np.linalg.norm(fit.predict(queries) - truth) for fit in fits)
+    assert ours < 1.25 * trees
+
+
 @pytest.mark.parametrize("amounts", [False, True])
 def test_rare_events_are_no_outliers(amounts):
     rng = np.random.default_rng(0)
