@@ -149,13 +149,17 @@ def search(
 
 
 def _their_noise(view: View, tuned: Criterion, kernel: AnyKernel, ridge: float) -> float:
-    """What the outliers add to λ. The fit includes them, and must not interpolate them."""
+    """What the outliers add to λ. The fit includes them, and must not interpolate them.
+
+    A residual is noise only beyond twice the fit's own error, which is large at a remote row.
+    """
     n, left_out = tuned.problem.unknowns, view.problem.groups[0].select(np.array(view.outliers))
     weights = tuned.sample.weights * tuned.sample.unknowns / n  # for the same noise in each row
     with use_backend("numpy"):
         fit = Posterior(kernel, tuned.sample.regularised(ridge, weights))
         residuals = left_out.values[:, 0] - fit.mean().evaluate(left_out.functionals)[0]
-        return float(residuals @ residuals / n**2 / fit.amplitude)
+        excess = residuals**2 - (2 * fit.std(left_out.functionals)[0]) ** 2
+        return float(excess.clip(0).sum() / n**2 / fit.amplitude)
 
 
 def _descend(criterion: Criterion, theta: np.ndarray, steps: int) -> np.ndarray:

@@ -95,6 +95,7 @@ def test_a_rare_flag_with_mostly_zero_targets_is_not_extrapolated(estimator):
         assert abs(estimator().fit(X, y).predict(queries)).max() < y.max()
 
 
+@pytest.mark.filterwarnings("ignore:.*far from all the training data")
 def test_outliers_that_tuning_left_out_are_not_interpolated():
     X, y, queries, truth = draw(Problem("season", "skewed", "zero-inflated", 100, (107, 124)))
     fits = (model.fit(X, y) for model in (PIKSRegressor(), HistGradientBoostingRegressor()))
