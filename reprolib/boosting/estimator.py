@@ -114,9 +114,10 @@ class _Boosting(Stored, BaseEstimator):
         # Noise of variance σ² gives a split a score near σ² / n, which then cannot sway βΔ.
         gentle = min(max(sample.effective_units / 16, 10), 500)
         first_beta = (gentle if beta is None else min(beta * beta_unit, 1e30)) / variance
+        depths = [depth] if depth else tuning.auto_depths(effective_count(sample.mass))
         shapes = [
             Settings(self._loss, d, K or tuning.auto_candidates(n, p, d), alpha, first_beta)
-            for d in ([depth] if depth else tuning.auto_depths(effective_count(sample.mass)))
+            for d in (depths if time is None else depths[:1])
         ]
         if self.standardize and not K and shapes[-1].depth <= tuning.SHALLOW:
             shapes[-1] = replace(shapes[-1], chances=tuning.auto_chances(sample, seed))

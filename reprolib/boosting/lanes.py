@@ -5,7 +5,6 @@ This type takes ``+``, ``-``, ``*``, ``/`` and ``<`` (giving 0 or 1), with anoth
 number. It is read from and written to float32 arrays in C order. Only compiled code can use it.
 """
 
-import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -16,7 +15,7 @@ from numba import types
 from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
 from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import lower_builtin, models, register_model
+from numba.extending import lower_builtin, models, register_jitable, register_model
 
 from reprolib._core.compiled import compiled
 
@@ -26,11 +25,13 @@ Array = np.ndarray
 vectorised = compiled(fastmath={"reassoc", "contract", "nsz"}, error_model="numpy")
 
 
+@register_jitable
 def aligned_zeros(*shape: int) -> Array:
     """A float32 array that starts on a cache line, so that no vector straddles two."""
-    room = np.zeros(math.prod(shape) + LANES, np.float32)
-    start = -room.ctypes.data % 64 // 4
-    return room[start : start + math.prod(shape)].reshape(shape)
+    size = np.array(shape).prod()
+    room = np.zeros(size + LANES, np.float32)
+    start = -np.int64(room.ctypes.data) % 64 // 4
+    return room[start : start + size].reshape(shape)
 
 
 class _Lanes(types.Type):

@@ -81,8 +81,8 @@ def advance(
     A tree's move is added to D as the next tree reads it, so that D is visited once a tree.
     """
     n, leaves, depth = len(tangents.mass), out.shape[1], int(math.log2(out.shape[1]) + 0.5)
-    sums = _aligned(leaves * (2 + LEVELS)).reshape(leaves, 2 + LEVELS, LANES)
-    moves, s = _aligned(leaves), _aligned(leaves)
+    sums = aligned_zeros(leaves, 2 + LEVELS, LANES)
+    moves, s = aligned_zeros(leaves, LANES), aligned_zeros(leaves, LANES)
     for block in range(len(tangents.D)):
         D, first = tangents.D[block], block * LANES
         moves[:] = 0
@@ -110,14 +110,6 @@ def advance(
                 store(move * steps[tree], out, tree, leaf, first)
         for i, leaf in enumerate(trace.leaf[len(steps) - 1]):
             store(load(D, i, 0) + load(moves, leaf, 0), D, i, 0)
-
-
-@vectorised
-def _aligned(count: int) -> Array:
-    """:func:`aligned_zeros` (count, LANES), for compiled code."""
-    room = np.zeros((count + 1) * LANES, float32)
-    start = (64 - np.int64(room.ctypes.data) % 64) // 4
-    return room[start : start + count * LANES].reshape(count, LANES)
 
 
 @vectorised

@@ -52,7 +52,7 @@ class AdaptiveRule(Rule):
         return self.stretch * self.unit**2 * np.concatenate(found)
 
     def weights(self, queries: np.ndarray, X: np.ndarray, blocks: list[slice]) -> Iterator[Array]:
-        sample, narrow = sampled(len(X)), narrowing(self.schedule, len(X))
+        sample, (_, narrow) = sampled(len(X)), narrowing(self.schedule, len(X))
         terms = *map(self.coordinates, (queries, X)), self.widths(queries, X[sample])[:, None]
         queries, points, h2, sample = *self._place(*terms), self._place(sample)[0].astype(int)
         for rows in blocks:
@@ -66,8 +66,8 @@ class AdaptiveRule(Rule):
         sample = sampled(len(X))
         h2, sums = self.base(queries, X[sample], values[sample])
         if len(X) > PILOT:
-            whole = self.sums(queries, X, values, narrowing(self.schedule, len(X)) * h2)
-            sums = topped_up(whole, sums)
+            _, narrow = narrowing(self.schedule, len(X))
+            sums = topped_up(self.sums(queries, X, values, narrow * h2), sums)
         return (sums[:-1] / sums[-1]).T.clip(values.min(axis=0), values.max(axis=0)).T  # rounding
 
     def base(
@@ -84,10 +84,10 @@ def pulled_in(z: np.ndarray, core: float) -> np.ndarray:
     return inside + np.arcsinh(beyond) if beyond.any() else z
 
 
-def narrowing(schedule: Schedule, n: float) -> float:
-    """h² for n rows, over h² for their sample."""
-    h = evaluate(schedule, np.array([n, min(n, PILOT)], dtype=float))[2]
-    return float(h[0] / h[1]) ** 2
+def narrowing(schedule: Schedule, n: float) -> tuple[float, float]:
+    """r and h² for n rows, over those for their sample."""
+    _, r, h = evaluate(schedule, np.array([n, min(n, PILOT)], dtype=float))
+    return float(r[0] / r[1]), float(h[0] / h[1]) ** 2
 
 
 def topped_up(sums: np.ndarray, base: np.ndarray) -> np.ndarray:

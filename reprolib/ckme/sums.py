@@ -14,7 +14,6 @@ import numpy as np
 from reprolib._core.stored import record
 from reprolib.ckme.adaptive import AdaptiveRule, narrowing, topped_up
 from reprolib.ckme.reservoir import PILOT, alike, refilled
-from reprolib.ckme.schedules import evaluate
 from reprolib.ckme.tuning import Options, tune
 
 _AHEAD = 1.5  # the rows up to n take the bandwidth for 1.5 n, which offsets the earlier terms' bias
@@ -51,18 +50,13 @@ class Sums:
         while len(X):
             end, far = max(PILOT, 2 ** self.n.bit_length()), self.far.copy()
             (rows, X), (targets, values) = (np.split(A, [end - self.n]) for A in (X, values))
-            h2 = self.widths * narrowing(self.rule.schedule, _AHEAD * end)
-            added = self.rule.sums(self.queries, rows, targets, h2) / self._share(_AHEAD * end)
+            share, narrow = narrowing(self.rule.schedule, _AHEAD * end)
+            added = self.rule.sums(self.queries, rows, targets, self.widths * narrow) / share
             far[far] = self.rule.unreached(self.queries[far], rows)
             n, sample = self.n + len(rows), refilled(self.sample, np.c_[rows, targets], self.n)
             self = replace(self, n=n, sample=sample, sums=self.sums + added, far=far)
             self = self.retuned if n == end else self
         return self
-
-    def _share(self, n: float) -> float:
-        """r for n rows, over r for their sample."""
-        r = evaluate(self.rule.schedule, np.array([n, min(n, PILOT)], dtype=float))[1]
-        return float(r[0] / r[1])
 
     @cached_property
     def retuned(self) -> Self:
@@ -95,5 +89,6 @@ class Sums:
         (X, values), sums = np.hsplit(self.sample, [self.queries.shape[1]]), now.sums
         far[far] = now.rule.unreached(self.queries[far], X)
         if now.n > now.since:
-            sums = topped_up(sums * now._share(now.n), now.rule.base(self.queries, X, values)[1])
+            share, _ = narrowing(now.rule.schedule, now.n)
+            sums = topped_up(sums * share, now.rule.base(self.queries, X, values)[1])
         return now.rule, sums[:-1] / sums[-1], far
