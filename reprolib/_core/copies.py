@@ -58,6 +58,8 @@ def _clusters(points: np.ndarray) -> np.ndarray:
     lengths = np.sort(distances[np.isfinite(distances)])
     within, around = lengths.searchsorted(radii), lengths.searchsorted(GAP * radii)
     excess = within - 2 * (around - within)
-    close = distances < (radii[excess.argmax()] if excess.max() > FEWEST_PAIRS else 0)
+    if excess.max() <= FEWEST_PAIRS:
+        return np.arange(n)
+    close = distances < radii[excess.argmax()]
     links = coo_array((np.ones(close.sum()), (close.nonzero()[0], ends[close])), shape=(n, n))
     return connected_components(links)[1]

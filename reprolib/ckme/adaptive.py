@@ -80,8 +80,10 @@ class AdaptiveRule(Rule):
 
 def pulled_in(z: np.ndarray, core: float) -> np.ndarray:
     """z-scores as they are up to ±``core``, and like their logarithm far beyond."""
-    beyond = z - (inside := z.clip(-core, core))
-    return inside + np.arcsinh(beyond) if beyond.any() else z
+    if -core <= z.min(initial=0) and z.max(initial=0) <= core:
+        return z
+    inside = z.clip(-core, core)
+    return inside + np.arcsinh(z - inside)
 
 
 def narrowing(schedule: Schedule, n: float) -> tuple[float, float]:

@@ -101,19 +101,19 @@ class Rule:
         self, queries: np.ndarray, X: np.ndarray, values: np.ndarray, h2: np.ndarray
     ) -> np.ndarray:
         """Σ K(d / h) · (values, 1) over the rows, with each query's own h². It is (k + 1, q)."""
-        terms, sums = np.vstack([values.T, np.ones(len(X))]), np.zeros((values.shape[1] + 1, 1))
         queries, points = self.coordinates(queries), self.coordinates(X)
+        sums = np.zeros((values.shape[1] + 1, len(queries)))
         with backend_for(len(queries) * len(X)):
-            is_sparse = self._sparse
+            if self._sparse:
+                for rows in chunks(len(X), 2 * (len(sums) + X.shape[1])):
+                    order, _, both = along_widest(points[rows], queries)
+                    sums += 0.75 * window_sums(*both, h2, values[rows].T.take(order, axis=1))
+                return sums
+            terms = np.vstack([values.T, np.ones(len(X))])
             queries, points, terms, h2, sums = self._place(queries, points, terms, h2, sums)
-        if is_sparse:
-            for rows in chunks(len(X), 8 * (len(terms) + X.shape[1])):
-                order, _, both = along_widest(points[rows], queries)
-                sums = sums + 0.75 * window_sums(*both, h2, terms[:-1, rows].take(order, axis=1))
-            return sums
         for rows in chunks(len(X), len(queries)):
             d2 = self.metric.squared(points[rows], queries)
-            sums = sums + terms[:, rows] @ self.smoother.weigh(d2, h2, 1.0)
+            sums += terms[:, rows] @ self.smoother.weigh(d2, h2, 1.0)
         return to_host(sums)
 
     def unreached(self, queries: np.ndarray, X: np.ndarray) -> np.ndarray:
