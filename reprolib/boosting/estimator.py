@@ -116,11 +116,14 @@ class _Boosting(Stored, BaseEstimator):
         first_beta = (gentle if beta is None else min(beta * beta_unit, 1e30)) / variance
         depths = [depth] if depth else tuning.auto_depths(effective_count(sample.mass))
         shapes = [
-            Settings(self._loss, d, K or tuning.auto_candidates(n, p, d), alpha, first_beta)
+            Settings(self._loss, d, K or tuning.auto_candidates(p, d), alpha, first_beta)
             for d in (depths if time is None else depths[:1])
         ]
         if self.standardize and not K and shapes[-1].depth <= tuning.SHALLOW:
-            shapes[-1] = replace(shapes[-1], chances=tuning.auto_chances(sample, seed))
+            chances = tuning.auto_chances(sample, seed)
+            shapes = [
+                s if s.depth > tuning.SHALLOW else replace(s, chances=chances) for s in shapes
+            ]
         settings = shapes[0]
         require_room(sample, settings.depth, n_trees or 1, n_groups)  # and again after the search
         if time is None:
@@ -196,7 +199,7 @@ class InfinitesimalBoostingRegressor(HostScoreMixin, RegressorMixin, _Boosting):
         How long the flow runs: the sum of the learning rates. "auto" is cross-validated, and then
         ``max_depth`` and ``beta`` are chosen with it, unless they are given.
     max_depth : int or "auto"
-        The depth d of every tree, at most 16. "auto" is 4 (less below 64 rows), or else 2.
+        The depth d of every tree, at most 16. "auto" is 1, 2 or 4 (less below 64 rows).
     n_candidates : int or "auto"
         The number K of random splits proposed at a node. "auto" grows with the inputs and, with
         ``standardize``, shallow trees propose most of them in the inputs that show an effect.

@@ -47,8 +47,9 @@ def doubt(X: Array, sample: Sample, settings: Settings, chain: FittedChain, seed
     rng, loss, n = np.random.default_rng(seed), settings.loss, sample.effective_units
     fitted = loss.mean(chain(sample.X))
     noise = float((sample.mass * (sample.y - fitted) ** 2).mean())
-    greedy = replace(settings, depth=min(settings.depth, 4), beta=n / max(noise, 1e-12))
-    greedy = replace(greedy, chances=(1,))  # it may find what the choice of inputs missed
+    # It may find an input, or an interaction, that the fit's own trees left out.
+    depth = min(max(settings.depth, 2), 4)
+    greedy = replace(settings, depth=depth, beta=n / max(noise, 1e-12), chances=(1,))
     steps = 4 * math.ceil(min(max(chain.times[-1] * loss.max_curvature, 8), 500))
     times = np.arange(steps + 1) / 2 / loss.max_curvature
     onward = boost(sample, greedy, times, rng, fitted=fitted)

@@ -31,7 +31,7 @@ class UnstableTangentsWarning(UserWarning):
 def auto_depths(n: float) -> list[int]:
     """The depths to try. The first is 4, or less if a leaf would average under four rows."""
     deepest = min(max(int(math.log2(n / 4)), 1), 4)
-    return [deepest, SHALLOW] if deepest > SHALLOW else [deepest]
+    return [deepest, *range(min(deepest - 1, SHALLOW), 0, -1)]
 
 
 def auto_chances(sample: Sample, seed: int) -> tuple[int, ...]:
@@ -49,8 +49,8 @@ def auto_chances(sample: Sample, seed: int) -> tuple[int, ...]:
     return tuple(np.where(shows, max(favour, 1), 1).tolist())
 
 
-def auto_candidates(n: int, p: int, depth: int) -> int:
-    return min(max(10 * p, n // 50, 50), 200) if depth <= SHALLOW else min(max(2 * p, 20), 100)
+def auto_candidates(p: int, depth: int) -> int:
+    return min(max(10 * p, 200 // depth), 200) if depth <= SHALLOW else min(max(2 * p, 20), 100)
 
 
 def auto_trees(n: int, units: float, steps: str) -> int:

@@ -60,7 +60,8 @@ def test_the_depth_follows_the_order_of_the_interactions():
     rng = np.random.default_rng(0)
     X, noise = rng.uniform(-1, 1, (500, 3)), 0.1 * rng.normal(size=500)
     model = InfinitesimalBoostingRegressor(n_draws=0)
-    assert model.fit(X, np.sign(X).sum(axis=1) + noise).max_depth_ == 2
+    assert model.fit(X, np.sign(X).sum(axis=1) + noise).max_depth_ == 1
+    assert model.fit(X, np.sign(X[:, 0]) * (X[:, 1] > 0.3) + noise).max_depth_ == 2
     assert model.fit(X, 5 * X.prod(axis=1) + noise).max_depth_ == 4
     assert model.score(X, 5 * X.prod(axis=1)) > 0.9
 
