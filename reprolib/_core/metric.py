@@ -34,7 +34,7 @@ SHARP = 0.5001, 0.5002  # where a step rises between two values; just past half,
 MOST_STEPS, TRIED = 30, 3  # rounds of the search for steps, and the columns tried in each
 EXACT = math.log(1e-5)  # targets with a smaller log noise have none, and so no outliers
 NEIGHBOURS = 8  # of a row, against which its target may be an outlier
-MOST_OUTLIERS = 4  # the wildest; any more are the tail of the noise, and move the mean
+MOST_OUTLIERS = 4  # beyond these, one that is not wild is the tail of the noise, and moves the mean
 REMOTE = 1.9  # standard deviations, just less than between the two values of any flag
 SKEWED = 0.95  # a column is skewed if its correlation with its smoothed ranks is below this
 
@@ -191,8 +191,9 @@ def outliers(sample: Sample) -> np.ndarray:
 
     Such a target lies outside its neighbours' range by more than that range's width. Or it is wild,
     and its nearest neighbour's is not half as wild. It is taken for signal if its value recurs, as
-    a class does; if its row is ``REMOTE`` from its nearest in some input; or if its neighbours vary
-    far more than is usual, as they do beside a narrow peak.
+    a class does; if a ``REMOTE`` gap in some input parts its row from the nearest; or if its
+    neighbours rise toward it by far more than they usually vary, as they do beside a narrow peak.
+    The most extreme of them may be an outlier too, so it counts only among the nearest two.
     """
     X, y = sample.X, sample.y
     if len(y) <= 4 * NEIGHBOURS:
@@ -200,13 +201,19 @@ def outliers(sample: Sample) -> np.ndarray:
     clipped, spread = replace(sample, y=y.clip(-2, 2)), X.std(axis=0) + 0.01
     U = X * np.maximum(resolving_weights(clipped, [*map(Ramp, range(X.shape[1]))]), 0.3 / spread)
     rows = KDTree(U).query(U, range(2, 2 + NEIGHBOURS))[1]
-    near, judged = y[rows], (abs(X - X[rows[:, 0]]) < REMOTE * spread).all(axis=1)
-    low, high = near.min(axis=1), near.max(axis=1)
     _, level, counts = np.unique(y, return_inverse=True, return_counts=True)
-    judged &= (counts[level] == 1) & (high - low < 3 * np.median(high - low))
+    judged, nearest, near = counts[level] == 1, rows[:, 0], y[rows]
+    for x, values, gap in zip(X.T, np.sort(X.T), REMOTE * spread, strict=True):
+        side = values[:-1][np.diff(values) > gap].searchsorted(x)
+        judged &= side == side[nearest]
+    low, high, toward = near.min(axis=1), near.max(axis=1), np.sign(y)[:, None] * near
+    ranked = np.sort(toward, axis=1)
+    rise = np.maximum(ranked[:, -2], toward[:, :2].max(axis=1)) - ranked[:, 1]
+    judged &= rise < 3 * np.median(high - low)
     apart = np.maximum(y - high, low - y) > np.maximum(high - low, (high - low).mean())
-    judged &= apart | (abs(y) > WILDEST_TARGET) & (y * near[:, 0] < y**2 / 2)
-    return judged & (rankdata(-abs(y) * judged, "ordinal") <= MOST_OUTLIERS)
+    wild = abs(y) > WILDEST_TARGET
+    judged &= apart | wild & (y * y[nearest] < y**2 / 2)
+    return judged & (wild | (rankdata(-abs(y) * judged, "ordinal") <= MOST_OUTLIERS))
 
 
 def choose_ramps(

@@ -6,6 +6,8 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 
 from benchmarks.problems import Problem, draw
 from reprolib import KernelFlowRegressor, PIKSRegressor
+from reprolib._core.metric import outliers
+from reprolib._core.sample import Sample
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 both = pytest.mark.parametrize("estimator", [KernelFlowRegressor, PIKSRegressor])
@@ -76,6 +78,17 @@ def test_an_outlier_at_the_edge_of_an_input_seldom_gets_a_step_of_its_own(estima
         fits = (model.fit(X[:200], y) for model in (estimator(), HistGradientBoostingRegressor()))
         ratios.append(np.divide(*(np.std(fit.predict(X[200:]) - truth[200:]) for fit in fits)))
     assert np.mean(ratios) < 1  # one beside the jump can still pass for signal
+
+
+def test_outliers_are_found_in_numbers_and_among_idle_inputs():
+    found = []
+    for rng in map(np.random.default_rng, range(10)):
+        X = rng.random((1000, 12))
+        y = np.sin(6 * X[:, 0]) + 0.2 * rng.normal(size=1000)
+        y[:10] += rng.choice([-1, 1], 10) * rng.uniform(20, 40, 10)
+        found.append(outliers(Sample.of((X - 0.5) * 12**0.5, (y - y.mean()) / y.std())))
+    assert np.mean(found, axis=0)[:10].mean() > 0.9  # two side by side may be a peak
+    assert not np.any(found, axis=0)[10:].any()
 
 
 @both
