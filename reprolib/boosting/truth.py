@@ -16,6 +16,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
+from reprolib._core.bands import room_to_hide
 from reprolib._core.inputs import InputMap
 from reprolib._core.sample import Sample
 from reprolib._core.stored import record
@@ -56,7 +57,7 @@ def doubt(X: Array, sample: Sample, settings: Settings, chain: FittedChain, seed
 
     order = rng.permutation(len(X))
     variance = np.median(root_mean_square(chain.effects(sample.X[order[:128]])) ** 2)
-    hidden = min(HIDDEN / n * (1 + 2 * (noise / (sample.variance or 1)) ** 6), 1)
+    hidden = min(HIDDEN / n * room_to_hide(noise / (sample.variance or 1)), 1)
     hidden = hidden * noise + sample.shared_by_neighbours(sample.y - fitted)
     floor = variance + hidden / loss.curvature(np.array(chain.start)) ** 2
 

@@ -37,16 +37,17 @@ def auto_depths(n: float) -> list[int]:
 def auto_chances(sample: Sample, seed: int) -> tuple[int, ...]:
     """Each input's relative chance of a cut: 1 if it shows no effect, alone or in a pair.
 
-    A few such idle inputs are harmless. For each further one, the others share ``FAVOUR``.
-    Deep trees do without this, since an input may matter only in a larger interaction.
+    A few such idle inputs are harmless. For each further one, the others share ``FAVOUR``, by how
+    many cosines their effects need. Deep trees do without this, since an input may matter only in
+    a larger interaction.
     """
     few = sample[np.random.default_rng(seed).permutation(len(sample.y))[:SCREENED_ROWS]]
     if len(few.y) < 2 or few.variance == 0:
         return (1,)
     y = ((few.y - few.mean) / few.variance**0.5).clip(-WILDEST_TARGET, WILDEST_TARGET)
-    shows = cosines_needed(replace(few, y=y)) > 0
-    favour = math.ceil(FAVOUR * ((~shows).sum() - HARMLESS) / max(shows.sum(), 1))
-    return tuple(np.where(shows, max(favour, 1), 1).tolist())
+    detail = cosines_needed(replace(few, y=y))
+    favour = FAVOUR * ((detail == 0).sum() - HARMLESS) * detail / max(detail.sum(), 1)
+    return tuple(np.ceil(favour).clip(1).astype(int).tolist())
 
 
 def auto_candidates(p: int, depth: int) -> int:

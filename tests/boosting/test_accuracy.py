@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from sklearn import datasets
+from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.metrics import log_loss, root_mean_squared_error
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
@@ -64,6 +65,18 @@ def test_the_depth_follows_the_order_of_the_interactions():
     assert model.fit(X, np.sign(X[:, 0]) * (X[:, 1] > 0.3) + noise).max_depth_ == 2
     assert model.fit(X, 5 * X.prod(axis=1) + noise).max_depth_ == 4
     assert model.score(X, 5 * X.prod(axis=1)) > 0.9
+
+
+def test_sharp_steps_on_few_rows_are_fitted_better_than_histograms_fit_them():
+    ratios = []
+    for rng in map(np.random.default_rng, range(20)):
+        X = rng.random((1150, 3))
+        truth = (X[:, :2] > rng.uniform(0.3, 0.7, 2)) @ [1.5, 1]
+        y = truth[:150] + 0.15 * rng.normal(size=150)
+        models = InfinitesimalBoostingRegressor(n_draws=0), HistGradientBoostingRegressor()
+        errors = (model.fit(X[:150], y).predict(X[150:]) - truth[150:] for model in models)
+        ratios.append(np.divide(*map(np.linalg.norm, errors)))
+    assert np.mean(ratios) < 0.9
 
 
 def test_the_search_outlasts_a_slow_start():
