@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.fft import dct, idct
 from scipy.spatial import KDTree
+from scipy.special import betainc
 from scipy.stats import rankdata
 
 from reprolib._core.backend import Numbers
@@ -35,6 +36,7 @@ MOST_STEPS, TRIED = 30, 3  # rounds of the search for steps, and the columns tri
 EXACT = math.log(1e-5)  # targets with a smaller log noise have none, and so no outliers
 NEIGHBOURS = 8  # of a row, against which its target may be an outlier
 MOST_OUTLIERS = 4  # beyond these, one that is not wild is the tail of the noise, and moves the mean
+CROWDED = 0.02  # the chance that scattered outliers pass for the signal of a rare level or region
 REMOTE = 1.9  # standard deviations, just less than between the two values of any flag
 SKEWED = 0.95  # a column is skewed if its correlation with its smoothed ranks is below this
 
@@ -190,10 +192,13 @@ def outliers(sample: Sample) -> np.ndarray:
     """Which standardised targets a kernel would bend itself to, for the sake of one row.
 
     Such a target lies outside its neighbours' range by more than that range's width. Or it is wild,
-    and its nearest neighbour's is not half as wild. It is taken for signal if its value recurs, as
-    a class does; if a ``REMOTE`` gap in some input parts its row from the nearest; or if its
-    neighbours rise toward it by far more than they usually vary, as they do beside a narrow peak.
-    The most extreme of them may be an outlier too, so it counts only among the nearest two.
+    and its nearest neighbour's is not half as wild. It is taken for signal in four cases.
+
+    - Its value recurs, as a class does.
+    - A ``REMOTE`` gap in some input parts its row from the nearest.
+    - Its neighbours rise toward it by far more than they usually vary, as beside a narrow peak. The
+      most extreme of them may be an outlier too, so it counts only among the nearest two.
+    - It is one of several wild targets that crowd along an input.
     """
     X, y = sample.X, sample.y
     if len(y) <= 4 * NEIGHBOURS:
@@ -213,7 +218,22 @@ def outliers(sample: Sample) -> np.ndarray:
     apart = np.maximum(y - high, low - y) > np.maximum(high - low, (high - low).mean())
     wild = abs(y) > WILDEST_TARGET
     judged &= apart | wild & (y * y[nearest] < y**2 / 2)
+    judged &= ~_crowded(X, y > WILDEST_TARGET) & ~_crowded(X, y < -WILDEST_TARGET)
     return judged & (wild | (rankdata(-abs(y) * judged, "ordinal") <= MOST_OUTLIERS))
+
+
+def _crowded(X: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """Those of the ``chosen`` rows that lie closer together along some input than chance puts them.
+
+    Among k uniform ranks, the width of a run of h + 1 has the law Beta(h, k − h + 1).
+    """
+    (n, p), k, crowded = X.shape, chosen.sum(), np.zeros(len(X), bool)
+    for order in X.argsort(axis=0, kind="stable").T if (h := max(k // 2, 2)) < k else ():
+        places = np.flatnonzero(chosen[order])
+        chances = betainc(h, k - h + 1, (places[h:] - places[:-h]) / n)
+        for start in np.flatnonzero(chances * (k - h) * p < CROWDED):
+            crowded[order[places[start : start + h + 1]]] = True
+    return crowded
 
 
 def choose_ramps(

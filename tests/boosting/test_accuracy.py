@@ -100,8 +100,9 @@ def test_irrelevant_inputs_cost_little_beside_a_season(seed):
         np.std(model.fit(X[:600, :p], y).predict(X[600:, :p]) - truth[600:])
         for model, p in ((everything, 22), (told, 2))
     ]
-    assert everything.chances_[:2].min() > 10 and (told.chances_ == 1).all()
-    assert errors[0] < 1.6 * errors[1]
+    season, trend, *idle = everything.chances_
+    assert season > 10 * trend > 10 * np.median(idle) and (told.chances_ == 1).all()
+    assert errors[0] < 1.25 * errors[1]
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -80,6 +80,15 @@ def test_an_outlier_at_the_edge_of_an_input_seldom_gets_a_step_of_its_own(estima
     assert np.mean(ratios) < 1  # one beside the jump can still pass for signal
 
 
+def test_a_rare_code_in_the_middle_of_its_range_is_no_outlier():
+    for rng in map(np.random.default_rng, range(100, 105)):
+        X = rng.random((1200, 8))
+        X[:, 2] = np.where(np.arange(1200) % 60, rng.choice([0, 1, 2, 3, 5, 6, 7, 8, 9], 1200), 4)
+        truth = np.sin(3 * X[:, 0]) + X[:, 1] + 5 * (X[:, 2] == 4)
+        model = KernelFlowRegressor(n_draws=0).fit(X[:600], truth[:600] + rng.normal(0, 0.2, 600))
+        assert model.predict(X[600::60]) == pytest.approx(truth[600::60], abs=1)
+
+
 def test_outliers_are_found_in_numbers_and_among_idle_inputs():
     found = []
     for rng in map(np.random.default_rng, range(10)):
