@@ -80,11 +80,6 @@ def target_given(target: str, knows_its_bias: bool) -> str:
     return target
 
 
-def room_to_hide(unexplained: float) -> float:
-    """A factor on the signal that noise may hide. It rises to 3 as the fit explains nothing."""
-    return 1 + 2 * unexplained**6
-
-
 def studentised_maxima(draws: Array) -> Array:
     """For each column of ``draws`` (points, draws), its largest value in standard errors.
 

@@ -4,8 +4,8 @@ The square of that distance is a sum of four terms.
 
 - What a greedy chain still adds at the point, if it goes on for twice the time again.
 - The fit's median variance, since a time that predicts best leaves about as much bias.
-- ``HIDDEN`` / n of the residual variance, for a signal too faint for n rows to show, and up to
-  three times that where the fit has found nothing. What neighbours' residuals share is added.
+- ``HIDDEN`` / n of the residual variance, for a signal too faint for n rows to show.
+  What neighbours' residuals share is added.
 - What the fit's slopes would add between the point and the nearest row, beyond the usual gap.
 """
 
@@ -16,7 +16,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from reprolib._core.bands import room_to_hide
 from reprolib._core.inputs import InputMap
 from reprolib._core.sample import Sample
 from reprolib._core.stored import record
@@ -57,8 +56,7 @@ def doubt(X: Array, sample: Sample, settings: Settings, chain: FittedChain, seed
 
     order = rng.permutation(len(X))
     variance = np.median(root_mean_square(chain.effects(sample.X[order[:128]])) ** 2)
-    hidden = min(HIDDEN / n * room_to_hide(noise / (sample.variance or 1)), 1)
-    hidden = hidden * noise + sample.shared_by_neighbours(sample.y - fitted)
+    hidden = min(HIDDEN / n, 1) * noise + sample.shared_by_neighbours(sample.y - fitted)
     floor = variance + hidden / loss.curvature(np.array(chain.start)) ** 2
 
     inputs = InputMap.standardising(X)

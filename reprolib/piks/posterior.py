@@ -20,7 +20,6 @@ from reprolib._core.backend import (
     to_device,
     to_host,
 )
-from reprolib._core.bands import room_to_hide
 from reprolib._core.linalg import cholesky, cholesky_solve, solve_lower
 from reprolib._core.memory import require_memory
 from reprolib._core.sample import Sample
@@ -227,7 +226,7 @@ class Posterior:
         first = self.problem.groups[0]
         lost = amplitude * len(first.points) * self.problem.ridge / first.weight
         lost = min(lost / (first.values.var() + 1e-300), 1)  # the share that is taken for noise
-        faint = FAINT * room_to_hide(lost) * noise / self.repeats
+        faint = FAINT * (1 + 2 * lost**6) * noise / self.repeats
         faint /= min(count, math.sqrt(count * FINAL_SIZE))
         return self.repeats * amplitude * (2 * covariance + faint * prior) + self._missed * prior
 
