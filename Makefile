@@ -7,12 +7,13 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 book: .venv/.book
 	$(BIN)/reprolib book $(OPTIONS)
 
-# Side by side, since each half has long stretches on one core.
+# Side by side, since each half has long stretches on one core. The notebooks end later, so the
+# unit tests give way to them.
 test: lint
 	$(MAKE) --jobs 2 test-units test-notebooks
 
 test-units: .venv/.test
-	$(BIN)/pytest -q -m "not notebooks and not device" -n auto --dist worksteal
+	nice -n 5 $(BIN)/pytest -q -m "not notebooks and not device" -n auto --dist worksteal
 
 test-notebooks: .venv/.test
 	$(BIN)/pytest -q -m notebooks

@@ -75,7 +75,10 @@ def write(out: Path, project: Path | None = None) -> Path:
         tab.goto((site / "_print.html").as_uri(), timeout=0)
         tab.evaluate("async () => { await MathJax.startup.promise; await document.fonts.ready }")
         to_pdf = partial(tab.pdf, prefer_css_page_size=True, print_background=True)
+        # Hidden text keeps its place, and the draft is then printed in half the time.
+        unpainted = tab.add_style_tag(content="article * { visibility: hidden !important }")
         draft = PdfReader(io.BytesIO(to_pdf()))
+        unpainted.evaluate("style => style.remove()")
         numbers = {
             f"#{unquote(name.lstrip('/'))}": (draft.get_destination_page_number(place) or 0) + 1
             for name, place in draft.named_destinations.items()
