@@ -132,7 +132,8 @@ def _sum_rows(D: Array, moves: Array, trace: Trace, tree: int, top: uint64, sums
         hD, j = d * pulls[i, 1], i * stride
         weights = float32(1), a[j], a[j + uint64(2)], a[j + uint64(4)], a[j + uint64(6)]
         for c in range(1 + LEVELS):
-            store(load(sums, leaf, 1 + c, 0) - hD * weights[c], sums, leaf, 1 + c, 0)
+            if c < 3 or len(sums) > 4:  # a tree of four leaves has no third level
+                store(load(sums, leaf, 1 + c, 0) - hD * weights[c], sums, leaf, 1 + c, 0)
 
 
 @vectorised
