@@ -28,7 +28,7 @@ from numpy import float32, uint32, uint64
 
 from reprolib._core.sample import Sample
 from reprolib.boosting.growth import LEVELS, ROUNDING, Trace
-from reprolib.boosting.lanes import LANES, Array, aligned_zeros, load, store, vectorised
+from reprolib.boosting.lanes import LANES, Array, aligned_zeros, fill, load, store, vectorised
 from reprolib.losses import Loss
 
 BATCH = 8  # trees that a block of tangents follows while it is in cache
@@ -125,15 +125,18 @@ def _sum_rows(D: Array, moves: Array, trace: Trace, tree: int, top: uint64, sums
     """
     leaves, before, pulls = trace.leaf[tree], trace.leaf[tree - 1], trace.pulls[tree]
     a, stride = trace.slopes[tree].ravel()[top:], uint64(trace.slopes.shape[2])
-    sums[:] = 0
+    sums[:], root = 0, fill(0)  # all leaves share the root, so its sum can stay in a register
     for i in range(uint64(len(D))):  # in their order in memory, which large tables need
         d, leaf = load(D, i, 0) + load(moves, before[i], 0), leaves[i]
         store(d, D, i, 0)
         hD, j = d * pulls[i, 1], i * stride
         weights = float32(1), a[j], a[j + uint64(2)], a[j + uint64(4)], a[j + uint64(6)]
         for c in range(1 + LEVELS):
-            if c < 3 or len(sums) > 4:  # a tree of four leaves has no third level
+            if c == 1 and top == 0:
+                root = root - hD * weights[c]
+            elif c < 3 or len(sums) > 4:  # a tree of four leaves has no third level
                 store(load(sums, leaf, 1 + c, 0) - hD * weights[c], sums, leaf, 1 + c, 0)
+    store(load(sums, 0, 2, 0) + root, sums, 0, 2, 0)
 
 
 @vectorised
