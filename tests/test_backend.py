@@ -13,7 +13,7 @@ from benchmarks.gpu import resume
 from reprolib import use_backend
 from reprolib._core import backend, linalg
 from reprolib._core.memory import require_memory
-from reprolib.kernels import Gaussian
+from reprolib.kernels import Gaussian, PeriodicMatern
 
 
 def test_importing_the_estimators_loads_nothing_heavy():
@@ -135,6 +135,15 @@ def test_auto_keeps_small_work_on_the_host_and_sends_large_work_to_the_device(st
         return standin.work["calls"]
 
     assert calls("cupy", 50) > 0 == calls("auto", 50) < calls("auto", 1100)
+
+
+def test_auto_sizes_a_periodic_kernel_by_its_features(standin):
+    X = np.random.default_rng(0).random((1100, 1))
+    with use_backend("auto"):
+        assert backend.active_backend() == "cupy"
+        standin.work.clear()
+        reprolib.PIKSRegressor(PeriodicMatern(cutoff=3)).fit(X, np.sin(2 * np.pi * X[:, 0]))
+    assert not standin.work["calls"]
 
 
 def test_the_gpu_benchmark_goes_on_where_it_stopped_and_tries_a_failure_again(tmp_path):

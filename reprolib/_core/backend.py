@@ -119,6 +119,19 @@ def like(array: Array, template: object) -> Array:
     return sys.modules["cupy"].asarray(array) if on_gpu(template) else to_host(array)
 
 
+class Constant:
+    """A host array for work on either backend. It is copied to the GPU once, when first needed."""
+
+    def __init__(self, host: np.ndarray) -> None:
+        self.host, self._copy = host, host
+
+    def like(self, template: object) -> Array:
+        if not on_gpu(template):
+            return self.host
+        self._copy = like(self._copy, template)
+        return self._copy
+
+
 def chunks(rows: int, row_size: int) -> list[slice]:
     """Cut ``rows`` rows of ``row_size`` numbers into blocks of bounded memory.
 

@@ -125,7 +125,9 @@ class PIKSRegressor(Stored, HostScoreMixin, RegressorMixin, BaseEstimator):
         """
         named = given.listed(observations)
         names, problem = self._problem(X, y, derivatives, derivative_points, named)
-        with backend_for(problem.unknowns**2):
+        size, p = problem.unknowns, problem.groups[0].points.shape[1]
+        rank = self.kernel.rank(p) if isinstance(self.kernel, PeriodicMatern) else size
+        with backend_for(size * rank):
             self._solve(names, problem)
         tuned = self._posterior
         weights = dict(zip(names, tuned.problem.weights.tolist(), strict=True))

@@ -1,13 +1,14 @@
 """The boosting flow (27), its linearisation (34), and the covariance of the Gaussian limit."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from reprolib._core.backend import Array, chunks, like, namespace, to_device, to_host
+from reprolib._core.backend import Array, backend_for, chunks, like, namespace, to_device, to_host
 from reprolib._core.integrate import rk4
 from reprolib._core.memory import require_memory
 from reprolib._core.validation import check_number
@@ -16,12 +17,17 @@ from reprolib.boosting.theory.measures import DiscreteLaw, Measure
 from reprolib.losses import Loss
 
 Index = int | slice | list[int] | np.ndarray
+PASSES = 128  # about how many times one step of a flow goes over each number of its state
 
 
 def initial_value(loss: Loss, data: Measure) -> Array:
     """Equation (21): the best constant, of shape (..., 1)."""
     with np.errstate(divide="ignore", invalid="ignore"):
         return loss.link(data.total.sum(axis=-1, keepdims=True))
+
+
+def _backend(forest: Forest, batch: Measure) -> AbstractContextManager[None]:
+    return backend_for(PASSES * forest.width * (batch.total.size // forest.atoms))
 
 
 def _start(forest: Forest, data: Measure, batch: Measure, times: Sequence[float]) -> Array:
@@ -56,9 +62,10 @@ def flow(
     Returns F at the atoms, of shape (..., times, atoms) for a measure (..., atoms). With
     ``velocity``, the time axis is twice as long: F at each time, and then dF/dt at each.
     """
-    step, P = check_number("step", step, above=0), data.on_device()
-    path = rk4(lambda F: forest(F, P), _start(forest, P, P, times), times, step=step)
-    return _finish(path, [forest(F, P) for F in path] if velocity else [], data.total)
+    with _backend(forest, data):
+        step, P = check_number("step", step, above=0), data.on_device()
+        path = rk4(lambda F: forest(F, P), _start(forest, P, P, times), times, step=step)
+        return _finish(path, [forest(F, P) for F in path] if velocity else [], data.total)
 
 
 def linearise(
@@ -78,17 +85,18 @@ def linearise(
     out the ``"softmax"``, the ``"mass"`` or the ``"initial"`` term, for use as a control.
     ``velocity`` is as in :func:`flow`.
     """
-    step, P, dP = check_number("step", step, above=0), data.on_device(), change.on_device()
-    F = _start(forest, P, dP, times)
-    # The link's derivative is one over the curvature.
-    D = dP.total.sum(axis=-1, keepdims=True) / forest.loss.curvature(F) * (drop != "initial")
+    with _backend(forest, change):
+        step, P, dP = check_number("step", step, above=0), data.on_device(), change.on_device()
+        F = _start(forest, P, dP, times)
+        # The link's derivative is one over the curvature.
+        D = dP.total.sum(axis=-1, keepdims=True) / forest.loss.curvature(F) * (drop != "initial")
 
-    def field(state: tuple[Array, Array]) -> tuple[Array, Array]:
-        return forest(state[0], P), forest.derivative(state[0], P, state[1], dP, drop)
+        def field(state: tuple[Array, Array]) -> tuple[Array, Array]:
+            return forest(state[0], P), forest.derivative(state[0], P, state[1], dP, drop)
 
-    path, tangents = rk4(field, (F, D), times, step=step)
-    states = zip(path, tangents, strict=True)
-    return _finish(tangents, [field(s)[1] for s in states] if velocity else [], change.total)
+        path, tangents = rk4(field, (F, D), times, step=step)
+        states = zip(path, tangents, strict=True)
+        return _finish(tangents, [field(s)[1] for s in states] if velocity else [], change.total)
 
 
 @dataclass(frozen=True)
@@ -150,12 +158,13 @@ def influence(
     mass = np.concatenate([0 * unit, unit - P.mass])
     total = np.concatenate([unit, unit * population.mean - P.total])
     blocks, solve = [], partial(linearise, step=step, drop=drop, velocity=velocity)
-    for rows in chunks(2 * atoms, forest.width):
-        change = Measure(mass[rows], total[rows])
-        if at is not None:
-            blocks.append(forest.derivative(to_device(at), P, 0.0, change, drop))
-        elif times is not None:
-            blocks.append(solve(forest, P, change, times))
+    with backend_for(atoms * forest.width):
+        for rows in chunks(2 * atoms, forest.width):
+            change = Measure(mass[rows], total[rows])
+            if at is not None:
+                blocks.append(forest.derivative(to_device(at), P, 0.0, change, drop))
+            elif times is not None:
+                blocks.append(solve(forest, P, change, times))
     slope, level = np.split(np.concatenate([to_host(block) for block in blocks]), 2)
     return Influence(population, slope, level)
 
@@ -168,7 +177,17 @@ def influence_at(
     The Runge-Kutta steps are differentiated backwards, so the cost is that of a flow for each
     query, and not for each atom.
     """
-    P, loss, stages = population.measure.on_device(), forest.loss, []
+    with backend_for(forest.atoms * forest.width):
+        end, slope, on_mass = _gradients(forest, population.measure, time, queries, step)
+    level = on_mass + population.mean[:, None] * slope
+    return end, Influence(population, slope, level - population.mass @ level)
+
+
+def _gradients(
+    forest: Forest, data: Measure, time: float, queries: ArrayLike, step: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The flow at ``time``, and its gradients (atoms, queries) in the totals and in the masses."""
+    P, loss, stages = data.on_device(), forest.loss, []
 
     def field(F: Array) -> Array:
         stages.append(F)
@@ -189,6 +208,4 @@ def influence_at(
         on_F = on_F + moved
     if not forest.from_zero:
         on_total += on_F.sum(axis=1, keepdims=True) / loss.curvature(F)
-    slope = to_host(on_total).T
-    level = to_host(on_mass).T + population.mean[:, None] * slope
-    return to_host(end), Influence(population, slope, level - population.mass @ level)
+    return to_host(end), to_host(on_total).T, to_host(on_mass).T

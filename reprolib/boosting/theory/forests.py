@@ -11,7 +11,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betainc
 
-from reprolib._core.backend import Array, Numbers, chunks, like, namespace, to_device, to_host
+from reprolib._core.backend import (
+    Array,
+    Constant,
+    Numbers,
+    chunks,
+    like,
+    namespace,
+    to_device,
+    to_host,
+)
 from reprolib._core.memory import require_memory
 from reprolib._core.validation import check_choice, check_count
 from reprolib.boosting.theory.measures import Measure
@@ -51,9 +60,8 @@ class _Level(NamedTuple):
 class Forest(ABC):
     """An average of softmax gradient trees, as a map between functions on a set of atoms.
 
-    A forest lives on the backend that is active when it is built. Functions are arrays
-    (..., atoms), whose leading axes broadcast with those of the :class:`Measure`. Results are
-    host arrays unless ``F`` is a CuPy array.
+    Functions are arrays (..., atoms), whose leading axes broadcast with those of the
+    :class:`Measure`. Results are host arrays unless ``F`` is a CuPy array.
     """
 
     trees: Trees
@@ -168,23 +176,26 @@ class Bank(Forest):
             raise ValueError("schemes must have the depth and the n_candidates of trees")
         self.trees, self.loss, self.atoms, self.members = trees, loss, len(x), len(schemes)
         self.width = self.members * (2 * K) ** trees.depth + self.atoms
-        require_memory(3 * self.width * len(x), "this bank", "use fewer members, levels or atoms")
+        advice = "use fewer members, levels or atoms"
+        for host in (True, False):
+            require_memory(3 * self.width * len(x), "this bank", advice, host=host)
         boxes = Boxes.cubes(self.members, schemes.dim).reshape(-1)
         member, node = np.arange(self.members), np.zeros(self.members, dtype=int)
         self._inside = []
         for _ in range(trees.depth):
             sides = boxes.split(schemes.axis[member, node], schemes.position[member, node])
             boxes = Boxes(sides.lower.swapaxes(0, 2), sides.upper.swapaxes(0, 2)).reshape(-1)
-            self._inside.append(to_device(boxes.contains(x)))
+            self._inside.append(Constant(boxes.contains(x).astype(float)))
             member = np.tile(member, 2 * K)
             node = np.concatenate([np.tile(2 * node + child, K) for child in (1, 2)])
 
     def _sums(self, values: Array) -> list[Array]:
         shape = *values.shape[:-1], 2, self.trees.n_candidates, -1
-        return [(values @ inside.T).reshape(shape) for inside in self._inside]
+        return [(values @ inside.like(values).T).reshape(shape) for inside in self._inside]
 
     def _spread(self, leaves: Array, level: int = -1) -> Array:
-        return leaves.reshape(*leaves.shape[:-3], -1) @ self._inside[level] / self.members
+        inside = self._inside[level].like(leaves)
+        return leaves.reshape(*leaves.shape[:-3], -1) @ inside / self.members
 
     def choice(self, score: Array) -> Array:
         """The softmax over each node's K candidates."""
@@ -217,11 +228,12 @@ class Stumps(Forest):
         self.nodes, self.width = check_count("nodes", nodes, at_least=12), 4 * self.atoms
         order = np.argsort(x, axis=-1, kind="stable")
         cdf = betainc(trees.alpha, trees.alpha, np.take_along_axis(x, order, axis=-1))
-        self._proposal = to_device(np.diff(cdf, prepend=0, append=1)[..., None])
-        self._order, self._rank = to_device(order, int), to_device(np.argsort(order, axis=-1), int)
+        self._proposal = Constant(np.diff(cdf, prepend=0, append=1)[..., None])
+        self._order, self._rank = Constant(order), Constant(np.argsort(order, axis=-1))
 
     @staticmethod
-    def _permute(values: Array, order: Array) -> Array:
+    def _permute(values: Array, places: Constant) -> Array:
+        order = places.like(values)
         if order.ndim == 1:
             return values[..., order]
         xp = namespace(values)
@@ -256,7 +268,7 @@ class Stumps(Forest):
     def choice(self, score: Array) -> Array:
         """The probability that the chosen cut falls in each gap."""
         xp, K, shape = namespace(score), self.trees.n_candidates, score.shape
-        proposal = xp.broadcast_to(self._proposal, shape)
+        proposal = xp.broadcast_to(self._proposal.like(score), shape)
         if self._is_uniform():
             return proposal
         score, proposal = score.reshape(-1, *shape[-2:]), proposal.reshape(-1, *shape[-2:])
@@ -269,7 +281,7 @@ class Stumps(Forest):
         return (proposal * density).reshape(shape)
 
     def _choice_derivative(self, score: Array, choice: Array, change: Array) -> Array:
-        xp, K, q = namespace(score), self.trees.n_candidates, self._proposal
+        xp, K, q = namespace(score), self.trees.n_candidates, self._proposal.like(score)
         if self._is_uniform():
             return xp.zeros_like(choice)
         rate, weight = self._rule(score)

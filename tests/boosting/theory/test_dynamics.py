@@ -5,7 +5,9 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.special import expit
 
-from reprolib.boosting.theory import Bins, Stumps, Trees, flow, influence, linearise
+from reprolib import use_backend
+from reprolib._core.backend import active_backend
+from reprolib.boosting.theory import Bins, Stumps, Trees, flow, influence, influence_at, linearise
 from reprolib.losses import Logistic
 
 BINS = Bins([0, 0.1, 0.45, 0.7, 1], queries=[0.0, 0.6])
@@ -36,3 +38,20 @@ def test_bins_put_a_sample_at_the_centres_of_its_cells():
 def test_bins_refuse_edges_that_miss_part_of_the_cube():
     with pytest.raises(ValueError, match="edges must run from 0 to 1"):
         Bins([0, 0.5], queries=[0.1])
+
+
+def test_auto_solves_one_flow_on_the_host_and_a_batch_on_the_device(standin):
+    samples = LAW.draw(np.random.default_rng(0).spawn(400), 500)
+    expected = flow(FOREST, samples, [1])
+    with use_backend("auto"):
+        assert active_backend() == "cupy"
+        standin.work.clear()
+        flow(FOREST, LAW.measure, [1])
+        influence(FOREST, LAW, [1])
+        influence_at(FOREST, LAW, 1, [4])
+        assert not standin.work["calls"]
+        assert_allclose(flow(FOREST, samples, [1]), expected, atol=1e-12)
+        assert standin.work["calls"]
+        standin.transfers.clear()
+        flow(FOREST, samples, [1], step=0.05)
+        assert standin.transfers["to_device"] == 2  # the masses and the totals

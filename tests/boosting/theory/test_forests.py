@@ -171,9 +171,9 @@ def test_cupy_equals_numpy_on_unbinned_batches_and_keeps_device_inputs(cupy, bet
 def test_transfers_do_not_grow_with_the_steps(standin, kind):
     counts = []
     with use_backend("cupy"):
-        forest, population = problem(kind, Logistic())
-        data = samples(population, 2)
         for step in (0.5, 0.1):
+            forest, population = problem(kind, Logistic())
+            data = samples(population, 2)
             standin.transfers.clear()
             flow(forest, data, [1], step=step)
             linearise(forest, population.measure, data - population.measure, [1], step=step)
