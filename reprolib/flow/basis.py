@@ -10,6 +10,7 @@ import numpy as np
 from scipy.linalg.lapack import dpstrf, dtrtri
 
 from reprolib._core.backend import Array, chunks, like, namespace, to_device, to_host
+from reprolib._core.linalg import solve_lower
 from reprolib._core.sample import Sample
 from reprolib._core.stored import record
 from reprolib.kernels import Kernel
@@ -30,10 +31,9 @@ class FeatureMap:
 
     @classmethod
     def spanning(cls, kernel: Kernel, points: np.ndarray) -> Self:
-        """The span of k(x, ·) over host ``points`` (m, p), by pivoted Cholesky factorisation."""
-        gram = _gram(kernel, points)
-        factor, pivots, rank, _ = dpstrf(gram.T, tol=REDUNDANT * gram[0, 0], overwrite_a=True)
-        return cls(kernel, points[pivots[:rank] - 1], dtrtri(np.triu(factor[:rank, :rank]))[0])
+        """The span of k(x, ·) over host ``points`` (m, p)."""
+        centers, factor = _independent(kernel, points)
+        return cls(kernel, centers, dtrtri(factor.T)[0])
 
     def __call__(self, X: Array) -> Array:
         """The features (..., n, rank) of points (..., n, p), on the points' backend."""
@@ -63,19 +63,22 @@ class Design(NamedTuple):
     def of(cls, kernel: Kernel, sample: Sample, count: int, offset: float = 0.0) -> Self:
         """In the span of the sample's first ``count`` rows."""
         n, (points, y, mass) = len(sample.y), map(to_device, (sample.X, sample.y, sample.mass))
-        basis = FeatureMap.spanning(kernel, sample.X[:count])
+        centers, factor = _independent(kernel, sample.X[:count])
         # Without weights, Bₙ has the eigenvalues of K / n, and K's eigenvectors give φ.
-        if not sample.weighted and len(basis.centers) == n:
+        if not sample.weighted and len(centers) == n:
             spectrum, axes = _eigen(_gram(kernel, points) / n)
             lengths = namespace(y).sqrt(n * spectrum)
             basis, features = FeatureMap(kernel, sample.X, to_host(axes / lengths)), axes * lengths
         else:
-            features = basis(points)
+            features, factor = namespace(y).empty((n, len(centers))), to_device(factor)
+            blocks, placed = chunks(*features.shape), to_device(centers)
+            for rows in blocks:
+                features[rows] = solve_lower(factor, kernel(points[rows], placed).T).T
             rooted = mass[:, None] ** 0.5 * features if sample.weighted else features
             spectrum, axes = _eigen(rooted.T @ rooted / n)
-            for rows in chunks(*features.shape):
+            for rows in blocks:
                 features[rows] = features[rows] @ axes
-            basis = FeatureMap(kernel, basis.centers, to_host(to_device(basis.projection) @ axes))
+            basis = FeatureMap(kernel, centers, to_host(solve_lower(factor, axes, transpose=True)))
         return cls(sample, basis, features, spectrum, y, mass, offset)
 
     def least_squares(self) -> Self:
@@ -83,6 +86,13 @@ class Design(NamedTuple):
         root = self.mass**0.5
         features = root[:, None] * self.features if self.sample.weighted else self.features
         return self._replace(features=features, y=root * (self.y - self.offset), offset=0.0)
+
+
+def _independent(kernel: Kernel, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Those of the points that add to the span, and the lower Cholesky factor of their kernel."""
+    gram = _gram(kernel, points)
+    factor, pivots, rank, _ = dpstrf(gram.T, tol=REDUNDANT * gram[0, 0], overwrite_a=True)
+    return points[pivots[:rank] - 1], np.triu(factor[:rank, :rank]).T
 
 
 def _gram(kernel: Kernel, points: Array) -> Array:

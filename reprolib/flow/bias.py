@@ -39,7 +39,8 @@ class Bias(NamedTuple):
         """The weights are about (I − remainder) times the true ones, which gives the prior."""
         xp, sample, n = namespace(weights), design.sample, len(design.y)
         scores = design.offset + design.features @ weights
-        fitted = float(((xp.eye(len(weights)) - flow.remainder) ** 2).sum())
+        identity = xp.eye(len(weights)) if flow.remainder.ndim == 2 else 1
+        fitted = float(((identity - flow.remainder) ** 2).sum())
         prior = float(weights @ weights) / max(fitted, 1e-300)
 
         square = float((flow.residuals**2).mean()) / (sample.mass**2).mean()

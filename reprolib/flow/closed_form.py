@@ -44,5 +44,5 @@ def linearise(design: Design, time: float, shift: Array) -> Linearisation:
         offset_response=-gain * (root @ features) / len(y),
         sensitivity=lambda rows: root[rows, None] * features[rows] * gain,
         residuals=root * (y + shift - features @ (gain * spectrum * limit)),
-        remainder=xp.diag(xp.exp(-time * spectrum)),
+        remainder=xp.exp(-time * spectrum),
     )

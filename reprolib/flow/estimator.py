@@ -216,7 +216,7 @@ class KernelFlow(Stored, BaseEstimator):
         several = simultaneous and len(queries) > 1
         widened = self._pooled.size and (several or self._bias is not None)  # not in old models
         terms, bias = to_device(self._pooled), self._bias if target == "truth" else None
-        remainder = bias and to_device(bias.remainder)
+        remainder = to_device(bias.remainder if bias else [])
         scores, variances, pooled, unfitted, maxima = [], [], [], [], xp.zeros(n_draws)
         for block in self._similarities(queries, max(n_draws, uncertainty.MOST_TERMS)):
             features = block @ projection
@@ -228,7 +228,8 @@ class KernelFlow(Stored, BaseEstimator):
             if widened:
                 pooled.append(uncertainty.pooled_variance(design @ terms))
             if bias:
-                unfitted.append(((features @ remainder) ** 2 - features**2).sum(axis=1))
+                left = features @ remainder if remainder.ndim == 2 else features * remainder
+                unfitted.append((left**2 - features**2).sum(axis=1))
         largest = bands.simultaneous_quantile(maxima, level) if several else 0.0
         quantile = bands.band_quantile(level, dof, largest)
         variance = xp.maximum(xp.concatenate(variances), 1e-300)

@@ -27,6 +27,7 @@ class Linearisation(NamedTuple):
     ``sensitivity(rows)`` is what the influence would be if the residual were 1 at all times, and
     ``residuals`` (n,) are the held-out ones at the final time. All but the second hold the masses.
     ``remainder`` (rank, rank) takes the true weights to what the flow has not yet fitted of them.
+    If it is diagonal, it is a vector.
     """
 
     influence: Callable[[Array], Array]
