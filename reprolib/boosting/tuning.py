@@ -70,6 +70,9 @@ def search(
     apart, until the best lies a factor of two behind them, or they pass n units. The rows of a
     unit share a fold. With ``sharpen``, β follows the held-out squared error σ² on the way: it is
     n / σ² for shallow trees and a sixteenth of that for others, with β Var(y) a power of 2.
+
+    Times are compared as if the row that has gained most had gained nothing. Otherwise two wild
+    targets that lie near each other by chance would each reward a fit to the other.
     """
     if (n := len(sample.y)) == 1 or sample.variance == 0:
         return 0.0, 0.0, settings
@@ -83,6 +86,7 @@ def search(
     edges = np.cumsum([len(fold) for fold in folds[:-1]], dtype=int)
     greed = max(sample.effective_units / (1 if settings.depth <= SHALLOW else 16), 10)
     times, risks, betas = [0.0], [np.inf], [settings.beta]
+    scores, at_start = [np.inf], tested.mass * loss.value(F, tested.y)
     while True:
         time = 2 ** (len(times) / 3 - 2)
         error = (tested.mass * loss.gradient(F, tested.y) ** 2).mean() + 1e-300
@@ -95,9 +99,11 @@ def search(
             grow(chain._replace(beta=betas[-1]), steps, rng, trees, no_trace)
             add_trees(sample.X[fold], trees, steps, part)
         times.append(time)
-        risk = (tested.mass * loss.value(F, tested.y)).mean()
-        risks.append(risk * (1 + PRICE * min(n, 5000) * time))
-        best = int(np.argmax(np.array(risks) <= (1 + TOLERANCE) * min(risks)))
+        losses = tested.mass * loss.value(F, tested.y)
+        risks.append(losses.mean() * (1 + PRICE * min(n, 5000) * time))
+        scores.append(risks[-1] + max((at_start - losses).max(), 0) / len(F))
+        best = int(np.argmax(np.array(scores) <= min(scores) + TOLERANCE * min(risks)))
         settled = len(times) > best + 3 and time >= SHORTEST_SEARCH
         if settled or time >= min(n, LONGEST_TIME):
-            return min(risks), times[best] / loss.max_curvature, replace(settings, beta=betas[best])
+            risk, time = risks[np.argmin(scores)], times[best] / loss.max_curvature
+            return risk, time, replace(settings, beta=betas[best])

@@ -79,6 +79,17 @@ def test_sharp_steps_on_few_rows_are_fitted_better_than_histograms_fit_them():
     assert np.mean(ratios) < 0.9
 
 
+def test_two_wild_targets_that_meet_by_chance_do_not_prolong_the_flow():
+    """The histograms' leaves hold 20 rows, so they cannot follow two."""
+    for rng in map(np.random.default_rng, range(20)):
+        X, queries = rng.random((200, 4)), rng.random((2000, 4))
+        y = X[:, 0] + rng.normal(size=200)
+        y[abs(X[:, 1:3] - X[0, 1:3]).max(axis=1).argsort()[:2]] += rng.uniform(15, 40, 2)
+        models = InfinitesimalBoostingRegressor(n_draws=0), HistGradientBoostingRegressor()
+        errors = (model.fit(X, y).predict(queries) - queries[:, 0] for model in models)
+        assert np.divide(*map(np.linalg.norm, errors)) < 1.25
+
+
 def test_the_search_outlasts_a_slow_start():
     """Neither input says much alone, so the held-out loss is flat at first."""
     rng = np.random.default_rng(0)
