@@ -1,6 +1,6 @@
 """The default estimators against the true function: error beside a peer's, and the bands' coverage.
 
-The defaults were developed on other seeds than 109, which the book reports. Each result is
+The defaults were developed on other seeds than 110, which the book reports. Each result is
 kept under _build/truth. A run of some methods pools them with the kept results of the others.
 """
 
@@ -22,7 +22,7 @@ import reprolib
 from benchmarks.common import publish, rmse
 from benchmarks.problems import COUNT, Data, Problem, draw, problems
 
-REPORTED_SEED = 109
+REPORTED_SEED = 110
 KEPT = Path("_build/truth")
 METHODS = {  # the regressor, and the classifier if there is one
     "flow": ("KernelFlowRegressor", "KernelFlowClassifier"),

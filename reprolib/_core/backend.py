@@ -6,6 +6,7 @@ takes its functions from ``xp = namespace(array)``, and so runs wherever its arg
 
 import functools
 import sys
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
@@ -24,6 +25,7 @@ SMALL = 2**20  # pairs of points. A CPU needs milliseconds for fewer, as does la
 
 _requested: ContextVar[str | None] = ContextVar("backend", default=None)
 _default = "auto"
+_copies: dict[tuple[int, type], Array] = {}
 
 
 @functools.cache
@@ -119,17 +121,14 @@ def like(array: Array, template: object) -> Array:
     return sys.modules["cupy"].asarray(array) if on_gpu(template) else to_host(array)
 
 
-class Constant:
-    """A host array for work on either backend. It is copied to the GPU once, when first needed."""
-
-    def __init__(self, host: np.ndarray) -> None:
-        self.host, self._copy = host, host
-
-    def like(self, template: object) -> Array:
-        if not on_gpu(template):
-            return self.host
-        self._copy = like(self._copy, template)
-        return self._copy
+def resident(constant: np.ndarray, template: Array) -> Array:
+    """:func:`like` for a host array that never changes. Its GPU copy lives as long as it does."""
+    if not on_gpu(template):
+        return constant
+    if (key := (id(constant), type(template))) not in _copies:
+        _copies[key] = like(constant, template)
+        weakref.finalize(constant, _copies.pop, key, None)
+    return _copies[key]
 
 
 def chunks(rows: int, row_size: int) -> list[slice]:

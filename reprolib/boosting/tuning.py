@@ -61,6 +61,17 @@ def auto_trees(n: int, units: float, steps: str) -> int:
     return max(math.ceil(growing if steps == "growing" else pace * units), 20)
 
 
+def _luck(before: np.ndarray, after: np.ndarray) -> float:
+    """The part of the fall in the mean held-out loss that may be one row's luck.
+
+    Two wild targets that lie near each other by chance each reward a fit to the other. So the row
+    that gains most counts in full only once the other rows have lost half of their loss.
+    """
+    top = np.argmax(before - after)
+    left = np.delete(after, top).sum() / (np.delete(before, top).sum() + 1e-300)
+    return max(before[top] - after[top], 0) * np.clip(2 * left - 1, 0, 1) / len(after)
+
+
 def search(
     sample: Sample, settings: Settings, sharpen: bool, seed: int
 ) -> tuple[float, float, Settings]:
@@ -70,9 +81,6 @@ def search(
     apart, until the best lies a factor of two behind them, or they pass n units. The rows of a
     unit share a fold. With ``sharpen``, β follows the held-out squared error σ² on the way: it is
     n / σ² for shallow trees and a sixteenth of that for others, with β Var(y) a power of 2.
-
-    Times are compared as if the row that has gained most had gained nothing. Otherwise two wild
-    targets that lie near each other by chance would each reward a fit to the other.
     """
     if (n := len(sample.y)) == 1 or sample.variance == 0:
         return 0.0, 0.0, settings
@@ -101,7 +109,7 @@ def search(
         times.append(time)
         losses = tested.mass * loss.value(F, tested.y)
         risks.append(losses.mean() * (1 + PRICE * min(n, 5000) * time))
-        scores.append(risks[-1] + max((at_start - losses).max(), 0) / len(F))
+        scores.append(risks[-1] + _luck(at_start, losses))
         best = int(np.argmax(np.array(scores) <= min(scores) + TOLERANCE * min(risks)))
         settled = len(times) > best + 3 and time >= SHORTEST_SEARCH
         if settled or time >= min(n, LONGEST_TIME):

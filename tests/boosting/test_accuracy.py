@@ -90,6 +90,15 @@ def test_two_wild_targets_that_meet_by_chance_do_not_prolong_the_flow():
         assert np.divide(*map(np.linalg.norm, errors)) < 1.25
 
 
+def test_the_largest_target_of_a_skewed_signal_still_counts():
+    times = []
+    for rng in map(np.random.default_rng, range(15)):
+        X = rng.random((100, 2))
+        y = np.exp(8 * X[:, 0]) + rng.normal(size=100)
+        times.append(InfinitesimalBoostingRegressor(n_draws=0).fit(X, y).time_)
+    assert np.median(times) > 15  # 10 if that row is always discounted
+
+
 def test_the_search_outlasts_a_slow_start():
     """Neither input says much alone, so the held-out loss is flat at first."""
     rng = np.random.default_rng(0)

@@ -13,11 +13,11 @@ from scipy.special import betainc
 
 from reprolib._core.backend import (
     Array,
-    Constant,
     Numbers,
     chunks,
     like,
     namespace,
+    resident,
     to_device,
     to_host,
 )
@@ -185,16 +185,16 @@ class Bank(Forest):
         for _ in range(trees.depth):
             sides = boxes.split(schemes.axis[member, node], schemes.position[member, node])
             boxes = Boxes(sides.lower.swapaxes(0, 2), sides.upper.swapaxes(0, 2)).reshape(-1)
-            self._inside.append(Constant(boxes.contains(x).astype(float)))
+            self._inside.append(boxes.contains(x).astype(float))
             member = np.tile(member, 2 * K)
             node = np.concatenate([np.tile(2 * node + child, K) for child in (1, 2)])
 
     def _sums(self, values: Array) -> list[Array]:
         shape = *values.shape[:-1], 2, self.trees.n_candidates, -1
-        return [(values @ inside.like(values).T).reshape(shape) for inside in self._inside]
+        return [(values @ resident(inside, values).T).reshape(shape) for inside in self._inside]
 
     def _spread(self, leaves: Array, level: int = -1) -> Array:
-        inside = self._inside[level].like(leaves)
+        inside = resident(self._inside[level], leaves)
         return leaves.reshape(*leaves.shape[:-3], -1) @ inside / self.members
 
     def choice(self, score: Array) -> Array:
@@ -228,12 +228,12 @@ class Stumps(Forest):
         self.nodes, self.width = check_count("nodes", nodes, at_least=12), 4 * self.atoms
         order = np.argsort(x, axis=-1, kind="stable")
         cdf = betainc(trees.alpha, trees.alpha, np.take_along_axis(x, order, axis=-1))
-        self._proposal = Constant(np.diff(cdf, prepend=0, append=1)[..., None])
-        self._order, self._rank = Constant(order), Constant(np.argsort(order, axis=-1))
+        self._proposal = np.diff(cdf, prepend=0, append=1)[..., None]
+        self._order, self._rank = order, np.argsort(order, axis=-1)
 
     @staticmethod
-    def _permute(values: Array, places: Constant) -> Array:
-        order = places.like(values)
+    def _permute(values: Array, order: np.ndarray) -> Array:
+        order = resident(order, values)
         if order.ndim == 1:
             return values[..., order]
         xp = namespace(values)
@@ -268,7 +268,7 @@ class Stumps(Forest):
     def choice(self, score: Array) -> Array:
         """The probability that the chosen cut falls in each gap."""
         xp, K, shape = namespace(score), self.trees.n_candidates, score.shape
-        proposal = xp.broadcast_to(self._proposal.like(score), shape)
+        proposal = xp.broadcast_to(resident(self._proposal, score), shape)
         if self._is_uniform():
             return proposal
         score, proposal = score.reshape(-1, *shape[-2:]), proposal.reshape(-1, *shape[-2:])
@@ -281,7 +281,7 @@ class Stumps(Forest):
         return (proposal * density).reshape(shape)
 
     def _choice_derivative(self, score: Array, choice: Array, change: Array) -> Array:
-        xp, K, q = namespace(score), self.trees.n_candidates, self._proposal.like(score)
+        xp, K, q = namespace(score), self.trees.n_candidates, resident(self._proposal, score)
         if self._is_uniform():
             return xp.zeros_like(choice)
         rate, weight = self._rule(score)

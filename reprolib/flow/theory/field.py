@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import eigh
 from scipy.spatial.distance import cdist
 
-from reprolib._core.backend import Array, Constant, like, to_device
+from reprolib._core.backend import Array, like, resident, to_device
 from reprolib.losses import Loss
 
 
@@ -38,24 +38,24 @@ class KernelField:
             gram, following = np.exp(-t), np.exp(-t) * (1 + t)
             for s in range(1, int(nu) + 1):
                 gram, following = following, following + t * t * gram / (4 * s * s - 1)
-        self._gram = Constant(np.where(gram > 1e-100, gram, 0))  # no slow subnormal numbers
+        self.gram = np.where(gram > 1e-100, gram, 0)  # no slow subnormal numbers
 
     def slowed(self, mass: np.ndarray, fastest: float) -> Self:
         """Lower to ``fastest`` each larger eigenvalue of the kernel's operator under ``mass``.
 
         A long flow then takes few steps. Those modes settle early on, so it ends much as before.
         """
-        gram, root = self._gram.host, np.sqrt(mass)
+        gram, root = self.gram, np.sqrt(mass)
         if (gram @ mass).max() > fastest:
             rates, axes = eigh(root * gram * root[:, None], subset_by_value=(fastest, np.inf))
             modes = (gram * root) @ axes / rates
-            self._gram = Constant(gram - modes * (rates - fastest) @ modes.T)
+            self.gram = gram - modes * (rates - fastest) @ modes.T
         return self
 
     def __call__(self, F: Array, data: Measure) -> Array:
         residual = to_device(data.total) - to_device(data.mass) * self.loss.mean(to_device(F))
-        return like(residual @ self._gram.like(residual), F)
+        return like(residual @ resident(self.gram, residual), F)
 
     def adjoint(self, F: Array, data: Measure, v: Array) -> tuple[Array, float]:
         """The gradient of ⟨v, field⟩ in each atom's residual sum, and in its mass."""
-        return v @ self._gram.like(v), 0.0
+        return v @ resident(self.gram, v), 0.0

@@ -1,5 +1,7 @@
 """Velocities, first-order errors and bins, against differences and direct sums."""
 
+import pickle
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -55,3 +57,4 @@ def test_auto_solves_one_flow_on_the_host_and_a_batch_on_the_device(standin):
         standin.transfers.clear()
         flow(FOREST, samples, [1], step=0.05)
         assert standin.transfers["to_device"] == 2  # the masses and the totals
+    assert b"cupy" not in pickle.dumps(FOREST)
