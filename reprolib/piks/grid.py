@@ -5,21 +5,18 @@ Cells with the same a share the factorisation of K₁ + a and the Schur compleme
 K₂ − Bᵀ(K₁ + a)⁻¹B, which leaves each of them only a small system.
 """
 
-from contextlib import suppress
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from reprolib._core.backend import Array, chunks, like, namespace, to_device
-from reprolib._core.linalg import cholesky_solve, solve_lower
 from reprolib._core.memory import require_memory
 from reprolib._core.validation import finite_array
 from reprolib.kernels import AnyKernel
 from reprolib.operators import Gradient, Operator
 from reprolib.piks.gram import gram
 from reprolib.piks.observations import DerivativeData, Values, derivative_group
-from reprolib.piks.posterior import factorise
 from reprolib.piks.problem import Group, Problem, values_at
+from reprolib.piks.shifts import roots
 
 
 def validation_grid(
@@ -90,22 +87,14 @@ def _solve_cells(
     coefficients, solved = xp.zeros((len(t), len(a))), np.zeros(len(a), dtype=bool)
     _, examples, labels = np.unique(np.log(a).round(12), return_index=True, return_inverse=True)
     right = xp.concatenate([K[second, first], t[None, first]]).T  # (B, t₁)
-    for label, shift in enumerate(a[examples].tolist()):
-        try:
-            factor = factorise(K[first, first].copy(), shift)
-        except ValueError:
-            continue
-        half = solve_lower(factor, right)
-        products = half.T @ half
+    for label, half, back in roots(K[first, first], a[examples], right):
+        products, cells = half.T @ half, np.flatnonzero(labels == label)
         schur, reduced = K[second, second] - products[:-1, :-1], t[second] - products[-1, :-1]
-        cells = np.flatnonzero(labels == label)
-        for cell in cells.tolist():
-            with suppress(ValueError):
-                small = factorise(schur.copy(), float(b[cell]))
-                coefficients[second, cell], solved[cell] = cholesky_solve(small, reduced), True
+        for place, small_half, small_back in roots(schur, b[cells], reduced[:, None]):
+            cell = int(cells[place])
+            coefficients[second, cell], solved[cell] = small_back(small_half)[:, 0], True
         cells = to_device(cells, np.int64)
-        rest = half[:, -1:] - half[:, :-1] @ coefficients[second, cells]
-        coefficients[first, cells] = solve_lower(factor, rest, transpose=True)
+        coefficients[first, cells] = back(half[:, -1:] - half[:, :-1] @ coefficients[second, cells])
     return coefficients, solved
 
 

@@ -1,5 +1,6 @@
 import pickle
 import tracemalloc
+import warnings
 
 import numpy as np
 import pytest
@@ -188,6 +189,25 @@ def test_grid_equals_refitting_each_cell(wave, sizes, weights):
     data, cells = wave(*sizes), np.broadcast(RIDGES[:, None], weights)
     refitted = [data.error(data.fit(papers(Matern(), *cell))) for cell in cells]
     np.testing.assert_allclose(grid(data, RIDGES, weights).ravel(), refitted, rtol=1e-9)
+
+
+@pytest.mark.parametrize("sizes", [(15, 20), (50, 10), (1, 8)])
+@pytest.mark.parametrize("unit", [1, 1e-3, 1e-7])
+def test_a_large_grid_equals_refitting_whatever_the_units_of_an_input(wave, sizes, unit):
+    data, units = wave(*sizes), np.array([unit, 1])
+    X, Z, T, d = data.X * units, data.Z * units, data.T * units, data.d / units
+    kernel, ridges = Matern(2.5, units), np.geomspace(1e-6, 1e3, 10)
+    weights = ridges[:, None] / ridges
+    given = {"derivatives": d, "derivative_points": Z}
+    fits = (
+        papers(kernel, *cell).fit(X, data.y, **given)
+        for cell in np.broadcast(ridges[:, None], weights)
+    )
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # of far queries
+        refitted = [np.sqrt(np.mean((fit.predict(T) - data.truth) ** 2)) for fit in fits]
+    axes = {"ridges": ridges, "derivative_weights": weights}
+    errors = validation_grid(kernel, X, data.y, validation=(T, data.truth), **given, **axes)
+    np.testing.assert_allclose(errors.ravel(), refitted, rtol=1e-7)
 
 
 def test_grid_marks_singular_cells_and_refuses_bad_axes(wave):
