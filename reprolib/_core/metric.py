@@ -228,7 +228,10 @@ def _crowded(X: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     Among k uniform ranks, the width of a run of h + 1 has the law Beta(h, k − h + 1).
     """
     (n, p), k, crowded = X.shape, chosen.sum(), np.zeros(len(X), bool)
-    for order in X.argsort(axis=0, kind="stable").T if (h := max(k // 2, 2)) < k else ():
+    if k < 3:
+        return crowded
+    h = max(k // 2, 2)
+    for order in X.argsort(axis=0, kind="stable").T:
         places = np.flatnonzero(chosen[order])
         chances = betainc(h, k - h + 1, (places[h:] - places[:-h]) / n)
         for start in np.flatnonzero(chances * (k - h) * p < CROWDED):

@@ -81,6 +81,8 @@ def search(
     apart, until the best lies a factor of two behind them, or they pass n units. The rows of a
     unit share a fold. With ``sharpen``, β follows the held-out squared error σ² on the way: it is
     n / σ² for shallow trees and a sixteenth of that for others, with β Var(y) a power of 2.
+
+    Times are compared without the part of their gain that may be :func:`_luck`.
     """
     if (n := len(sample.y)) == 1 or sample.variance == 0:
         return 0.0, 0.0, settings
